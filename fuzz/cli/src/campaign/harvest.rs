@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Moves what workers have made into the corpus and the output folder.
+//!
+//! A worker may be writing, or may have been killed while it wrote, so nothing is taken unless it
+//! is whole, and nothing is removed until its copy is in place.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use lance_fuzz_model::finding::Kind;
+use lance_fuzz_model::protocol::{FINDINGS_DIR, JOURNAL_FILE, KNOWN_DIR};
+
+use super::Plan;
+use super::worker::NEW_ENTRIES;
+use crate::out::{self, Out};
+use crate::target::{death, libfuzzer};
+use crate::triage::Artifact;
+use crate::{corpus, files};
+
+const SAMPLES_PER_BUG: usize = 2;
+/// A list of features that has not changed for this long is taken to be whole.
+const SETTLED: Duration = Duration::from_millis(200);
+
+pub struct Harvest<'a> {
+    out: &'a Out,
+    plan: &'a Plan,
+    /// With hit counts off, a libFuzzer feature is an edge, and is the same in every worker.
+    edges: HashSet<u32>,
+    samples: BTreeMap<String, usize>,
+    /// Workers that have reported a hang or a memory finding, after which they exit.
+    leaving: HashSet<PathBuf>,
+    /// The corpus entries made by this campaign.
+    pub added: Vec<PathBuf>,
+    pub findings: usize,
+}
+
+impl<'a> Harvest<'a> {
+    pub fn new(out: &'a Out, plan: &'a Plan) -> Self {
+        Self {
+            out,
+            plan,
+            edges: HashSet::new(),
+            samples: BTreeMap::new(),
+            leaving: HashSet::new(),
+            added: Vec::new(),
+            findings: 0,
+        }
+    }
+
+    pub fn edges(&self) -> usize {
+        self.edges.len()
+    }
+
+    /// Empties the folders of an earlier run's workers.
+    pub fn recover(&mut self) -> Result<()> {
+        for folder in files::entries_if_any(&self.out.join(out::WORKERS))? {
+            self.take_results(&folder, true)?;
+        }
+        self.added.clear();
+        Ok(())
+    }
+
+    /// With `has_ended`, also removes the worker's folder.
+    pub fn take(&mut self, folder: &Path, features: &Path, has_ended: bool) -> Result<()> {
+        self.take_features(features, has_ended)?;
+        self.take_results(folder, has_ended)
+    }
+
+    /// Keeps the journalled case of a dead worker. Returns whether a finding explains the death.
+    pub fn take_death(&mut self, folder: &Path, status: ExitStatus) -> Result<bool> {
+        self.take_findings(folder)?;
+        if self.leaving.remove(folder) {
+            return Ok(true);
+        }
+        let Ok(case) = files::read_case(&folder.join(JOURNAL_FILE)) else {
+            return Ok(false);
+        };
+        let mismatch = death::mismatch(status, &libfuzzer::log_path(folder));
+        let finding = mismatch.in_step(&case, case.ops.len());
+        self.keep(&Artifact::new(case, Some(finding)))?;
+        Ok(true)
+    }
+
+    fn take_results(&mut self, folder: &Path, has_ended: bool) -> Result<()> {
+        self.take_findings(folder)?;
+        self.take_entries(folder)?;
+        if has_ended {
+            self.take_samples(folder)?;
+            // An orphan may still be writing here. What it leaves is taken next time.
+            fs::remove_dir_all(folder).ok();
+            fs::remove_dir(self.out.join(out::WORKERS)).ok();
+        }
+        Ok(())
+    }
+
+    fn take_findings(&mut self, folder: &Path) -> Result<()> {
+        for (path, artifact) in whole_artifacts(&folder.join(FINDINGS_DIR))? {
+            let kind = artifact.recorded.as_ref().map(|finding| finding.kind);
+            if matches!(kind, Some(Kind::Hang | Kind::Memory)) {
+                self.leaving.insert(folder.to_owned());
+            }
+            self.keep(&artifact)?;
+            remove(&path)?;
+        }
+        Ok(())
+    }
+
+    fn keep(&mut self, artifact: &Artifact) -> Result<()> {
+        self.findings += usize::from(artifact.store(&self.out.join(out::PENDING))?);
+        Ok(())
+    }
+
+    fn take_samples(&mut self, folder: &Path) -> Result<()> {
+        for bug in files::entries_if_any(&folder.join(KNOWN_DIR))? {
+            let taken = self.samples.entry(files::stem(&bug)).or_default();
+            let artifacts = whole_artifacts(&bug)?;
+            for (_, artifact) in artifacts.iter().take(SAMPLES_PER_BUG - *taken) {
+                artifact.store(&self.out.join(out::SAMPLES))?;
+                *taken += 1;
+            }
+        }
+        Ok(())
+    }
+
+    fn take_entries(&mut self, folder: &Path) -> Result<()> {
+        for path in files::entries_if_any(&folder.join(NEW_ENTRIES))? {
+            // libFuzzer deletes an entry when it finds a smaller one with the same edges.
+            let Ok(bytes) = fs::read(&path) else { continue };
+            let name = corpus::entry_name(&bytes);
+            if name != files::stem(&path) {
+                continue;
+            }
+            if !self.plan.is_blind && corpus::store(&self.plan.corpus, &bytes)? {
+                self.added
+                    .push(std::path::absolute(self.plan.corpus.join(name))?);
+            }
+            remove(&path)?;
+        }
+        Ok(())
+    }
+
+    fn take_features(&mut self, folder: &Path, has_ended: bool) -> Result<()> {
+        for path in files::entries(folder)? {
+            let modified = fs::metadata(&path).and_then(|file| file.modified());
+            let is_settled = modified.is_ok_and(|it| it.elapsed().is_ok_and(|age| age > SETTLED));
+            if (has_ended || is_settled)
+                && let Ok(bytes) = fs::read(&path)
+            {
+                let (words, _) = bytes.as_chunks();
+                self.edges
+                    .extend(words.iter().map(|word| u32::from_ne_bytes(*word)));
+                remove(&path)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn whole_artifacts(folder: &Path) -> Result<Vec<(PathBuf, Artifact)>> {
+    let paths = files::entries_if_any(folder)?.into_iter();
+    let cases = paths.filter(|path| files::has_extension(path, "ron"));
+    let read = |path: PathBuf| Artifact::read(&path).ok().map(|artifact| (path, artifact));
+    Ok(cases.filter_map(read).collect())
+}
+
+fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
+        other => other.with_context(|| format!("cannot remove {}", path.display())),
+    }
+}

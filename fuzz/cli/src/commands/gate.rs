@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! `replay` with no path: the pull request gate over the curated suite.
+//!
+//! It fails only for what a change made worse. A reworded message, a moved file or a bug that went
+//! away must not block an innocent pull request.
+
+use std::fmt::Write;
+
+use anyhow::{Result, ensure};
+use lance_fuzz_model::bug::Status;
+use lance_fuzz_model::finding::Kind;
+use lance_fuzz_model::symptom::Symptom;
+use serde::Serialize;
+use serde_json::json;
+
+use super::Exit;
+use super::replay::Replayed;
+use crate::console::{Console, Level, counted};
+use crate::suite::{Entry, Suite};
+use crate::target::Target;
+use crate::{home, parallel};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Verdict {
+    StillFixed,
+    StillOpen,
+    NoLongerFails,
+    Changed,
+    Worse,
+    Regressed,
+    HarnessFault,
+}
+
+impl Verdict {
+    fn of(status: Status, recorded: &[&Symptom], seen: Option<&Symptom>) -> Self {
+        match (status, seen) {
+            (_, Some(seen)) if seen.kind() == Kind::HarnessFault => Self::HarnessFault,
+            (Status::Fixed, None) => Self::StillFixed,
+            (Status::Fixed, Some(_)) => Self::Regressed,
+            (Status::Open, None) => Self::NoLongerFails,
+            (Status::Open, Some(seen)) if recorded.contains(&seen) => Self::StillOpen,
+            (Status::Open, Some(seen)) if recorded.iter().all(|it| it.kind() < seen.kind()) => {
+                Self::Worse
+            }
+            (Status::Open, Some(_)) => Self::Changed,
+        }
+    }
+
+    fn level(self) -> Option<Level> {
+        match self {
+            Self::StillFixed | Self::StillOpen => None,
+            Self::NoLongerFails => Some(Level::Notice),
+            Self::Changed => Some(Level::Warning),
+            Self::Worse | Self::Regressed | Self::HarnessFault => Some(Level::Error),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Row {
+    #[serde(flatten)]
+    replayed: Replayed,
+    title: String,
+    verdict: Verdict,
+    message: String,
+}
+
+pub fn run(suite: &Suite, runs: Option<u32>, jobs: usize, console: Console) -> Result<Exit> {
+    let folder = suite.folder.display();
+    ensure!(
+        !suite.entries.is_empty(),
+        "{folder} holds no crash files, so the gate would check nothing"
+    );
+    let (target, build) = Target::prepare()?;
+    let rows = parallel::map(&suite.entries, jobs, |entry| check(&target, entry, runs))?;
+    let has_failed = count(&rows, Level::Error) > 0;
+    let value = json!({
+        "lance_version": build.lance_version,
+        "passed": !has_failed,
+        "cases": rows,
+    });
+    console.result(&value, &text(suite, &rows)?)?;
+    for (entry, row) in suite.entries.iter().zip(&rows) {
+        if let Some(level) = row.verdict.level() {
+            console.annotate(level, &entry.path, &row.title, &row.message)?;
+        }
+    }
+    for row in &rows {
+        row.replayed.ensure_no_harness_fault()?;
+    }
+    Ok(Exit::findings_if(has_failed))
+}
+
+fn check(target: &Target, entry: &Entry, runs: Option<u32>) -> Result<Row> {
+    let bug = &entry.bug;
+    let target = match (bug.status, &bug.symptom) {
+        (Status::Open, Symptom::Hang) => &target.impatient(),
+        _ => target,
+    };
+    let replayed = Replayed::of(target, &entry.path, &entry.case, runs)?;
+    let recorded: Vec<_> = bug.signatures().map(|(symptom, _)| symptom).collect();
+    let seen = replayed.finding.as_ref().map(|finding| &finding.symptom);
+    let verdict = Verdict::of(bug.status, &recorded, seen);
+    Ok(Row {
+        message: message(verdict, entry, &replayed),
+        title: bug.title.clone(),
+        replayed,
+        verdict,
+    })
+}
+
+fn message(verdict: Verdict, entry: &Entry, replayed: &Replayed) -> String {
+    let (path, was) = (&replayed.path, &entry.bug.symptom);
+    let headline = match verdict {
+        Verdict::StillFixed => return "fixed, and passes".to_owned(),
+        Verdict::StillOpen => return "open, and fails as recorded".to_owned(),
+        Verdict::NoLongerFails => {
+            return format!(
+                "open, but passed {}. If it is fixed, change `status: open` to `status: fixed` \
+                 in {path}, so that the gate keeps it so.",
+                counted(replayed.runs as usize, "run")
+            );
+        }
+        Verdict::Changed => format!(
+            "open, and fails in other words or another way; it was \"{was}\". Update `symptom` \
+             in {path}, or campaigns will report it as new."
+        ),
+        Verdict::Worse => format!("open, but fails in a worse way; it was \"{was}\"."),
+        Verdict::Regressed => "a fixed bug is back.".to_owned(),
+        Verdict::HarnessFault => "the fuzzer itself failed.".to_owned(),
+    };
+    let finding = replayed.finding.as_ref().map(ToString::to_string);
+    let command = home::command_line("replay", &entry.path);
+    format!(
+        "{headline}\n{}  reproduce: {command}",
+        finding.unwrap_or_default()
+    )
+}
+
+fn count(rows: &[Row], level: Level) -> usize {
+    let levels = rows.iter().map(|row| row.verdict.level());
+    levels.filter(|it| *it == Some(level)).count()
+}
+
+fn text(suite: &Suite, rows: &[Row]) -> Result<String> {
+    let mut text = String::new();
+    for (entry, row) in suite.entries.iter().zip(rows) {
+        let label = match row.verdict.level() {
+            None => "ok",
+            Some(Level::Notice) => "note",
+            Some(Level::Warning) => "WARN",
+            Some(Level::Error) => "FAIL",
+        };
+        let message = row.message.replace('\n', "\n      ");
+        writeln!(text, "{label:<5} {}: {message}", entry.name)?;
+    }
+    let failures = count(rows, Level::Error);
+    writeln!(
+        text,
+        "\nThe gate {}: {}, {}, {}, {}",
+        if failures == 0 { "passed" } else { "FAILED" },
+        counted(rows.len(), "case"),
+        counted(failures, "failure"),
+        counted(count(rows, Level::Warning), "warning"),
+        counted(count(rows, Level::Notice), "note"),
+    )?;
+    Ok(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use lance_fuzz_model::symptom::Site;
+    use rstest::rstest;
+
+    use super::*;
+
+    fn error(file: &str, message: &str) -> Option<Symptom> {
+        Some(Symptom::Error(Site::new(file, message)))
+    }
+
+    #[rstest]
+    #[case(Status::Fixed, None, Verdict::StillFixed)]
+    #[case(Status::Fixed, error("b.rs", "anything"), Verdict::Regressed)]
+    #[case(Status::Open, None, Verdict::NoLongerFails)]
+    #[case(Status::Open, error("a.rs", "broke"), Verdict::StillOpen)]
+    #[case(Status::Open, error("a.rs", "reworded"), Verdict::Changed)]
+    #[case(Status::Open, error("moved.rs", "broke"), Verdict::Changed)]
+    #[case(Status::Open, Some(Symptom::Accepted("it".into())), Verdict::Changed)]
+    #[case(Status::Open, Some(Symptom::MissingRow), Verdict::Worse)]
+    #[case(Status::Open, Some(Symptom::harness("oops")), Verdict::HarnessFault)]
+    fn only_what_got_worse_fails(
+        #[case] status: Status,
+        #[case] seen: Option<Symptom>,
+        #[case] expected: Verdict,
+    ) {
+        let recorded = error("a.rs", "broke").unwrap();
+        assert_eq!(Verdict::of(status, &[&recorded], seen.as_ref()), expected);
+    }
+}

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! `run`: a time-bounded campaign, then triage and the report.
+
+use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use lance_fuzz_model::op::Family;
+use strum::VariantNames;
+
+use super::triage::finish;
+use super::{Exit, Jobs, parse_time};
+use crate::campaign::{Campaign, MIN_FREE_MIB, Plan};
+use crate::console::{Console, counted, note};
+use crate::out::Out;
+use crate::suite::Suite;
+use crate::target::Target;
+use crate::triage::{Artifact, Triage};
+use crate::{files, home};
+
+const MIN_TRIAGE_TIME: Duration = Duration::from_secs(30);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// How long to fuzz, such as 90s, 10m or 2h
+    #[arg(long, default_value = "10m", value_parser = parse_time)]
+    time: Duration,
+    /// The most that triage may take afterwards [default: half of --time, at least 30s]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    triage_time: Option<Duration>,
+    #[command(flatten)]
+    jobs: Jobs,
+    /// Seeds the workers' choices. Lance itself is not deterministic [default: random]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Weight one family of ops
+    #[arg(long, value_name = "AREA")]
+    #[arg(value_parser = PossibleValuesParser::new(Family::VARIANTS).try_map(|it| it.parse::<Family>()))]
+    focus: Option<Family>,
+    /// The corpus to start from and add to [default: fuzz/corpus/grown]
+    #[arg(long, value_name = "DIR")]
+    corpus: Option<PathBuf>,
+    /// More cases to start from, only read [default: fuzz/corpus/dataset_ops, unless --corpus]
+    #[arg(long, value_name = "DIR")]
+    seeds: Vec<PathBuf>,
+    /// The suite whose open bugs are not new [default: fuzz/crashes/dataset_ops]
+    #[arg(long, value_name = "DIR")]
+    crashes: Option<PathBuf>,
+    /// Where the findings and the report go [default: fuzz/artifacts/run]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Generate every case afresh, and neither read nor add to the corpus
+    #[arg(long)]
+    blind: bool,
+    /// Stop when a disk in use has less than this free
+    #[arg(long, value_name = "MIB", default_value_t = MIN_FREE_MIB)]
+    min_free: u64,
+}
+
+pub fn run(args: &Args, console: Console) -> Result<Exit> {
+    let suite = Suite::load_or_empty(args.crashes.as_deref())?;
+    let corpus = home::folder(args.corpus.as_deref(), home::CORPUS, "--corpus")?;
+    files::create_folder(&corpus)?;
+    let seeds = seeds(args)?;
+    let out = home::folder(args.out.as_deref(), home::RUN_OUT, "--out")?;
+    let (target, build) = Target::prepare()?;
+    let out = Out::open(&out)?;
+    let plan = Plan {
+        build,
+        time: args.time,
+        jobs: args.jobs.count(),
+        seed: args.seed.unwrap_or_else(random_seed),
+        focus: args.focus,
+        is_blind: args.blind,
+        corpus,
+        seeds,
+        min_free_mib: args.min_free,
+    };
+    let campaign = Campaign::new(&plan, &target, &suite, &out)?;
+    note(format!(
+        "Fuzzing for {} with {}, seed {} and {} in {}",
+        humantime::format_duration(plan.time),
+        counted(plan.jobs, "worker"),
+        plan.seed,
+        counted(suite.entries.len(), "crash file"),
+        suite.folder.display(),
+    ));
+    let mut fuzzing = campaign.run(|| false);
+    let artifacts = Artifact::all_of(&out)?;
+    if fuzzing.stats.cases == 0 && artifacts.is_empty() {
+        fuzzing.problems.push("no case was executed".to_owned());
+    }
+    let time = args
+        .triage_time
+        .unwrap_or((args.time / 2).max(MIN_TRIAGE_TIME));
+    let triage = Triage {
+        target: &target,
+        suite: &suite,
+        jobs: plan.jobs,
+        // With a full disk or a broken target, what is pending had better wait for the next run.
+        time: if fuzzing.problems.is_empty() {
+            time
+        } else {
+            Duration::ZERO
+        },
+    };
+    finish(&triage.report(&artifacts, fuzzing, &out)?, &out, console)
+}
+
+/// Small enough to type, and to survive a JSON reader that has only doubles.
+pub fn random_seed() -> u64 {
+    RandomState::new().hash_one(()) >> 32
+}
+
+fn seeds(args: &Args) -> Result<Vec<PathBuf>> {
+    for folder in &args.seeds {
+        files::entries(folder)?;
+    }
+    if args.corpus.is_some() || !args.seeds.is_empty() {
+        return Ok(args.seeds.clone());
+    }
+    let committed = home::folder(None, home::SEEDS, "--seeds")?;
+    Ok(Vec::from_iter(committed.is_dir().then_some(committed)))
+}

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Reading cases, and writing files so that a kill or a full disk never leaves half of one.
+
+use std::fs::{self, File, Permissions};
+use std::io::{Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use lance_fuzz_model::limits::MAX_FILE_BYTES;
+use lance_fuzz_model::{Case, text};
+use serde::de::DeserializeOwned;
+
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension()
+        .is_some_and(|it| it.eq_ignore_ascii_case(extension))
+}
+
+pub fn stem(path: &Path) -> String {
+    let stem = path.file_stem().unwrap_or_default();
+    stem.to_string_lossy().into_owned()
+}
+
+/// The bytes of a file that is no larger than a case may be.
+pub fn read_bounded(path: &Path) -> Result<Vec<u8>> {
+    let cannot_read = || format!("cannot read {}", path.display());
+    let file = File::open(path).with_context(cannot_read)?;
+    let limit = MAX_FILE_BYTES as u64;
+    let mut size = file.metadata().with_context(cannot_read)?.len();
+    let mut bytes = Vec::new();
+    if size <= limit {
+        // A pipe has no size until it is read.
+        let read = file.take(limit + 1).read_to_end(&mut bytes);
+        size = read.with_context(cannot_read)? as u64;
+    }
+    ensure!(
+        size <= limit,
+        "{}: larger than the limit of {limit} bytes for a case",
+        path.display()
+    );
+    Ok(bytes)
+}
+
+/// A `.ron` file must be a text case. Any other file may also be raw fuzzer input.
+pub fn read_case(path: &Path) -> Result<Case> {
+    let bytes = read_bounded(path)?;
+    let case = match has_extension(path, "ron") {
+        true => text::parse(&bytes),
+        false => text::decode(&bytes),
+    };
+    case.map_err(|error| anyhow!("{}:{}: {}", path.display(), error.line, error.cause))
+}
+
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    let cannot_read = || format!("cannot read {}", path.display());
+    let bytes = fs::read(path).with_context(cannot_read)?;
+    serde_json::from_slice(&bytes).with_context(cannot_read)
+}
+
+pub fn create_folder(folder: &Path) -> Result<()> {
+    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))
+}
+
+/// Replaces `path` in one step, creating its folder if need be.
+pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    let folder = path.parent().filter(|it| !it.as_os_str().is_empty());
+    let folder = folder.unwrap_or(Path::new("."));
+    create_folder(folder)?;
+    let replace = || -> std::io::Result<()> {
+        let mut file = tempfile::Builder::new()
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(folder)?;
+        file.as_file_mut().write_all(bytes.as_ref())?;
+        file.persist(path)?;
+        Ok(())
+    };
+    replace().with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn rename(from: &Path, to: &Path) -> Result<()> {
+    if let Some(folder) = to.parent() {
+        create_folder(folder)?;
+    }
+    fs::rename(from, to)
+        .with_context(|| format!("cannot move {} to {}", from.display(), to.display()))
+}
+
+/// What a folder holds, in order of name, less hidden entries.
+pub fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    let cannot_read = || format!("cannot read the folder {}", folder.display());
+    let mut paths = Vec::new();
+    for entry in fs::read_dir(folder).with_context(cannot_read)? {
+        let entry = entry.with_context(cannot_read)?;
+        if !entry.file_name().as_encoded_bytes().starts_with(b".") {
+            paths.push(entry.path());
+        }
+    }
+    paths.sort();
+    Ok(paths)
+}
+
+/// Like [`entries`], for a folder that is only made when something is put in it.
+pub fn entries_if_any(folder: &Path) -> Result<Vec<PathBuf>> {
+    match folder.exists() {
+        true => entries(folder),
+        false => Ok(Vec::new()),
+    }
+}
+
+/// Whether a file that was found in a folder is a case, rather than a note or a report.
+pub fn may_be_case(path: &Path) -> bool {
+    let others = ["json", "md", "html", "log", "lock", "txt"];
+    path.is_file() && !others.iter().any(|it| has_extension(path, it))
+}
+
+/// The cases in a folder and below it. Links to folders are not followed.
+pub fn cases_under(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut cases = Vec::new();
+    for path in entries(folder)? {
+        if path.is_dir() && !path.is_symlink() {
+            cases.extend(cases_under(&path)?);
+        } else if may_be_case(&path) {
+            cases.push(path);
+        }
+    }
+    Ok(cases)
+}
+
+/// The space that is left for this user on the disk that holds `path`.
+pub fn free_mib(path: &Path) -> Result<u64> {
+    let disk = rustix::fs::statvfs(path)
+        .with_context(|| format!("cannot measure the free space of {}", path.display()))?;
+    Ok(disk.f_bavail.saturating_mul(disk.f_frsize) >> 20)
+}

@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Reproduces, measures and shrinks a failing case, when Lance may fail only some of the time.
+//!
+//! The model's shrinker proposes smaller cases. Here they are tried in one serving process, as
+//! often as the measured rate demands, and the result is confirmed in fresh processes.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use anyhow::Result;
+use lance_fuzz_model::Case;
+use lance_fuzz_model::finding::Finding;
+use lance_fuzz_model::shrink::{Verdict, shrink};
+use lance_fuzz_model::symptom::Symptom;
+
+use crate::clock::Deadline;
+use crate::target::{Outcome, Server, Target};
+
+/// Fresh runs before a case with no recorded rate is said not to fail.
+pub const SEARCH_RUNS: u32 = 12;
+/// Fresh runs behind a recorded rate. Twice as many once one has passed.
+const RATE_RUNS: u32 = 10;
+/// A rate is measured on fewer runs when they take longer than this.
+const RATE_TIME: Duration = Duration::from_secs(8);
+const MAX_RUNS: u32 = 100;
+const MAX_SHRINK_TRIES: u32 = 12;
+const MAX_ROUNDS: usize = 3;
+
+/// How many runs miss a bug of this rate with at most this chance.
+pub fn runs_for(rate: f64, miss: f64) -> u32 {
+    match rate >= 1.0 {
+        true => 1,
+        false => ((miss.ln() / (1.0 - rate).ln()).ceil() as u32).clamp(1, MAX_RUNS),
+    }
+}
+
+/// Runs a case in fresh processes until it fails. Also returns the number of runs.
+pub fn reproduce(
+    target: &Target,
+    case: &Case,
+    max_runs: u32,
+    deadline: Deadline,
+) -> Result<(Outcome, u32)> {
+    for run in 1..=max_runs {
+        match target.run_fresh(case, deadline)? {
+            Outcome::Passed => {}
+            other => return Ok((other, run)),
+        }
+    }
+    Ok((Outcome::Passed, max_runs))
+}
+
+/// A case that was seen to fail in a fresh process.
+#[derive(Debug, Clone)]
+pub struct Failure {
+    pub case: Case,
+    pub finding: Finding,
+    pub failures: u32,
+    pub runs: u32,
+    /// Whether shrinking ended by itself, rather than for lack of time.
+    pub is_minimal: bool,
+}
+
+impl Failure {
+    pub fn new(mut case: Case, finding: Finding, runs: u32) -> Self {
+        case.bug = None;
+        Self {
+            case,
+            finding,
+            failures: 1,
+            runs,
+            is_minimal: false,
+        }
+    }
+
+    pub fn rate(&self) -> f64 {
+        f64::from(self.failures) / f64::from(self.runs)
+    }
+
+    /// The same case, with its rate measured anew.
+    pub fn measured(self, target: &Target, deadline: Deadline) -> Result<Self> {
+        let measured = measure(target, &self.case, &self.finding.symptom, deadline)?;
+        Ok(measured.unwrap_or(self))
+    }
+
+    /// Shrinks for up to `time`. Confirming the result may take until `deadline`.
+    pub fn shrunk(mut self, target: &Target, time: Duration, deadline: Deadline) -> Result<Self> {
+        let symptom = self.finding.symptom.clone();
+        let target = match symptom {
+            Symptom::Hang => &target.impatient(),
+            _ => target,
+        };
+        let mut probe = Probe {
+            target,
+            server: Some(Server::new(target)),
+            symptom: &symptom,
+            tries: shrink_tries(self.rate()),
+            deadline: deadline.within(time.min(deadline.left().mul_f64(0.8))),
+        };
+        for _ in 0..MAX_ROUNDS {
+            let smaller = probe.shrink(&self.case)?;
+            let is_minimal = !probe.deadline.has_passed();
+            match measure(target, &smaller, &symptom, deadline)? {
+                Some(confirmed) => {
+                    self = Self {
+                        is_minimal,
+                        ..confirmed
+                    }
+                }
+                // It failed only because of what earlier cases had left in the process.
+                None if is_minimal => {
+                    probe.server = None;
+                    continue;
+                }
+                None => break,
+            }
+            // A smaller case has fewer chances to fail, so it may need more tries than it got.
+            if !is_minimal || shrink_tries(self.rate()) <= probe.tries {
+                break;
+            }
+            probe.tries = shrink_tries(self.rate()) + 2;
+        }
+        Ok(self)
+    }
+}
+
+fn shrink_tries(rate: f64) -> u32 {
+    runs_for(rate, 0.02).min(MAX_SHRINK_TRIES)
+}
+
+/// `None` if no fresh process showed the symptom.
+fn measure(
+    target: &Target,
+    case: &Case,
+    symptom: &Symptom,
+    deadline: Deadline,
+) -> Result<Option<Failure>> {
+    let enough = deadline.within(RATE_TIME);
+    let (mut runs, mut failures, mut seen) = (0, 0, None);
+    while runs < RATE_RUNS * if failures == runs { 1 } else { 2 } {
+        match target.run_fresh(case, if seen.is_some() { enough } else { deadline })? {
+            Outcome::Stopped => break,
+            Outcome::Failed(finding) if finding.symptom == *symptom => {
+                failures += 1;
+                seen = Some(finding);
+            }
+            _ => {}
+        }
+        runs += 1;
+    }
+    Ok(seen.map(|finding| Failure {
+        failures,
+        ..Failure::new(case.clone(), *finding, runs)
+    }))
+}
+
+/// The shrinker's predicate: does a case still show the symptom?
+struct Probe<'a> {
+    target: &'a Target,
+    /// `None` to give each try a fresh process.
+    server: Option<Server<'a>>,
+    symptom: &'a Symptom,
+    tries: u32,
+    deadline: Deadline,
+}
+
+impl Probe<'_> {
+    fn shrink(&mut self, case: &Case) -> Result<Case> {
+        let mut passed = HashSet::new();
+        let mut broken = Ok(());
+        let smaller = shrink(case, |candidate| {
+            let digest = candidate.digest();
+            if passed.contains(&digest) {
+                return Verdict::Passes;
+            }
+            // The case at hand is known to fail, so bad luck must not end the search.
+            let tries = if candidate == case {
+                SEARCH_RUNS * 2
+            } else {
+                self.tries
+            };
+            let verdict = self.judge(candidate, tries).unwrap_or_else(|error| {
+                broken = Err(error);
+                Verdict::Stop
+            });
+            if matches!(verdict, Verdict::Passes) {
+                passed.insert(digest);
+            }
+            verdict
+        });
+        broken.map(|()| smaller)
+    }
+
+    fn judge(&mut self, case: &Case, tries: u32) -> Result<Verdict> {
+        for _ in 0..tries {
+            let outcome = match &mut self.server {
+                Some(server) => server.run(case, self.deadline)?,
+                None => self.target.run_fresh(case, self.deadline)?,
+            };
+            match outcome {
+                Outcome::Stopped => return Ok(Verdict::Stop),
+                Outcome::Failed(finding) if finding.symptom == *self.symptom => {
+                    return Ok(Verdict::Fails { step: finding.step });
+                }
+                _ => {}
+            }
+        }
+        Ok(Verdict::Passes)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case(1.0, 1)]
+    #[case(0.5, 7)]
+    #[case(0.1, 44)]
+    #[case(0.001, MAX_RUNS)]
+    fn a_rarer_bug_gets_more_runs(#[case] rate: f64, #[case] runs: u32) {
+        assert_eq!(runs_for(rate, 0.01), runs);
+    }
+}

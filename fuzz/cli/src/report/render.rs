@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Renders a summary for people.
+//!
+//! Cases and Lance's errors hold arbitrary text, so every value is escaped for the template's
+//! language unless a filter has already made it safe.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+use minijinja::{Environment, UndefinedBehavior, Value, context, escape_formatter};
+
+use super::plot::Plot;
+use super::{Reported, Summary};
+use crate::console::visible;
+
+/// GitHub refuses a step summary above 1 MiB, and an issue above 65,536 characters.
+const BLOCK_CHARS: usize = 6000;
+
+const TEMPLATES: [(&str, &str); 6] = [
+    ("report.html", include_str!("../../templates/report.html")),
+    ("summary.md", include_str!("../../templates/summary.md")),
+    ("finding.md", include_str!("../../templates/finding.md")),
+    ("issue.md", include_str!("../../templates/issue.md")),
+    ("terminal.txt", include_str!("../../templates/terminal.txt")),
+    ("words.txt", include_str!("../../templates/words.txt")),
+];
+
+pub fn html(summary: &Summary) -> Result<String> {
+    let plot = Plot::of(&summary.fuzzing.edges_over_time);
+    render("report.html", context! { run => summary, plot })
+}
+
+pub fn markdown(summary: &Summary) -> Result<String> {
+    render("summary.md", context! { run => summary })
+}
+
+pub fn terminal(summary: &Summary, report: &Path) -> Result<String> {
+    let report = report.to_string_lossy();
+    render("terminal.txt", context! { run => summary, report })
+}
+
+pub fn issue(summary: &Summary, bug: &Reported, run_url: Option<&str>) -> Result<String> {
+    render("issue.md", context! { run => summary, bug, run_url })
+}
+
+fn render(name: &str, context: Value) -> Result<String> {
+    let mut environment = Environment::new();
+    environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    environment.set_trim_blocks(true);
+    environment.set_lstrip_blocks(true);
+    environment.set_keep_trailing_newline(true);
+    environment.set_formatter(|output, state, value| match value.as_str() {
+        Some(text) if !value.is_safe() && state.name().ends_with(".md") => {
+            Ok(output.write_str(&escape_markdown(text))?)
+        }
+        Some(text) if !value.is_safe() => escape_formatter(output, state, &visible(text).into()),
+        _ => escape_formatter(output, state, value),
+    });
+    environment.add_filter("block", |text: &str| {
+        Value::from_safe_string(code_block(text))
+    });
+    environment.add_filter("code", |text: &str| {
+        Value::from_safe_string(code_span(text))
+    });
+    environment.add_filter("number", |number: u64| {
+        Value::from_safe_string(thousands(number))
+    });
+    environment.add_filter("duration", |seconds: f64| {
+        humantime::format_duration(Duration::from_secs(seconds.round() as u64)).to_string()
+    });
+    for (name, source) in TEMPLATES {
+        environment.add_template(name, source)?;
+    }
+    Ok(environment.get_template(name)?.render(context)?)
+}
+
+fn escape_markdown(text: &str) -> String {
+    let mut escaped = String::new();
+    for letter in visible(text).replace('\n', " ").chars() {
+        escaped.extend(r"\`*_[]<>|&~!#$@".contains(letter).then_some('\\'));
+        escaped.push(letter);
+    }
+    escaped
+}
+
+/// More backticks in a row than `text` has anywhere.
+fn fence(text: &str, least: usize) -> String {
+    let runs = text.split(|letter| letter != '`').map(str::len);
+    "`".repeat(least.max(runs.max().unwrap_or(0) + 1))
+}
+
+/// Inline code, in which GitHub makes no links and no mentions. Not for table cells.
+fn code_span(text: &str) -> String {
+    let text = visible(text).replace('\n', " ");
+    let fence = fence(&text, 1);
+    format!("{fence} {text} {fence}")
+}
+
+fn code_block(text: &str) -> String {
+    let mut text = visible(text.trim_end());
+    if let Some((end, _)) = text.char_indices().nth(BLOCK_CHARS) {
+        text.truncate(end);
+        text.push_str("\n[cut short: the run's files have the rest]");
+    }
+    let fence = fence(&text, 3);
+    format!("{fence}text\n{text}\n{fence}")
+}
+
+fn thousands(number: u64) -> String {
+    match number {
+        ..1000 => number.to_string(),
+        _ => format!("{},{:03}", thousands(number / 1000), number % 1000),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_cannot_leave_its_place_in_markdown() {
+        assert_eq!(escape_markdown("a|<b>\n[c](d)"), r"a\|\<b\> \[c\](d)");
+        assert_eq!(code_span("a`\nb"), "`` a` b ``");
+        assert_eq!(code_block("```\n# a"), "````text\n```\n# a\n````");
+    }
+
+    #[test]
+    fn numbers_are_grouped() {
+        assert_eq!(
+            [7, 1_000, 12_034_005].map(thousands),
+            ["7", "1,000", "12,034,005"]
+        );
+    }
+}

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! The curated suite on disk, one crash file a bug, and how a finding becomes such a file.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use lance_fuzz_model::Case;
+use lance_fuzz_model::bug::{Bug, Origin, Signature, Status};
+use lance_fuzz_model::finding::Finding;
+use lance_fuzz_model::trigger::Trace;
+
+use crate::{files, home};
+
+const NAME_CHARS: usize = 60;
+const TITLE_OPS: usize = 4;
+
+pub struct Entry {
+    pub name: String,
+    pub path: PathBuf,
+    pub case: Case,
+    pub bug: Bug,
+}
+
+impl Entry {
+    pub fn read(path: PathBuf) -> Result<Self> {
+        let case = files::read_case(&path)?;
+        let bug = case.bug.clone().with_context(|| {
+            let path = path.display();
+            format!("{path}: a crash file needs a `bug` section, which `add` writes")
+        })?;
+        Ok(Self {
+            name: files::stem(&path),
+            path,
+            case,
+            bug,
+        })
+    }
+}
+
+pub struct Suite {
+    pub folder: PathBuf,
+    pub entries: Vec<Entry>,
+}
+
+impl Suite {
+    /// Fails if the folder, or any crash file in it, cannot be read.
+    pub fn load(named: Option<&Path>) -> Result<Self> {
+        let folder = home::folder(named, home::CRASHES, "--crashes")?;
+        let paths = files::entries(&folder)?.into_iter();
+        let paths = paths.filter(|path| files::has_extension(path, "ron"));
+        let entries = paths.map(Entry::read).collect::<Result<_>>()?;
+        Ok(Self { folder, entries })
+    }
+
+    /// Like [`Self::load`], but a folder that does not exist is an empty suite.
+    pub fn load_or_empty(named: Option<&Path>) -> Result<Self> {
+        let folder = home::folder(named, home::CRASHES, "--crashes")?;
+        if folder.exists() {
+            return Self::load(Some(&folder));
+        }
+        let entries = Vec::new();
+        Ok(Self { folder, entries })
+    }
+
+    /// The bug of this status that accounts for a finding.
+    pub fn explaining(&self, status: Status, trace: &Trace, finding: &Finding) -> Option<&Entry> {
+        let mut entries = self.entries.iter();
+        entries.find(|entry| entry.bug.status == status && entry.bug.explains(trace, finding))
+    }
+
+    pub fn named(&self, name: &str) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.name == name)
+    }
+}
+
+/// The `bug` section for a finding in a shrunk case.
+pub fn new_bug(case: &Case, finding: &Finding, rate: f64) -> Bug {
+    let Signature { symptom, trigger } = Signature::of(case, finding);
+    Bug {
+        title: default_title(case, finding),
+        status: Status::Open,
+        origin: Origin::Fuzzer,
+        rate: ((rate * 100.0).round() / 100.0).max(0.01),
+        upstream: None,
+        note: String::new(),
+        symptom,
+        trigger,
+        also: Vec::new(),
+    }
+}
+
+/// The last few ops up to the failing one, then the symptom.
+pub fn default_title(case: &Case, finding: &Finding) -> String {
+    let ops = case.ops.iter().take(finding.step + 1);
+    let mut kinds: Vec<_> = ops.map(|op| op.kind().to_string()).collect();
+    kinds.dedup();
+    // Every case starts by creating the table, so that says nothing unless it is all.
+    let first = kinds.len().saturating_sub(TITLE_OPS);
+    let first = first.max(usize::from(kinds.len() > 1));
+    format!("{}: {}", kinds[first..].join(", "), finding.symptom)
+}
+
+/// A file stem made of a title's words.
+pub fn slug(title: &str) -> String {
+    let words = title.split(|letter: char| !letter.is_ascii_alphanumeric());
+    let mut slug = String::new();
+    for word in words.filter(|word| !word.is_empty()) {
+        if slug.len() + word.len() >= NAME_CHARS {
+            break;
+        }
+        slug.extend((!slug.is_empty()).then_some('-'));
+        slug.push_str(&word.to_ascii_lowercase());
+    }
+    match slug.is_empty() {
+        true => "bug".to_owned(),
+        false => slug,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case("write.delete: Missing row", "write-delete-missing-row")]
+    #[case("../../x y", "x-y")]
+    #[case("???", "bug")]
+    fn a_slug_is_a_plain_file_name(#[case] title: &str, #[case] expected: &str) {
+        assert_eq!(slug(title), expected);
+    }
+}

@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Runs cases in a serving target process, and turns that process's death into a finding.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Write};
+use std::path::PathBuf;
+use std::process::{ChildStdin, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use lance_fuzz_model::Case;
+use lance_fuzz_model::finding::{Check, Finding, Kind, Mismatch};
+use lance_fuzz_model::protocol::{Build, Event, Request, SERVE_VAR};
+use lance_fuzz_model::symptom::Symptom;
+use tempfile::TempDir;
+
+use super::{Process, Target, death};
+use crate::clock::{Deadline, POLL};
+
+const START_TIME: Duration = Duration::from_secs(60);
+
+#[derive(Debug)]
+pub enum Outcome {
+    Passed,
+    Failed(Box<Finding>),
+    /// The deadline came first, or a signal did.
+    Stopped,
+}
+
+/// Runs one case after another in the same process, for as long as that survives.
+pub struct Server<'a> {
+    target: &'a Target,
+    session: Option<Session>,
+}
+
+impl<'a> Server<'a> {
+    pub fn new(target: &'a Target) -> Self {
+        Self {
+            target,
+            session: None,
+        }
+    }
+
+    pub fn run(&mut self, case: &Case, deadline: Deadline) -> Result<Outcome> {
+        if deadline.has_passed() {
+            return Ok(Outcome::Stopped);
+        }
+        let session = match self.session.take() {
+            Some(session) => Some(session),
+            None => Session::start(self.target)?.map(|(session, _)| session),
+        };
+        let Some(mut session) = session else {
+            return Ok(Outcome::Stopped);
+        };
+        let outcome = session.run(case, deadline, self.target.backstop())?;
+        let is_spent = match &outcome {
+            Outcome::Passed => false,
+            Outcome::Failed(it) => {
+                it.check == Check::Survival || matches!(it.kind, Kind::Hang | Kind::Memory)
+            }
+            Outcome::Stopped => true,
+        };
+        self.session = (!is_spent).then_some(session);
+        Ok(outcome)
+    }
+}
+
+pub fn handshake(target: &Target) -> Result<Build> {
+    let (_, build) = Session::start(target)?.context("interrupted")?;
+    Ok(build)
+}
+
+enum Heard {
+    Event(Box<Event>),
+    End,
+    Silence,
+    Stopped,
+}
+
+struct Session {
+    // Dropped first, so that nothing writes into the folder while it is removed.
+    process: Process,
+    requests: ChildStdin,
+    events: Receiver<Event>,
+    log: PathBuf,
+    _folder: TempDir,
+}
+
+impl Session {
+    /// `None` if a signal came first.
+    fn start(target: &Target) -> Result<Option<(Self, Build)>> {
+        let mut session = Self::spawn(target)?;
+        let path = target.path.display();
+        match session.listen(Deadline::NEVER, START_TIME) {
+            Heard::Event(event) => match *event {
+                Event::Ready(build) => Ok(Some((session, build))),
+                other => bail!("the target {path} began with {other:?}"),
+            },
+            Heard::Stopped => Ok(None),
+            Heard::Silence => bail!("the target {path} does not answer"),
+            Heard::End => {
+                let words = death::last_words(session.process.0.wait()?, &session.log);
+                bail!("the target {path} ended before it was ready: {words}")
+            }
+        }
+    }
+
+    fn spawn(target: &Target) -> Result<Self> {
+        let folder = target.scratch.subfolder()?;
+        let log = folder.path().join("stderr.log");
+        let mut command = target.command(folder.path());
+        command
+            .env(SERVE_VAR, "1")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(File::create(&log).context("cannot write a temporary file")?);
+        let mut process = target.spawn(&mut command)?;
+        let requests = process.0.stdin.take().context("the target has no stdin")?;
+        let stdout = process
+            .0
+            .stdout
+            .take()
+            .context("the target has no stdout")?;
+        let (sender, events) = mpsc::channel();
+        thread::spawn(move || {
+            let lines = BufReader::new(stdout).split(b'\n').map_while(Result::ok);
+            // A line that is no event is a stray print from a library.
+            lines
+                .filter_map(|line| serde_json::from_slice(&line).ok())
+                .try_for_each(|event| sender.send(event).ok())
+        });
+        Ok(Self {
+            process,
+            requests,
+            events,
+            log,
+            _folder: folder,
+        })
+    }
+
+    fn listen(&self, deadline: Deadline, patience: Duration) -> Heard {
+        let start = Instant::now();
+        loop {
+            match self.events.recv_timeout(POLL) {
+                Ok(event) => return Heard::Event(Box::new(event)),
+                Err(RecvTimeoutError::Disconnected) => return Heard::End,
+                Err(_) if deadline.has_passed() => return Heard::Stopped,
+                Err(_) if start.elapsed() > patience => return Heard::Silence,
+                Err(_) => {}
+            }
+        }
+    }
+
+    fn run(&mut self, case: &Case, deadline: Deadline, patience: Duration) -> Result<Outcome> {
+        let mut request = serde_json::to_vec(&Request {
+            case: case.to_text(),
+        })?;
+        request.push(b'\n');
+        // If the process is gone, the end of its events says so below.
+        self.requests.write_all(&request).ok();
+        let mut step = None;
+        let mismatch = loop {
+            match self.listen(deadline, patience) {
+                Heard::Event(event) => match *event {
+                    Event::Step(next) => step = Some(next),
+                    Event::Done { finding, .. } => {
+                        return Ok(finding.map_or(Outcome::Passed, Outcome::Failed));
+                    }
+                    Event::Ready(_) => bail!("the target said twice that it is ready"),
+                },
+                Heard::Stopped => return Ok(Outcome::Stopped),
+                Heard::Silence => {
+                    let actual = format!("no answer in {} s", patience.as_secs());
+                    break Mismatch::new(Check::Deadline, Symptom::Hang, "an answer", actual);
+                }
+                Heard::End => break self.cause_of_death(step.is_some())?,
+            }
+        };
+        let finding = mismatch.in_step(case, step.unwrap_or_default());
+        Ok(Outcome::Failed(Box::new(finding)))
+    }
+
+    fn cause_of_death(&mut self, has_called_lance: bool) -> Result<Mismatch> {
+        let status = self.process.0.wait()?;
+        if has_called_lance {
+            return Ok(death::mismatch(status, &self.log));
+        }
+        let words = death::last_words(status, &self.log);
+        bail!("the target ended before the first step of a case: {words}")
+    }
+}

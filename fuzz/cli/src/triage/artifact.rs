@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! A case that was seen to fail: `DIGEST.ron`, beside a `DIGEST.json` that holds the finding.
+
+use std::path::Path;
+
+use anyhow::Result;
+use lance_fuzz_model::Case;
+use lance_fuzz_model::finding::{Check, Finding, Mismatch};
+
+use crate::console::note;
+use crate::files;
+use crate::out::{self, Out};
+
+#[derive(Debug, Clone)]
+pub struct Artifact {
+    pub digest: String,
+    pub case: Case,
+    /// What the worker saw. A bare libFuzzer artifact has none.
+    pub recorded: Option<Finding>,
+    /// Where it was read from.
+    pub source: String,
+    /// How many findings it stands for: more than one when an earlier triage has grouped them,
+    /// and none for a sample of hits that were counted already.
+    pub weight: u64,
+    /// The known bug whose trigger it matched before it was shrunk.
+    pub hidden_by: Option<String>,
+}
+
+impl Artifact {
+    pub fn new(mut case: Case, recorded: Option<Finding>) -> Self {
+        case.bug = None;
+        Self {
+            digest: case.digest(),
+            recorded: recorded.map(|finding| blame_a_full_disk(finding, &case)),
+            case,
+            source: String::new(),
+            weight: 1,
+            hidden_by: None,
+        }
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        let case = files::read_case(path)?;
+        // The case can be replayed without it.
+        let recorded = files::read_json::<Finding>(&path.with_extension("json")).ok();
+        let recorded = recorded.filter(|finding| finding.step <= case.ops.len());
+        Ok(Self {
+            source: path.to_string_lossy().into_owned(),
+            ..Self::new(case, recorded)
+        })
+    }
+
+    /// The pending findings of a run, and its samples of known hits.
+    pub fn all_of(out: &Out) -> Result<Vec<Self>> {
+        let mut artifacts = Vec::new();
+        for (folder, weight) in [(out::PENDING, 1), (out::SAMPLES, 0)] {
+            let paths = files::entries_if_any(&out.join(folder))?;
+            for path in paths.iter().filter(|path| files::may_be_case(path)) {
+                match Self::read(path) {
+                    Ok(artifact) => artifacts.push(Self { weight, ..artifact }),
+                    // Such as a case of another format, from before an update.
+                    Err(error) => {
+                        let name = path.file_name().unwrap_or_default();
+                        files::rename(path, &out.join(out::ARTIFACTS).join(name))?;
+                        note(format!("warning: not triaged: {error:#}"));
+                    }
+                }
+            }
+        }
+        Ok(artifacts)
+    }
+
+    /// Returns whether the folder lacked it.
+    pub fn store(&self, folder: &Path) -> Result<bool> {
+        let path = folder.join(format!("{}.ron", self.digest));
+        if path.exists() {
+            return Ok(false);
+        }
+        if let Some(finding) = &self.recorded {
+            files::write(&path.with_extension("json"), serde_json::to_vec(finding)?)?;
+        }
+        files::write(&path, self.case.to_text())?;
+        Ok(true)
+    }
+
+    /// The recorded finding, unless it is of a dead worker, whose last step nobody knows.
+    pub fn located(&self) -> Option<&Finding> {
+        let is_located =
+            |it: &&Finding| it.check != Check::Survival || it.step < self.case.ops.len();
+        self.recorded.as_ref().filter(is_located)
+    }
+}
+
+fn blame_a_full_disk(finding: Finding, case: &Case) -> Finding {
+    match finding.actual.contains("No space left on device") {
+        true => Mismatch::harness("the disk is full").in_step(case, finding.step),
+        false => finding,
+    }
+}

@@ -1,0 +1,164 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: Apache-2.0
+# SPDX-FileCopyrightText: Copyright The Lance Authors
+#
+# Sourced by the other scripts: installs what is missing, and builds the command and the target.
+# All that it says goes to stderr. A broken set-up is exit status 2.
+
+CARGO_FUZZ_VERSION=0.13.2
+
+fuzz_dir=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd -P)
+root_dir=$(dirname -- "$fuzz_dir")
+
+say() { printf 'lance-fuzz: %s\n' "$*" >&2; }
+
+die() {
+  say "error: $*"
+  exit 2
+}
+
+has() { command -v "$1" >/dev/null 2>&1; }
+
+# Cargo reads .cargo/config.toml, which names the rustc wrapper, from the current folder.
+cargo_at_root() { (cd "$root_dir" && cargo "$@"); }
+
+as_root() {
+  if [[ $(id -u) == 0 ]]; then
+    "$@"
+  elif has sudo; then
+    sudo "$@"
+  else
+    die "this needs root, and there is no sudo: $*"
+  fi
+}
+
+# install_packages WHAT "APT PACKAGES" BREW_FORMULA
+install_packages() {
+  local packages
+  read -ra packages <<<"$2"
+  if has apt-get; then
+    say "installing $1: apt-get install $2"
+    as_root apt-get update -qq >&2 || say "apt-get update failed; trying with the lists at hand"
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${packages[@]}" >&2 ||
+      die "could not install $1"
+  elif has brew; then
+    say "installing $1: brew install $3"
+    brew install "$3" >&2 || die "could not install $1"
+  else
+    die "$1 is missing, and there is neither apt-get nor brew: install it, then try again"
+  fi
+}
+
+# Debian ships protoc without the standard .proto files, which Lance imports.
+has_working_protoc() {
+  "${PROTOC:-protoc}" ${PROTOC_INCLUDE:+"-I$PROTOC_INCLUDE"} -o /dev/null \
+    google/protobuf/empty.proto >/dev/null 2>&1
+}
+
+# Sets target_dir and host, and makes the folder fit for this checkout.
+prepare_cargo() {
+  has cargo || die "cargo is missing: install Rust from https://rustup.rs"
+  has cc || install_packages "a C compiler" build-essential gcc
+  local name
+  for name in RUSTC_WRAPPER CARGO_BUILD_RUSTC_WRAPPER; do
+    if [[ -n ${!name+set} ]]; then
+      say "ignoring $name, which would replace the wrapper that sets the fuzzer's compiler flags"
+      unset "$name"
+    fi
+  done
+  case ${CARGO_TARGET_DIR:-} in
+    /*) target_dir=$CARGO_TARGET_DIR ;;
+    ?*) target_dir=$PWD/$CARGO_TARGET_DIR ;;
+    *)
+      unset CARGO_TARGET_DIR
+      target_dir=$(cargo_at_root metadata --manifest-path fuzz/Cargo.toml --no-deps --format-version 1 |
+        sed -n 's/.*"target_directory":"\([^"]*\)".*/\1/p')
+      [[ -n $target_dir ]] || die "cargo cannot read fuzz/Cargo.toml"
+      ;;
+  esac
+  export CARGO_TARGET_DIR=$target_dir
+  host=$(cargo_at_root -vV | sed -n 's/^host: //p')
+  [[ -n $host ]] || die "cargo does not work"
+  mkdir -p "$target_dir" || die "cannot create $target_dir"
+  when_changed checkout "$fuzz_dir" forget_own_crates
+}
+
+# when_changed STAMP VALUE ACTION. A missing stamp is only written: a bare `cargo fuzz` leaves none.
+when_changed() {
+  local stamp=$target_dir/lance-fuzz-$1.stamp
+  if [[ -s $stamp ]]; then
+    [[ $(<"$stamp") != "$2" ]] || return 0
+    "$3"
+  fi
+  printf '%s\n' "$2" >"$stamp" || die "cannot write $stamp"
+}
+
+# Cargo goes by modification times, and would take another checkout's build of our crates for fresh.
+forget_own_crates() {
+  say "$target_dir was last used by another checkout: rebuilding the fuzzer's own crates"
+  rm -rf "${target_dir:?}"/{debug,release,"$host"/release}/.fingerprint/lance-fuzz-*
+}
+
+# Cargo does not notice that the wrapper now passes other flags.
+forget_target() {
+  say "scripts/rustc-wrapper has changed: rebuilding Lance"
+  rm -rf "${target_dir:?}/${host:?}/release"
+}
+
+# Sets cli to the path of the command, building it unless LANCE_FUZZ_CLI names one.
+provide_cli() {
+  cli=${LANCE_FUZZ_CLI:-}
+  if [[ -z $cli ]]; then
+    prepare_cargo
+    cli=$target_dir/debug/lance-fuzz
+    [[ -e $cli ]] || say "building the lance-fuzz command, which takes a minute or two"
+    cargo_at_root build --quiet --manifest-path fuzz/Cargo.toml -p lance-fuzz-cli >&2 ||
+      die "the lance-fuzz command does not build"
+  fi
+  [[ -f $cli && -x $cli ]] || die "$cli is not a program"
+}
+
+# Sets target to the path of dataset_ops, building it unless LANCE_FUZZ_TARGET names one.
+provide_target() {
+  target=${LANCE_FUZZ_TARGET:-}
+  if [[ -z $target ]]; then
+    prepare_cargo
+    install_build_tools
+    when_changed wrapper "$(cksum <"$fuzz_dir/scripts/rustc-wrapper")" forget_target
+    target=$target_dir/$host/release/dataset_ops
+    [[ -e $target ]] ||
+      say "building Lance with coverage into $target_dir: about 35 minutes on 2 cores, once"
+    # Any other flag would make this a different build from a bare `cargo fuzz run dataset_ops`.
+    cargo_at_root fuzz build dataset_ops >&2 || die "the dataset_ops target does not build"
+  fi
+  [[ -f $target && -x $target ]] || die "$target is not a program"
+  [[ $target == /* ]] || target=$PWD/$target
+}
+
+install_build_tools() {
+  has c++ || install_packages "a C++ compiler" build-essential gcc
+  if ! has_working_protoc; then
+    install_packages protoc "protobuf-compiler libprotobuf-dev" protobuf
+    has_working_protoc || die "${PROTOC:-protoc} cannot find google/protobuf/empty.proto"
+  fi
+  if ! cargo_at_root fuzz --version >/dev/null 2>&1; then
+    say "installing cargo-fuzz $CARGO_FUZZ_VERSION with cargo install, which takes a minute or two"
+    cargo_at_root install cargo-fuzz --version "$CARGO_FUZZ_VERSION" --locked >&2 ||
+      die "could not install cargo-fuzz"
+  fi
+}
+
+# For the test that opens the HTML report.
+provide_browser() {
+  local name
+  for name in "${LANCE_FUZZ_BROWSER:-}" google-chrome chromium chromium-browser \
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"; do
+    if [[ -n $name ]] && has "$name"; then
+      export LANCE_FUZZ_BROWSER=$name
+      return
+    fi
+  done
+  has apt-get || die "the tests need Chrome or Chromium: install one, or set LANCE_FUZZ_BROWSER"
+  install_packages "Chromium, to test the HTML report" chromium chromium
+  export LANCE_FUZZ_BROWSER=chromium
+}

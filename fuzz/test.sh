@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: Apache-2.0
+# SPDX-FileCopyrightText: Copyright The Lance Authors
+#
+# The one test command: builds the target, runs every test, then the gate over the crash suite.
+# Arguments go to `cargo test`.
+set -euo pipefail
+
+# shellcheck source-path=SCRIPTDIR source=scripts/setup.sh
+source "$(dirname -- "${BASH_SOURCE[0]}")/scripts/setup.sh"
+
+unset LANCE_FUZZ_SABOTAGE
+provide_browser
+prepare_cargo
+provide_target
+export LANCE_FUZZ_TARGET=$target
+
+cargo_at_root test --manifest-path fuzz/Cargo.toml --no-fail-fast \
+  -p lance-fuzz-model -p lance-fuzz-cli -p lance-fuzz-tests "$@"
+"$fuzz_dir/lance-fuzz" replay
