@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use lance_fuzz_model::bug::Status;
-use lance_fuzz_model::finding::Kind;
+use lance_fuzz_model::finding::{Finding, Kind};
 use lance_fuzz_model::trigger::Trace;
 
 use super::Artifact;
@@ -130,7 +130,7 @@ fn unconfirmed(board: &Board, fate: &Fate, state: State, out: &Out) -> Vec<Repor
     } else {
         out::ARTIFACTS
     };
-    let report = |members: Vec<(&Artifact, _)>| {
+    let report = |members: Vec<(&Artifact, &Finding)>| {
         let (shortest, finding) = members.iter().min_by_key(|(it, _)| it.case.ops.len())?;
         let path = format!("{folder}/{}.ron", shortest.digest);
         Some(Reported {
