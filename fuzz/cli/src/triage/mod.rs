@@ -14,11 +14,11 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use lance_fuzz_model::Case;
 use lance_fuzz_model::bug::Status;
 use lance_fuzz_model::finding::Finding;
 use lance_fuzz_model::symptom::Symptom;
 use lance_fuzz_model::trigger::Trace;
-use lance_fuzz_model::{Case, text};
 
 pub use self::artifact::Artifact;
 use self::board::{Board, Fate};
@@ -26,7 +26,7 @@ use crate::clock::Deadline;
 use crate::console::{counted, note};
 use crate::out::Out;
 use crate::parallel;
-use crate::reduce::{Failure, SEARCH_RUNS, reproduce};
+use crate::reduce::{Failure, SEARCH_RUNS};
 use crate::report::{Fuzzing, Summary};
 use crate::suite::{self, Suite};
 use crate::target::{Outcome, Target};
@@ -140,31 +140,27 @@ impl<'a> Session<'a> {
     }
 
     /// Replays an artifact in fresh processes.
-    ///
-    /// A worker goes on past a known bug, and a replay stops at it. So steps that meet a known bug
-    /// before the recorded one are taken out, for as long as the case stays valid.
     fn replay(&self, artifact: &Artifact, deadline: Deadline) -> Result<Option<Failure>> {
-        let recorded = artifact.recorded.as_ref();
-        let target = match recorded.map(|finding| &finding.symptom) {
+        let recorded = artifact.recorded.as_ref().map(|finding| &finding.symptom);
+        let target = match recorded {
             Some(Symptom::Hang) => &self.triage.target.impatient(),
             _ => self.triage.target,
         };
-        let mut case = artifact.case.clone();
-        let mut wanted_step = recorded.map_or(0, |finding| finding.step);
-        loop {
-            let (Outcome::Failed(finding), runs) = reproduce(target, &case, SEARCH_RUNS, deadline)?
-            else {
-                return Ok(None);
-            };
-            if finding.step >= wanted_step || !self.is_known(&case, &finding) {
-                return Ok(Some(Failure::new(case, *finding, runs)));
+        let case = &artifact.case;
+        // A known bug that comes first in one run says nothing about what the worker saw.
+        let is_in_the_way = |finding: &Finding| {
+            recorded.is_some_and(|it| *it != finding.symptom) && self.is_known(case, finding)
+        };
+        for run in 1..=SEARCH_RUNS {
+            match target.run_fresh(case, deadline)? {
+                Outcome::Stopped => break,
+                Outcome::Failed(finding) if !is_in_the_way(&finding) => {
+                    return Ok(Some(Failure::new(case.clone(), *finding, run)));
+                }
+                _ => {}
             }
-            let Some(rest) = without_step(&case, finding.step) else {
-                return Ok(None);
-            };
-            case = rest;
-            wanted_step -= 1;
         }
+        Ok(None)
     }
 
     fn is_known(&self, case: &Case, finding: &Finding) -> bool {
@@ -173,10 +169,4 @@ impl<'a> Session<'a> {
             .explaining(Status::Open, &Trace::of(case), finding)
             .is_some()
     }
-}
-
-fn without_step(case: &Case, step: usize) -> Option<Case> {
-    let mut rest = case.clone();
-    rest.ops.remove(step);
-    text::parse(rest.to_text().as_bytes()).ok()
 }

@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Tests the command as a user runs it, against the real target that `LANCE_FUZZ_TARGET` names.
+//!
+//! Bugs are planted by sabotage, so that no test rests on a Lance bug staying unfixed.
+
+mod campaign;
+mod filing;
+mod launcher;
+mod nightly;
+mod page;
+mod replay;
+mod runner;
+mod sandbox;
+mod triage;

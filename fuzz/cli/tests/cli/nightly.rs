@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Plays the nightly workflow's own steps for two nights in a row, with a stand-in for `gh`.
+
+use std::fs;
+
+use serde_json::Value;
+
+use crate::runner::{Job, Runner};
+use crate::sandbox::*;
+
+/// Keeps each issue as `N.title` and `N.body`, and lists them as `gh` does.
+const GH: &str = r#"
+set -eu
+[[ $GH_TOKEN == token && ${*: -1} == --repo=example/lance ]]
+mkdir -p "$ISSUES" && cd "$ISSUES"
+case "$1 $2" in
+  "label create") ;;
+  "issue list")
+    separator=
+    printf '['
+    for body in *.body; do
+      [[ -e $body ]] || continue
+      printf '%s{"url": "issues/%s", "body": "%s"}' "$separator" "${body%.body}" "$(tail -n 1 "$body")"
+      separator=,
+    done
+    printf ']'
+    ;;
+  "issue create")
+    number=$(($(find . -name '*.body' | wc -l) + 1))
+    printf '%s' "${3#--title=}" > "$number.title"
+    cp "${4#--body-file=}" "$number.body"
+    echo "issues/$number"
+    ;;
+  *) exit 1 ;;
+esac"#;
+
+/// In an op that few cases have, since a failing case never joins the corpus.
+const PLANTED: &str = "panic@history.tag";
+const TAG: &str = r#"Tag(name: "t")"#;
+
+fn workflow(name: &str) -> Value {
+    let path = checkout().join("../.github/workflows").join(name);
+    serde_norway::from_str(&fs::read_to_string(path).unwrap()).unwrap()
+}
+
+fn gh_environment(sandbox: &Sandbox) -> Vec<(&'static str, String)> {
+    sandbox.script("bin/gh", GH);
+    let path = std::env::var("PATH").unwrap();
+    vec![
+        ("PATH", format!("{}:{path}", sandbox.path("bin").display())),
+        ("ISSUES", sandbox.path("issues").display().to_string()),
+    ]
+}
+
+fn titles(sandbox: &Sandbox) -> Vec<String> {
+    let names = sandbox.names("issues").into_iter();
+    let titles = names.filter(|name| name.ends_with(".title"));
+    titles
+        .map(|name| sandbox.read(&format!("issues/{name}")))
+        .collect()
+}
+
+fn runner<'a>(sandbox: &'a Sandbox, workflow: &'a Value, run_id: u32) -> Runner<'a> {
+    // The build job packs these in place of two large binaries.
+    let stand_in = |name, real: &str| {
+        let path = sandbox.script(name, &format!("exec '{real}' \"$@\""));
+        path.display().to_string()
+    };
+    let machine = [
+        ("LANCE_FUZZ_CLI", stand_in("built/cli", CLI)),
+        ("LANCE_FUZZ_TARGET", stand_in("built/target", &target())),
+        ("LANCE_FUZZ_SABOTAGE", PLANTED.to_owned()),
+        ("GITHUB_ACTIONS", "true".to_owned()),
+        ("GITHUB_REPOSITORY", "example/lance".to_owned()),
+        ("GITHUB_SERVER_URL", "https://example.com".to_owned()),
+    ];
+    let expressions = [
+        ("inputs.time || '120m'", "3s"),
+        ("inputs.shards || '4'", "2"),
+        ("github.run_id", &run_id.to_string()),
+        ("github.run_attempt", "1"),
+        ("github.token", "token"),
+    ];
+    Runner {
+        sandbox,
+        workflow,
+        run_id,
+        expressions: expressions
+            .map(|(text, value)| (text, value.to_owned()))
+            .into(),
+        machine: [gh_environment(sandbox), machine.into()].concat(),
+    }
+}
+
+#[track_caller]
+fn green(job: Job) -> Job {
+    assert_eq!(job.failed, [""; 0], "{}", job.log);
+    job
+}
+
+/// Returns the night's summary.
+fn play_night(runner: &mut Runner) -> Value {
+    let build = green(runner.play("build", 0));
+    let output = fs::read_to_string(build.workspace.join("GITHUB_OUTPUT")).unwrap();
+    let shards: Vec<u32> = serde_json::from_str(output.strip_prefix("shards=").unwrap()).unwrap();
+    for shard in shards {
+        runner.expressions.insert("matrix.shard", shard.to_string());
+        green(runner.play("fuzz", shard));
+    }
+    let report = runner.play("report", 0);
+    assert_eq!(report.failed, ["Triage across shards"], "{}", report.log);
+    let page = fs::read_to_string(report.workspace.join("GITHUB_STEP_SUMMARY")).unwrap();
+    assert!(page.contains("history.tag: panic"), "{page}");
+    green(runner.play("issues", 0));
+    let summary = fs::read(runner.artifact("fuzz-report").join("summary.json")).unwrap();
+    serde_json::from_slice(&summary).unwrap()
+}
+
+#[test]
+fn the_second_night_builds_on_the_first_and_files_no_duplicate() {
+    let sandbox = Sandbox::new();
+    sandbox.install_scripts("repository/fuzz");
+    sandbox.write(
+        "repository/fuzz/corpus/dataset_ops/a.ron",
+        case(&[CREATE, TAG]),
+    );
+    let mut workflow = workflow("fuzz-nightly.yml");
+    workflow["env"]["TRIAGE_TIME"] = "12s".into();
+    workflow["env"]["MERGE_TIME"] = "3s".into();
+    workflow["env"]["MAX_ISSUES"] = "20".into();
+    let planted = || {
+        let titles = titles(&sandbox).into_iter();
+        titles
+            .filter(|it| it.starts_with("bug: [planted] history.tag: panic"))
+            .count()
+    };
+
+    let mut night = runner(&sandbox, &workflow, 1);
+    let first = play_night(&mut night);
+    assert_eq!(
+        (&first["corpus_size"], list(&first["seeds"]).len()),
+        (&1.into(), 2)
+    );
+    assert_eq!(planted(), 1, "{:?}", titles(&sandbox));
+    let canary = green(night.play("canary", 0));
+    assert!(
+        canary.log.contains("The canary was caught"),
+        "{}",
+        canary.log
+    );
+    let saved = sandbox.names("cache/fuzz-corpus-1-1").len();
+    assert!(saved > 0, "a red night must save its corpus");
+
+    let second = play_night(&mut runner(&sandbox, &workflow, 2));
+    assert_eq!(second["corpus_size"], saved + 1);
+    assert_eq!(planted(), 1, "{:?}", titles(&sandbox));
+    assert_eq!(sandbox.names("cache").len(), 2);
+}
+
+#[test]
+fn issues_are_capped_and_wait_when_github_cannot_be_asked() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/a.ron", case(&[CREATE, DELETE]));
+    sandbox.write("in/b.ron", case(&[CREATE, TAG]));
+    sandbox
+        .run(&format!("{LOSE_ROW},{PLANTED}"), "triage in --out out")
+        .exits(1);
+    let file = |token, options: &str| {
+        let args = format!("issues out --repo example/lance {options}");
+        let mut issues = sandbox.command("", &args);
+        Ran::of(issues.envs(gh_environment(&sandbox)).env("GH_TOKEN", token))
+    };
+    file("expired", "--max 1")
+        .exits(2)
+        .says("`gh issue list` failed");
+    file("token", "--dry-run").exits(0).says("would file");
+    assert_eq!(titles(&sandbox).len(), 0);
+    for (filed, words) in [(1, "over the cap"), (2, "filed"), (2, "duplicate")] {
+        file("token", "--max 1").exits(0).says(words);
+        assert_eq!(titles(&sandbox).len(), filed);
+    }
+}
+
+#[test]
+fn actions_are_pinned_and_only_the_issues_job_may_write() {
+    for workflow in ["fuzz-nightly.yml", "fuzz-replay.yml"].map(workflow) {
+        assert_eq!(
+            workflow["permissions"].to_string(),
+            r#"{"contents":"read"}"#
+        );
+        for (name, job) in workflow["jobs"].as_object().unwrap() {
+            assert_eq!(job.get("permissions").is_some(), name == "issues");
+            assert!(job["timeout-minutes"].is_u64(), "{name}");
+            for action in list(&job["steps"])
+                .iter()
+                .filter_map(|it| it["uses"].as_str())
+            {
+                let (_, commit) = action.split_once('@').unwrap();
+                assert_eq!(hex::decode(commit).map(|it| it.len()), Ok(20), "{action}");
+            }
+        }
+    }
+}

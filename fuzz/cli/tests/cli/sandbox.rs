@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! A folder of its own for each test, with an empty suite and its own temporary folder.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+use std::time::{Duration, Instant};
+use std::{env, fs, thread};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const CLI: &str = env!("CARGO_BIN_EXE_lance-fuzz");
+pub const SUITE: &str = "fuzz/crashes/dataset_ops";
+pub const LOSE_ROW: &str = "lose_row@write.delete";
+
+pub const CREATE: &str = r#"Create(schema: [(name: "id", type: Int32), (name: "c1", type: Utf8)], rows: [[1, "a"], [2, None], [3, "c"]])"#;
+pub const APPEND: &str = r#"Append(columns: ["id", "c1"], rows: [[4, "d"], [5, "e"]])"#;
+pub const DELETE: &str = r#"Delete(filter: Eq("id", 1))"#;
+pub const SCAN: &str = r#"Scan(filter: IsNull("c1"))"#;
+pub const COMPACT: &str = "Compact()";
+
+/// The first op is on line 4.
+pub fn case(ops: &[&str]) -> String {
+    let lines: String = ops.iter().flat_map(|op| ["        ", op, ",\n"]).collect();
+    format!("Case(\n    format: 1,\n    ops: [\n{lines}    ],\n)\n")
+}
+
+pub fn target() -> String {
+    env::var("LANCE_FUZZ_TARGET").expect("run the tests with fuzz/test.sh, which builds the target")
+}
+
+/// The `fuzz/` folder of the checkout under test.
+pub fn checkout() -> PathBuf {
+    Path::new(&env::var("CARGO_MANIFEST_DIR").unwrap()).join("..")
+}
+
+pub fn names_in(folder: &Path) -> Vec<String> {
+    let entries = fs::read_dir(folder).into_iter().flatten();
+    let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let mut names: Vec<_> = names.filter(|name| !name.starts_with('.')).collect();
+    names.sort();
+    names
+}
+
+pub fn copy(from: &Path, to: &Path) {
+    if from.is_file() {
+        fs::create_dir_all(to.parent().unwrap()).unwrap();
+        fs::copy(from, to).unwrap();
+    }
+    for name in names_in(from) {
+        copy(&from.join(&name), &to.join(&name));
+    }
+}
+
+#[track_caller]
+pub fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !is_so() {
+        assert!(start.elapsed() < Duration::from_secs(120), "never: {what}");
+        thread::sleep(Duration::from_millis(50));
+    }
+}
+
+pub struct Sandbox(TempDir);
+
+impl Sandbox {
+    pub fn new() -> Self {
+        let sandbox = Self(TempDir::new().unwrap());
+        for folder in [SUITE, "tmp"] {
+            fs::create_dir_all(sandbox.path(folder)).unwrap();
+        }
+        sandbox
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    /// Written by a child, since a program that this process had open for writing while another
+    /// test forked could not be run.
+    pub fn script(&self, name: &str, body: &str) -> PathBuf {
+        let write = r#"mkdir -p "$(dirname "$1")" && printf '%s' "$2" > "$1" && chmod +x "$1""#;
+        let mut command = self.program("sh");
+        command.args([
+            "-c",
+            write,
+            "sh",
+            name,
+            &format!("#!/usr/bin/env bash\n{body}\n"),
+        ]);
+        Ran::of(&mut command).exits(0);
+        self.path(name)
+    }
+
+    /// Copies the launcher and the scripts, as a checkout has them.
+    pub fn install_scripts(&self, folder: &str) {
+        fs::create_dir_all(self.path(folder)).unwrap();
+        let sources = ["lance-fuzz", "scripts"].map(|name| checkout().join(name));
+        Ran::of(self.program("cp").arg("-R").args(sources).arg(folder)).exits(0);
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn names(&self, folder: &str) -> Vec<String> {
+        names_in(&self.path(folder))
+    }
+
+    pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        for (name, _) in env::vars() {
+            if name.starts_with("LANCE_FUZZ_") || name.starts_with("GITHUB_") {
+                command.env_remove(name);
+            }
+        }
+        command.current_dir(self.0.path()).stdin(Stdio::null());
+        command.env("TMPDIR", self.path("tmp"));
+        command
+    }
+
+    /// `args` is split at spaces. An empty `sabotage` is none.
+    pub fn command(&self, sabotage: &str, args: &str) -> Command {
+        let mut command = self.program(CLI);
+        command.args(args.split(' '));
+        command.env("LANCE_FUZZ_HOME", "fuzz");
+        command.env("LANCE_FUZZ_TARGET", target());
+        if !sabotage.is_empty() {
+            command.env("LANCE_FUZZ_SABOTAGE", sabotage);
+        }
+        command
+    }
+
+    pub fn run(&self, sabotage: &str, args: &str) -> Ran {
+        Ran::of(&mut self.command(sabotage, args))
+    }
+}
+
+#[derive(Debug)]
+pub struct Ran {
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Self {
+        Self {
+            status: output.status.code(),
+            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
+            stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+        }
+    }
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        command.output().unwrap().into()
+    }
+
+    #[track_caller]
+    pub fn exits(self, status: i32) -> Self {
+        assert_eq!(self.status, Some(status), "{}{}", self.stdout, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, words: &str) -> Self {
+        let all = format!("{}{}", self.stdout, self.stderr);
+        assert!(all.contains(words), "no {words:?} in:\n{all}");
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:?}"))
+    }
+}
+
+pub fn list(value: &Value) -> &[Value] {
+    value.as_array().unwrap()
+}
