@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Makes ops concrete against the model's state: real names, literal rows, literal predicates.
+//!
+//! An op that fits the table at its step is kept as it is, so binding twice changes nothing. Any
+//! other has its holes filled and its stale names retargeted. It becomes an op that does apply
+//! when the table lacks what it needs, and is dropped as a last resort.
+
+mod filter;
+mod history;
+mod index;
+pub mod pool;
+mod read;
+mod schema;
+mod search;
+mod types;
+mod values;
+mod write;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rand::Rng as _;
+use rand::seq::IndexedRandom;
+
+use crate::expect::Model;
+use crate::op::Op;
+use crate::op::write::Fill;
+use crate::swarm::{Rng, Swarm};
+use crate::table::Table;
+use crate::types::{Field, Name, Type};
+use crate::value::Value;
+use crate::{Case, Settings};
+
+/// Repairs draw at random, so a second try often fits where the first did not.
+const ATTEMPTS: usize = 3;
+
+/// Values from outside the pool. The driver supplies `lance-datagen` as one.
+pub trait ValueSource {
+    /// A value for a flat type, if the source has any.
+    fn draw(&self, ty: &Type, seed: u64) -> Option<Value>;
+}
+
+/// For callers that have only the pool.
+pub struct NoSource;
+
+impl ValueSource for NoSource {
+    fn draw(&self, _: &Type, _: u64) -> Option<Value> {
+        None
+    }
+}
+
+struct Binder<'a> {
+    rng: &'a mut Rng,
+    swarm: &'a Swarm,
+    source: &'a dyn ValueSource,
+    model: Model,
+    /// Values that each column has held, deleted and overwritten ones included.
+    seen: BTreeMap<Name, Vec<Value>>,
+    last_key: i128,
+}
+
+pub fn bind(
+    settings: Settings,
+    ops: Vec<Op>,
+    rng: &mut Rng,
+    swarm: &Swarm,
+    source: &dyn ValueSource,
+) -> Case {
+    let mut binder = Binder {
+        rng,
+        swarm,
+        source,
+        model: Model::new(&settings),
+        seen: BTreeMap::new(),
+        last_key: 0,
+    };
+    let create = (!matches!(ops.first(), Some(Op::Create(_)))).then(|| Op::Create(Fill::default()));
+    let ops = create
+        .into_iter()
+        .chain(ops)
+        .filter_map(|op| binder.bind(op));
+    Case {
+        bug: None,
+        ops: ops.collect(),
+        settings,
+    }
+}
+
+impl Binder<'_> {
+    fn bind(&mut self, op: Op) -> Option<Op> {
+        let before = self.table();
+        let bound = match self.model.assume(&op) {
+            Ok(()) => op,
+            Err(_) => (0..ATTEMPTS).find_map(|_| {
+                let repaired = self.repair(op.clone())?;
+                self.model.assume(&repaired).is_ok().then_some(repaired)
+            })?,
+        };
+        if !Arc::ptr_eq(&before, &self.model.table) {
+            self.remember_values();
+        }
+        Some(bound)
+    }
+
+    fn repair(&mut self, op: Op) -> Option<Op> {
+        let exists = self.model.table.exists();
+        Some(match op {
+            Op::Create(op) | Op::Overwrite(op) if exists => Op::Overwrite(self.fill(op)),
+            Op::Create(op) => Op::Create(self.fill(op)),
+            _ if !exists => return None,
+            Op::Overwrite(op) => Op::Overwrite(self.fill(op)),
+            Op::Append(op) => Op::Append(self.append(op)),
+            Op::Delete(op) => Op::Delete(self.delete(op)),
+            Op::Update(op) => Op::Update(self.update(op)),
+            Op::MergeInsert(op) => self.merge_insert(op),
+            Op::AddColumn(op) => Op::AddColumn(self.add_column(op)),
+            Op::DropColumn(_) => self.drop_column(),
+            Op::Scan(op) => Op::Scan(self.scan(op)),
+            Op::Count(op) => Op::Count(self.count(op)),
+            Op::Take(op) => Op::Take(self.take(op)),
+            Op::CreateIndex(op) => self.create_index(op),
+            Op::DropIndex(_) => self.drop_index(),
+            Op::Nearest(op) => self.nearest(op),
+            Op::Match(op) => self.text_match(op),
+            Op::Tag(_) => self.tag(),
+            Op::Restore(_) => self.restore(),
+            Op::Reopen | Op::OptimizeIndices(_) | Op::Compact(_) | Op::Migrate(_) => return None,
+        })
+    }
+
+    fn table(&self) -> Arc<Table> {
+        self.model.table.clone()
+    }
+
+    fn chance(&mut self, probability: f64) -> bool {
+        self.rng.random_bool(probability)
+    }
+
+    fn wants_bad_request(&mut self) -> bool {
+        self.chance(self.swarm.bad_request_rate)
+    }
+
+    /// One of the columns that suit, with indexed ones much the likelier.
+    fn column(&mut self, among: &[Field], suits: impl Fn(&Field) -> bool) -> Option<Field> {
+        let table = self.table();
+        let weigh = |field: &Field| {
+            if table.indices_on(&field.name).count() > 0 {
+                5
+            } else {
+                1
+            }
+        };
+        let suitable = among.iter().filter(|field| suits(field));
+        let urn: Vec<_> = suitable
+            .flat_map(|it| std::iter::repeat_n(it, weigh(it)))
+            .collect();
+        urn.choose(self.rng).map(|field| (*field).clone())
+    }
+}
+
+/// The first of `c1`, `c2`, and so on that is not taken.
+fn unused_name(prefix: &str, is_taken: impl Fn(&Name) -> bool) -> Name {
+    let mut names = (1..).map(|number| Name(format!("{prefix}{number}")));
+    names.find(|name| !is_taken(name)).unwrap_or_default()
+}

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! A few boundary values for each flat type, so that data, keys and literals collide.
+
+use crate::types::{Class, Type};
+use crate::value::Value;
+
+const WORDS: &[&str] = &[
+    "",
+    "a",
+    "b",
+    "ab",
+    "abc",
+    "cat",
+    "Cat",
+    "dog",
+    "the cat",
+    "cat dog",
+    "dog dog the",
+    "catalog",
+    " ",
+    "é",
+    "日本語",
+    "it's",
+    "a%b_",
+    "\\",
+    "a\0b",
+    "\u{10ffff}",
+];
+const BYTES: &[&[u8]] = &[
+    b"",
+    b"\0",
+    b"\0\0",
+    b"a",
+    b"ab",
+    b"\xff",
+    b"\xff\xff\xff",
+    b"\x80a",
+];
+/// From this size on, Lance lays values out in another way.
+const WIDE_VALUE_BYTES: usize = 300;
+const DAY_MILLISECONDS: i128 = 86_400_000;
+
+pub fn boundaries(ty: &Type) -> Vec<Value> {
+    match ty.plain() {
+        Type::Boolean => vec![Value::Bool(false), Value::Bool(true)],
+        Type::Utf8 | Type::LargeUtf8 => {
+            let words = WORDS.iter().map(|word| (*word).to_owned());
+            words
+                .chain(["x".repeat(WIDE_VALUE_BYTES)])
+                .map(Value::Text)
+                .collect()
+        }
+        Type::Binary | Type::LargeBinary => {
+            let short = BYTES.iter().map(|bytes| bytes.to_vec());
+            short
+                .chain([vec![b'x'; WIDE_VALUE_BYTES]])
+                .map(Value::Bytes)
+                .collect()
+        }
+        Type::FixedSizeBinary(size) => {
+            let filled = |byte| Value::Bytes(vec![byte; usize::from(*size)]);
+            [0, 1, b'a', 0x80, 0xff].map(filled).to_vec()
+        }
+        ty if ty.class() == Class::Float => floats(ty),
+        ty => integers(ty),
+    }
+}
+
+fn floats(ty: &Type) -> Vec<Value> {
+    let (largest, smallest) = match ty {
+        Type::Float16 => (65504.0, 2_f64.powi(-24)),
+        Type::Float32 => (f64::from(f32::MAX), f64::from(f32::from_bits(1))),
+        _ => (f64::MAX, f64::from_bits(1)),
+    };
+    let ordinary = [0.0, -0.0, 1.0, -1.0, 0.1, 1.5, 2.0];
+    let extreme = [
+        largest,
+        -largest,
+        smallest,
+        f64::INFINITY,
+        f64::NEG_INFINITY,
+        f64::NAN,
+    ];
+    ordinary
+        .into_iter()
+        .chain(extreme)
+        .map(Value::float)
+        .collect()
+}
+
+fn integers(ty: &Type) -> Vec<Value> {
+    let Some(range) = ty.range() else {
+        return vec![Value::Null];
+    };
+    let (least, most) = (*range.start(), *range.end());
+    let mut numbers = match ty {
+        // Arrow asks for whole days.
+        Type::Date64 => [0, 1, -1, 2, 19_723, -719_162, 2_932_896]
+            .map(|it| it * DAY_MILLISECONDS)
+            .to_vec(),
+        _ => vec![0, 1, 2, 3, 7, 100, -1, -2, least, least + 1, most - 1, most],
+    };
+    if let Type::Timestamp(unit) | Type::TimestampUtc(unit) = ty {
+        numbers.push(1_704_067_200 * unit.per_second());
+    }
+    numbers
+        .into_iter()
+        .filter(|it| range.contains(it))
+        .map(Value::Int)
+        .collect()
+}
+
+/// The nth of an endless run of unremarkable values, rising where the type has room.
+pub fn plain(ty: &Type, nth: usize) -> Value {
+    let letter = b'a' + (nth % 26) as u8;
+    let word = || vec![letter; 1 + nth / 26];
+    match ty.plain() {
+        Type::Null => Value::Null,
+        Type::Boolean => Value::Bool(nth % 2 == 1),
+        Type::Utf8 | Type::LargeUtf8 => Value::Text(word().into_iter().map(char::from).collect()),
+        Type::Binary | Type::LargeBinary => Value::Bytes(word()),
+        Type::FixedSizeBinary(size) => Value::Bytes(vec![letter; usize::from(*size)]),
+        Type::Date64 => Value::Int((nth as i128 + 1) * DAY_MILLISECONDS),
+        Type::List(item) | Type::LargeList(item) => Value::List(vec![plain(item, nth)]),
+        Type::FixedSizeList(item, size) => Value::List(vec![plain(item, nth); usize::from(*size)]),
+        Type::Struct(fields) => Value::List(fields.iter().map(|it| plain(&it.ty, nth)).collect()),
+        ty => match ty.range() {
+            Some(range) => Value::Int((nth as i128 + 1).min(*range.end())),
+            None => Value::float(nth as f64 + 1.0),
+        },
+    }
+}

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Draws cells, rows and the literals of predicates.
+
+use rand::Rng as _;
+use rand::seq::IndexedRandom;
+
+use super::{Binder, pool};
+use crate::case::FileVersion;
+use crate::swarm::one_of;
+use crate::types::{Class, Field, Type};
+use crate::value::{Row, Value};
+
+/// A column of this name gets a new number in each row.
+pub const KEY_COLUMN: &str = "id";
+/// Exact in every float type, so that distances tie exactly where they tie at all.
+pub const COORDINATES: [f32; 9] = [0.0, 0.0, 1.0, 1.0, -1.0, 0.5, 2.0, -3.0, 8.0];
+/// How many of a column's past values are kept in mind.
+const MEMORY: usize = 64;
+
+impl Binder<'_> {
+    pub(super) fn remember_values(&mut self) {
+        let table = self.table();
+        for field in &table.schema {
+            let seen = self.seen.entry(field.name.clone()).or_default();
+            for cell in table.cells(&field.name) {
+                if let (KEY_COLUMN, Value::Int(key @ ..=1_000_000)) = (&*field.name, cell) {
+                    self.last_key = self.last_key.max(*key);
+                }
+                if seen.len() < MEMORY && !cell.is_null() && !seen.contains(cell) {
+                    seen.push(cell.clone());
+                }
+            }
+        }
+    }
+
+    pub(super) fn row_count(&mut self) -> usize {
+        match self.chance(0.03) {
+            true => 0,
+            false => self.rng.random_range(1..=self.swarm.most_rows),
+        }
+    }
+
+    /// Keeps the cells that fit their column, and draws the others.
+    pub(super) fn repair_rows(&mut self, fields: &[Field], rows: &mut [Row]) {
+        for row in rows.iter_mut() {
+            row.truncate(fields.len());
+            for (position, field) in fields.iter().enumerate() {
+                match row.get(position) {
+                    Some(cell) if field.ty.admit(cell).is_ok() => {}
+                    Some(_) => row[position] = self.cell(field),
+                    None => row.push(self.cell(field)),
+                }
+            }
+        }
+    }
+
+    pub(super) fn cell(&mut self, field: &Field) -> Value {
+        if &*field.name == KEY_COLUMN && matches!(field.ty, Type::Int32 | Type::Int64) {
+            self.last_key += 1;
+            return Value::Int(self.last_key);
+        }
+        // A NULL that gets the whole write refused must be rare, or little else would be tested.
+        let table = &self.model.table;
+        let version = if table.exists() {
+            table.version
+        } else {
+            self.model.settings.version
+        };
+        let is_refused =
+            field.required || (version == FileVersion::V2_0 && field.ty.class() == Class::Struct);
+        let null_rate = match is_refused {
+            true if !table.exists() => 0.0,
+            true => self.swarm.bad_request_rate / 4.0,
+            false => self.swarm.null_rate,
+        };
+        match self.chance(null_rate) {
+            true => Value::Null,
+            false => self.value(&field.ty),
+        }
+    }
+
+    /// A value that is not NULL, unless the type has no other.
+    pub(super) fn value(&mut self, ty: &Type) -> Value {
+        let items = match ty {
+            Type::FixedSizeList(_, size) if ty.dimension().is_some() && self.chance(0.95) => {
+                let coordinate = |_| Value::float(one_of(self.rng, &COORDINATES).into());
+                return Value::List((0..*size).map(coordinate).collect());
+            }
+            Type::FixedSizeList(item, size) => vec![&**item; usize::from(*size)],
+            Type::List(item) | Type::LargeList(item) => vec![&**item; self.rng.random_range(0..=3)],
+            Type::Struct(_) => ty.children(),
+            _ => return self.flat_value(ty),
+        };
+        let item = |ty| match self.chance(self.swarm.null_rate / 2.0) {
+            true => Value::Null,
+            false => self.value(ty),
+        };
+        Value::List(items.into_iter().map(item).collect())
+    }
+
+    fn flat_value(&mut self, ty: &Type) -> Value {
+        if self.chance(self.swarm.foreign_rate)
+            && let Some(value) = self.source.draw(ty.plain(), self.rng.random())
+            && let Ok(value) = ty.admit(&value)
+            && !value.is_null()
+        {
+            return value;
+        }
+        one_of(self.rng, &pool::boundaries(ty))
+    }
+
+    /// A value that the column holds, or held before it was deleted or overwritten.
+    pub(super) fn known_value(&mut self, field: &Field) -> Option<Value> {
+        let table = self.table();
+        let live: Vec<_> = table
+            .cells(&field.name)
+            .filter(|it| !it.is_null())
+            .collect();
+        let past = self.seen.get(&field.name).into_iter().flatten();
+        let gone: Vec<_> = past.filter(|it| !live.contains(it)).collect();
+        let is_gone = !gone.is_empty() && self.rng.random_bool(0.3);
+        let value = if is_gone { gone } else { live }
+            .choose(self.rng)
+            .copied()?;
+        field.ty.admit(value).is_ok().then(|| value.clone())
+    }
+
+    /// A literal to compare the column with: mostly one that it knows.
+    pub(super) fn literal(&mut self, field: &Field) -> Value {
+        let known = self.chance(0.75).then(|| self.known_value(field)).flatten();
+        known.unwrap_or_else(|| self.value(&field.ty))
+    }
+}

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! The answers of scans, counts, takes and text matches.
+//!
+//! Lance promises no row order across writes, but one order within a version. So the `table` given
+//! here has its rows in the order of a full scan that was itself checked against the model.
+
+use super::{Answer, rows};
+use crate::finding::{Check, Mismatch};
+use crate::op::read::{Count, Scan, Take};
+use crate::op::search::Match;
+use crate::predicate::Predicate;
+use crate::symptom::Symptom;
+use crate::table::{Table, locate, pick};
+use crate::types::Name;
+use crate::value::{Row, Value};
+
+pub fn passing<'a>(
+    table: &'a Table,
+    filter: Option<&'a Predicate>,
+) -> impl Iterator<Item = &'a Row> {
+    let passes = move |row: &&Row| filter.is_none_or(|it| it.keeps(&table.schema, row));
+    table.rows.iter().filter(passes)
+}
+
+fn projected<'a>(
+    table: &Table,
+    columns: &[Name],
+    rows: impl Iterator<Item = &'a Row>,
+) -> Result<Answer, Mismatch> {
+    let positions = table.projection(columns).map_err(Mismatch::harness)?;
+    Ok(Answer {
+        schema: pick(&table.schema, &positions),
+        rows: rows.map(|row| pick(row, &positions)).collect(),
+    })
+}
+
+pub fn scan_answer(table: &Table, op: &Scan) -> Result<Answer, Mismatch> {
+    let rows = passing(table, op.filter.as_ref())
+        .skip(op.offset.unwrap_or(0) as usize)
+        .take(op.limit.map_or(usize::MAX, |limit| limit as usize));
+    projected(table, &op.columns, rows)
+}
+
+/// `Scanner::scan_in_order`, on by default, promises the order.
+pub fn scan(table: &Table, op: &Scan, actual: &Answer) -> Result<(), Mismatch> {
+    let expected = scan_answer(table, op)?;
+    rows::same_sequence(Check::Scan, &expected.schema, &expected.rows, actual)
+}
+
+pub fn count(table: &Table, op: &Count, actual: u64) -> Result<(), Mismatch> {
+    let expected = passing(table, op.filter.as_ref()).count() as u64;
+    match expected == actual {
+        true => Ok(()),
+        false => Err(Mismatch::new(
+            Check::Count,
+            Symptom::WrongCount,
+            expected,
+            actual,
+        )),
+    }
+}
+
+pub fn take(table: &Table, op: &Take, actual: &Answer) -> Result<(), Mismatch> {
+    let positions = op.positions(table.rows.len());
+    let expected = projected(
+        table,
+        &op.columns,
+        positions.iter().map(|at| &table.rows[*at]),
+    )?;
+    rows::same_sequence(Check::Take, &expected.schema, &expected.rows, actual)
+}
+
+pub fn matching_rows(table: &Table, op: &Match) -> Result<Vec<Row>, Mismatch> {
+    let (position, _) = locate(&table.schema, &op.column).map_err(Mismatch::harness)?;
+    let is_hit = |row: &&Row| {
+        let Value::Text(text) = &row[position] else {
+            return false;
+        };
+        let has = |word| text.split_ascii_whitespace().any(|token| token == word);
+        let mut words = op.words.split_ascii_whitespace();
+        if op.all {
+            words.all(has)
+        } else {
+            words.any(has)
+        }
+    };
+    Ok(passing(table, op.filter.as_ref())
+        .filter(is_hit)
+        .cloned()
+        .collect())
+}
+
+pub fn text_match(table: &Table, op: &Match, actual: &Answer) -> Result<(), Mismatch> {
+    rows::same_multiset(
+        Check::TextMatch,
+        &table.schema,
+        &matching_rows(table, op)?,
+        actual,
+    )
+}

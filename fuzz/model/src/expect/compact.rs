@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Compaction keeps every row and every index.
+
+use super::{Expectation, Misfit, Model, check_sizes, refusal};
+use crate::op::compact::{Compact, CompactMode};
+use crate::table::Table;
+
+pub fn compact(model: &Model, op: &Compact) -> Result<Expectation, Misfit> {
+    check_sizes(&[op.target_rows, op.batch_rows, op.max_fragments])?;
+    let table = &*model.table;
+    let next = Table {
+        has_deferred_remap: table.has_deferred_remap || op.defer_remap,
+        ..table.clone()
+    };
+    let is_restricted = model.settings.stable_row_ids && next.has_deferred_remap;
+    Ok(Expectation::becomes(next)
+        .storing(table)
+        .may_refuse(
+            op.mode == CompactMode::ForceBinaryCopy,
+            refusal::NO_BINARY_COPY,
+        )
+        .may_refuse(is_restricted, refusal::DEFERRED_STABLE_IDS)
+        .may_refuse(
+            table.has_deferred_remap && !op.defer_remap,
+            refusal::REMAP_PENDING,
+        ))
+}

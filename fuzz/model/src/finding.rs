@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! What went wrong in a case, as a value that can be compared, stored and printed.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumIter};
+
+use crate::symptom::Symptom;
+
+/// The kinds of finding, mildest first. The gate fails when an open bug moves down this list.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, Display,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Kind {
+    AcceptedBadRequest,
+    UnexpectedError,
+    Panic,
+    Hang,
+    Memory,
+    Abort,
+    InvalidStructure,
+    WrongResult,
+    /// The fuzzer's own failure. Never reported as a bug in Lance.
+    HarnessFault,
+}
+
+/// The check that made a finding.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, Display, EnumIter)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Check {
+    /// A valid request succeeds.
+    Success,
+    /// An invalid request fails, with the right kind of error.
+    Refusal,
+    /// A refused request changes nothing.
+    Unchanged,
+    Schema,
+    /// The whole table equals the model.
+    Rows,
+    /// The numbers of rows that a write reports.
+    ReportedCounts,
+    IndexList,
+    Scan,
+    Count,
+    Take,
+    Nearest,
+    TextMatch,
+    /// A handle with empty caches reads the same table.
+    Reopen,
+    Validate,
+    /// No thread panics.
+    NoPanic,
+    /// An op ends in time.
+    Deadline,
+    /// The process survives the case.
+    Survival,
+    /// The fuzzer's checks on itself.
+    Harness,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub kind: Kind,
+    pub symptom: Symptom,
+    pub check: Check,
+    /// Index into the case's ops. One past the last op is the closing reopen and validation.
+    pub step: usize,
+    /// The step as SQL or as a call.
+    pub call: String,
+    /// Where the difference is: the first differing cell, or the request's variant.
+    pub detail: String,
+    pub expected: String,
+    pub actual: String,
+}
+
+/// A finding before it is known which step made it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Mismatch {
+    pub symptom: Symptom,
+    pub check: Check,
+    pub detail: String,
+    pub expected: Box<str>,
+    pub actual: Box<str>,
+}
+
+impl Mismatch {
+    pub fn new(
+        check: Check,
+        symptom: Symptom,
+        expected: impl fmt::Display,
+        actual: impl fmt::Display,
+    ) -> Self {
+        Self {
+            symptom,
+            check,
+            detail: String::new(),
+            expected: expected.to_string().into(),
+            actual: actual.to_string().into(),
+        }
+    }
+
+    /// A failure of the fuzzer itself.
+    pub fn harness(cause: impl fmt::Display) -> Self {
+        let cause = cause.to_string();
+        let symptom = Symptom::harness(&cause);
+        Self::new(Check::Harness, symptom, "a working harness", cause)
+    }
+
+    /// Says where the difference is. Later calls name the wider context.
+    pub fn at(mut self, place: impl fmt::Display) -> Self {
+        self.detail = match self.detail.is_empty() {
+            true => place.to_string(),
+            false => format!("{place}: {}", self.detail),
+        };
+        self
+    }
+
+    pub fn in_step(self, case: &crate::Case, step: usize) -> Finding {
+        Finding {
+            kind: self.symptom.kind(),
+            symptom: self.symptom,
+            check: self.check,
+            step,
+            call: crate::describe::step(case, step),
+            detail: self.detail,
+            expected: self.expected.into(),
+            actual: self.actual.into(),
+        }
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{} (check: {})", self.symptom, self.check)?;
+        let step = format!("step {}:", self.step + 1);
+        let lines = [
+            (step.as_str(), &self.call),
+            ("where:", &self.detail),
+            ("expected:", &self.expected),
+            ("actual:", &self.actual),
+        ];
+        for (label, text) in lines.iter().filter(|(_, text)| !text.is_empty()) {
+            writeln!(f, "  {label:<9} {}", text.replace('\n', "\n            "))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Cases, their generation, and the row model that says what Lance must answer.
+//!
+//! This crate does no I/O and links neither Lance nor Arrow, so it cannot borrow Lance's answers.
+//!
+//! ```text
+//! generate, mutate -> bind -> Case -> expect | Lance -> check -> Finding -> shrink -> trigger
+//! ```
+
+pub mod bind;
+pub mod bug;
+pub mod case;
+pub mod check;
+pub mod describe;
+pub mod expect;
+pub mod expr;
+pub mod finding;
+pub mod generate;
+pub mod limits;
+pub mod mutate;
+pub mod op;
+pub mod predicate;
+pub mod protocol;
+pub mod shrink;
+pub mod sql;
+pub mod swarm;
+pub mod symptom;
+pub mod table;
+pub mod text;
+pub mod trigger;
+pub mod types;
+pub mod value;
+
+pub use case::{Case, Settings};
+
+/// For serde: fields at their default are left out of the text.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

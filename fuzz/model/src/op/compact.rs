@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Compaction, which must change no row.
+
+use arbitrary::{Arbitrary, Unstructured};
+use serde::{Deserialize, Serialize};
+
+use super::{rare_size, seldom, small_size};
+use crate::is_default;
+
+#[derive(Debug, Clone, Default, PartialEq, Arbitrary, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Compact {
+    #[arbitrary(with = small_size)]
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub target_rows: Option<u32>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub deletions: Deletions,
+    #[arbitrary(with = mode)]
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub mode: CompactMode,
+    #[arbitrary(with = seldom)]
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub defer_remap: bool,
+    /// Lance's `IndexRemapMode::Compact`, in place of `Direct`.
+    #[arbitrary(with = seldom)]
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub compact_remap: bool,
+    #[arbitrary(with = rare_size)]
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub batch_rows: Option<u32>,
+    #[arbitrary(with = rare_size)]
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub max_fragments: Option<u32>,
+}
+
+/// When a fragment is rewritten only for its deleted rows.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Arbitrary, Serialize, Deserialize)]
+pub enum Deletions {
+    /// When a tenth of them are deleted.
+    #[default]
+    Tenth,
+    Any,
+    Never,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Arbitrary, Serialize, Deserialize)]
+pub enum CompactMode {
+    #[default]
+    Reencode,
+    TryBinaryCopy,
+    ForceBinaryCopy,
+}
+
+fn mode(u: &mut Unstructured<'_>) -> arbitrary::Result<CompactMode> {
+    match u.arbitrary()? {
+        true => u.arbitrary(),
+        false => Ok(CompactMode::Reencode),
+    }
+}

@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! The operations of a case. Each family has a file of the same name here, in `expect`, in `bind`
+//! and in the driver.
+//!
+//! `Arbitrary` gives an op's shape and options. Names, types and values are holes until
+//! [`bind`](crate::bind) fills them against the table of that step.
+
+pub mod compact;
+pub mod history;
+pub mod index;
+pub mod read;
+pub mod schema;
+pub mod search;
+pub mod write;
+
+use arbitrary::{Arbitrary, Unstructured};
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumDiscriminants, EnumIter, EnumString, VariantNames};
+
+use crate::predicate::Predicate;
+use crate::value::Row;
+
+#[derive(Debug, Clone, PartialEq, Arbitrary, Serialize, Deserialize, EnumDiscriminants)]
+#[strum_discriminants(name(OpKind), derive(Display, EnumIter, EnumString))]
+pub enum Op {
+    #[strum_discriminants(strum(serialize = "write.create"))]
+    Create(write::Fill),
+    #[strum_discriminants(strum(serialize = "write.overwrite"))]
+    Overwrite(write::Fill),
+    #[strum_discriminants(strum(serialize = "write.append"))]
+    Append(write::Append),
+    #[strum_discriminants(strum(serialize = "write.delete"))]
+    Delete(write::Delete),
+    #[strum_discriminants(strum(serialize = "write.update"))]
+    Update(write::Update),
+    #[strum_discriminants(strum(serialize = "write.merge_insert"))]
+    MergeInsert(write::MergeInsert),
+    #[strum_discriminants(strum(serialize = "schema.add_column"))]
+    AddColumn(schema::AddColumn),
+    #[strum_discriminants(strum(serialize = "schema.drop_column"))]
+    DropColumn(schema::DropColumn),
+    #[strum_discriminants(strum(serialize = "read.scan"))]
+    Scan(read::Scan),
+    #[strum_discriminants(strum(serialize = "read.count"))]
+    Count(read::Count),
+    #[strum_discriminants(strum(serialize = "read.take"))]
+    Take(read::Take),
+    /// Goes on with a new handle and empty caches, after `validate()`.
+    #[strum_discriminants(strum(serialize = "read.reopen"))]
+    Reopen,
+    #[strum_discriminants(strum(serialize = "index.create"))]
+    CreateIndex(index::CreateIndex),
+    #[strum_discriminants(strum(serialize = "index.optimize"))]
+    OptimizeIndices(index::OptimizeIndices),
+    #[strum_discriminants(strum(serialize = "index.drop"))]
+    DropIndex(index::DropIndex),
+    #[strum_discriminants(strum(serialize = "search.nearest"))]
+    Nearest(search::Nearest),
+    #[strum_discriminants(strum(serialize = "search.match"))]
+    Match(search::Match),
+    #[strum_discriminants(strum(serialize = "compact.compact"))]
+    Compact(compact::Compact),
+    #[strum_discriminants(strum(serialize = "history.tag"))]
+    Tag(history::Tag),
+    #[strum_discriminants(strum(serialize = "history.restore"))]
+    Restore(history::Restore),
+    #[strum_discriminants(strum(serialize = "history.migrate"))]
+    Migrate(history::Migrate),
+}
+
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Family {
+    Write,
+    Schema,
+    Read,
+    Index,
+    Search,
+    Compact,
+    History,
+}
+
+impl OpKind {
+    pub fn family(self) -> Family {
+        use OpKind::*;
+        match self {
+            Create | Overwrite | Append | Delete | Update | MergeInsert => Family::Write,
+            AddColumn | DropColumn => Family::Schema,
+            Scan | Count | Take | Reopen => Family::Read,
+            CreateIndex | OptimizeIndices | DropIndex => Family::Index,
+            Nearest | Match => Family::Search,
+            Compact => Family::Compact,
+            Tag | Restore | Migrate => Family::History,
+        }
+    }
+
+    /// Whether ops of this kind leave the dataset as it is.
+    pub fn is_query(self) -> bool {
+        matches!(self.family(), Family::Read | Family::Search)
+    }
+}
+
+impl Op {
+    pub fn kind(&self) -> OpKind {
+        self.into()
+    }
+
+    pub fn rows(&self) -> &[Row] {
+        match self {
+            Self::Create(op) | Self::Overwrite(op) => &op.rows,
+            Self::Append(op) => &op.rows,
+            Self::MergeInsert(op) => &op.rows,
+            _ => &[],
+        }
+    }
+
+    pub fn rows_mut(&mut self) -> Option<&mut Vec<Row>> {
+        match self {
+            Self::Create(op) | Self::Overwrite(op) => Some(&mut op.rows),
+            Self::Append(op) => Some(&mut op.rows),
+            Self::MergeInsert(op) => Some(&mut op.rows),
+            _ => None,
+        }
+    }
+
+    /// The filter that a scan of the table evaluates for this op.
+    pub fn filter(&self) -> Option<&Predicate> {
+        match self {
+            Self::Delete(op) => Some(&op.filter),
+            Self::Update(op) => op.filter.as_ref(),
+            Self::Scan(op) => op.filter.as_ref(),
+            Self::Count(op) => op.filter.as_ref(),
+            Self::Nearest(op) => op.filter.as_ref(),
+            Self::Match(op) => op.filter.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// Every predicate in the op: its filter, conditions and tests.
+    pub fn predicates_mut(&mut self) -> Vec<&mut Predicate> {
+        use crate::expr::Expr::Test;
+        use write::{BySource, Condition, Matched};
+        let mut found = Vec::new();
+        match self {
+            Self::Delete(op) => found.push(&mut op.filter),
+            Self::Scan(op) => found.extend(&mut op.filter),
+            Self::Count(op) => found.extend(&mut op.filter),
+            Self::Nearest(op) => found.extend(&mut op.filter),
+            Self::Match(op) => found.extend(&mut op.filter),
+            Self::Update(op) => {
+                found.extend(&mut op.filter);
+                for (_, value) in &mut op.set {
+                    if let Test(test) = value {
+                        found.push(test);
+                    }
+                }
+            }
+            Self::AddColumn(schema::AddColumn {
+                sql: Some(Test(test)),
+                ..
+            }) => found.push(test),
+            Self::MergeInsert(op) => {
+                if let Matched::UpdateIf(Condition::Source(test) | Condition::Target(test)) =
+                    &mut op.matched
+                {
+                    found.push(test);
+                }
+                if let BySource::DeleteIf(test) = &mut op.by_source {
+                    found.push(test);
+                }
+            }
+            _ => {}
+        }
+        found
+    }
+}
+
+/// Half the time, a size that splits tens of rows into several parts.
+fn small_size(u: &mut Unstructured<'_>) -> arbitrary::Result<Option<u32>> {
+    let size = *u.choose(&[1, 2, 2, 3, 4, 5, 8, 16])?;
+    Ok(u.arbitrary::<bool>()?.then_some(size))
+}
+
+/// A small size one time in four.
+fn rare_size(u: &mut Unstructured<'_>) -> arbitrary::Result<Option<u32>> {
+    let size = small_size(u)?;
+    let is_kept: bool = u.arbitrary()?;
+    Ok(size.filter(|_| is_kept))
+}
+
+/// True one time in four.
+fn seldom(u: &mut Unstructured<'_>) -> arbitrary::Result<bool> {
+    u.ratio(1, 4)
+}
+
+/// No names, which means every column, or a few holes.
+fn projection(u: &mut Unstructured<'_>) -> arbitrary::Result<Vec<crate::types::Name>> {
+    let count = *u.choose(&[0, 0, 0, 1, 2, 3])?;
+    Ok(vec![crate::types::Name::default(); count])
+}

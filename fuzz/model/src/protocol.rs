@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! How the `lance-fuzz` command talks to the `dataset_ops` target.
+//!
+//! libFuzzer owns the target's arguments, so the mode comes from the environment:
+//!
+//! - With [`SERVE_VAR`] set, the target never enters libFuzzer. It prints [`Event::Ready`], then
+//!   runs each [`Request`] line on stdin and answers with [`Event`] lines on stdout. Nothing is
+//!   muted. It exits at the end of stdin, and after the `Done` of a hang or a memory finding.
+//! - With [`WORKER_VAR`] set, it is a libFuzzer worker of a campaign. It writes each new finding
+//!   into its folder and goes on; it exits after writing a hang or a memory finding, and when its
+//!   parent dies.
+//! - With neither, it is a plain libFuzzer target that aborts on the first new finding.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::finding::Finding;
+use crate::op::Family;
+
+/// Any value selects the serving mode.
+pub const SERVE_VAR: &str = "LANCE_FUZZ_SERVE";
+/// A [`Worker`] as JSON.
+pub const WORKER_VAR: &str = "LANCE_FUZZ_WORKER";
+/// Comma-separated `NAME@OP` or `NAME@OP%PERCENT`, such as `lose_row@write.delete%50`.
+pub const SABOTAGE_VAR: &str = "LANCE_FUZZ_SABOTAGE";
+/// Seconds after which an op is a hang. The default is [`DEFAULT_DEADLINE_SECONDS`].
+pub const DEADLINE_VAR: &str = "LANCE_FUZZ_DEADLINE";
+/// Resident MiB above which a case is a memory finding. The default is [`DEFAULT_MEMORY_MIB`].
+pub const MEMORY_VAR: &str = "LANCE_FUZZ_MEMORY";
+
+pub const DEFAULT_DEADLINE_SECONDS: f64 = 30.0;
+pub const DEFAULT_MEMORY_MIB: u64 = 3072;
+
+/// The running case, as text. Empty between cases.
+pub const JOURNAL_FILE: &str = "journal.ron";
+/// The worker process's [`Stats`] so far, replaced atomically after each case.
+pub const STATS_FILE: &str = "stats.json";
+/// `HASH.ron` for each new finding, after a `HASH.json` that holds its [`Finding`].
+pub const FINDINGS_DIR: &str = "findings";
+/// `BUG/HASH.ron` and `BUG/HASH.json`, for a few of the hits on each known bug.
+pub const KNOWN_DIR: &str = "known";
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Worker {
+    /// The worker's own folder. Its datasets go under `TMPDIR`.
+    pub folder: PathBuf,
+    /// The suite whose open bugs are muted.
+    pub crashes: Option<PathBuf>,
+    pub focus: Option<Family>,
+    /// Generate every case afresh, ignoring the corpus.
+    pub is_blind: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    /// The case, as text.
+    pub case: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    Ready(Build),
+    /// This step is about to run, so a death is its doing.
+    Step(usize),
+    Done {
+        finding: Option<Box<Finding>>,
+        stats: Stats,
+    },
+}
+
+/// What the target is made of.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Build {
+    pub lance_version: String,
+    /// `published crate`, or the path of the checkout.
+    pub lance_source: String,
+    pub sanitizer: Option<String>,
+    /// The sabotage that was asked for, under which findings say nothing about Lance.
+    pub sabotage: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OpCounts {
+    pub executed: u64,
+    /// Refused by Lance, as the model allows.
+    pub refused: u64,
+    /// Not run, since an earlier refusal left the table without what the op needs.
+    pub skipped: u64,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Stats {
+    pub cases: u64,
+    /// Ops whose outcome was compared with the model, refusals included.
+    pub ops_checked: u64,
+    /// CPU time of the whole process.
+    pub cpu_seconds: f64,
+    /// Wall time inside calls to Lance.
+    pub lance_seconds: f64,
+    pub cut_short_by_known: u64,
+    /// Cases not run, since they match the trigger of an open abort, hang or memory bug.
+    pub skipped_for_known: u64,
+    pub harness_faults: u64,
+    /// Keyed `family.op`.
+    pub ops: BTreeMap<String, OpCounts>,
+    /// Keyed by the stem of the bug's file.
+    pub known_hits: BTreeMap<String, u64>,
+    /// Queries that were free to use an index, on a table that had one.
+    pub index_queries: u64,
+    /// How many of their plans did, keyed by the kind of index.
+    pub index_uses: BTreeMap<String, u64>,
+}
+
+impl Stats {
+    pub fn add(&mut self, other: &Self) {
+        self.cases += other.cases;
+        self.ops_checked += other.ops_checked;
+        self.cpu_seconds += other.cpu_seconds;
+        self.lance_seconds += other.lance_seconds;
+        self.cut_short_by_known += other.cut_short_by_known;
+        self.skipped_for_known += other.skipped_for_known;
+        self.harness_faults += other.harness_faults;
+        self.index_queries += other.index_queries;
+        for (op, counts) in &other.ops {
+            let sum = self.ops.entry(op.clone()).or_default();
+            sum.executed += counts.executed;
+            sum.refused += counts.refused;
+            sum.skipped += counts.skipped;
+        }
+        for (sums, more) in [
+            (&mut self.known_hits, &other.known_hits),
+            (&mut self.index_uses, &other.index_uses),
+        ] {
+            for (key, count) in more {
+                *sums.entry(key.clone()).or_default() += count;
+            }
+        }
+    }
+}

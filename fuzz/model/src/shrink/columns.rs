@@ -1,0 +1,307 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Passes that change one column throughout a case: remove it, retype it, or replace its values.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use super::edited;
+use crate::Case;
+use crate::bind::pool;
+use crate::expr::Expr;
+use crate::op::Op;
+use crate::predicate::Predicate;
+use crate::types::{Class, Field, Name, Type};
+use crate::value::{Row, Value};
+
+/// Values are worth making plain once few are left.
+const MOST_VALUES: usize = 24;
+
+/// Every column that the case declares, with its first type.
+fn declared(case: &Case) -> Vec<Field> {
+    let fields = case.ops.iter().flat_map(|op| match op {
+        Op::Create(op) | Op::Overwrite(op) => op.schema.clone(),
+        Op::AddColumn(op) => vec![Field::new(&op.name, op.ty.clone())],
+        _ => vec![],
+    });
+    fields.unique_by(|field| field.name.0.clone()).collect()
+}
+
+/// The op's rows and where the column is in them.
+fn cells<'a>(op: &'a mut Op, column: &Name) -> Option<(&'a mut Vec<Row>, usize)> {
+    let position = match &*op {
+        Op::Create(op) | Op::Overwrite(op) => op.schema.iter().position(|it| it.name == *column),
+        Op::Append(op) => op.columns.iter().position(|it| it == column),
+        Op::MergeInsert(op) => op.columns.iter().position(|it| it == column),
+        _ => None,
+    };
+    op.rows_mut().zip(position)
+}
+
+pub fn without_columns(case: &Case) -> Vec<Case> {
+    let remove = |field: &Field| {
+        edited(case, |case| {
+            case.ops
+                .retain(|op| !matches!(op, Op::AddColumn(it) if it.name == field.name));
+            case.ops
+                .iter_mut()
+                .for_each(|op| remove_column(op, &field.name));
+        })
+    };
+    declared(case).iter().rev().map(remove).collect()
+}
+
+fn remove_column(op: &mut Op, column: &Name) {
+    if let Some((rows, position)) = cells(op, column) {
+        rows.iter_mut().for_each(|row| drop(row.remove(position)));
+    }
+    let stays = |name: &Name| name != column;
+    match op {
+        Op::Create(op) | Op::Overwrite(op) => op.schema.retain(|it| stays(&it.name)),
+        Op::Append(op) => op.columns.retain(stays),
+        Op::MergeInsert(op) => {
+            op.columns.retain(stays);
+            op.on.retain(stays);
+        }
+        Op::Update(op) => op.set.retain(|(name, _)| stays(name)),
+        Op::Scan(op) => op.columns.retain(stays),
+        Op::Take(op) => op.columns.retain(stays),
+        _ => {}
+    }
+}
+
+/// Calls `visit` on each whole value of the column: its cells, and the literals it meets.
+fn visit_values(case: &mut Case, column: &Name, visit: &mut impl FnMut(&mut Value)) {
+    fn in_tree(tree: &mut Predicate, column: &Name, visit: &mut impl FnMut(&mut Value)) {
+        let is_about_items = matches!(tree, Predicate::HasAny(..) | Predicate::HasAll(..));
+        if let Some((name, literals)) = tree.leaf_mut()
+            && name == column
+            && !is_about_items
+        {
+            literals.into_iter().for_each(&mut *visit);
+        }
+        tree.branches_mut()
+            .into_iter()
+            .for_each(|it| in_tree(it, column, visit));
+    }
+    for op in &mut case.ops {
+        if let Some((rows, position)) = cells(op, column) {
+            rows.iter_mut().for_each(|row| visit(&mut row[position]));
+        }
+        op.predicates_mut()
+            .into_iter()
+            .for_each(|it| in_tree(it, column, visit));
+        let assigned = match op {
+            Op::Update(op) => op
+                .set
+                .iter_mut()
+                .find(|it| it.0 == *column)
+                .map(|it| &mut it.1),
+            Op::AddColumn(op) if op.name == *column => op.sql.as_mut(),
+            _ => None,
+        };
+        if let Some(Expr::Literal(value) | Expr::Coalesce(_, value)) = assigned {
+            visit(value);
+        }
+    }
+}
+
+fn values_of(case: &Case, column: &Name) -> Vec<Value> {
+    let mut values = BTreeSet::new();
+    visit_values(&mut case.clone(), column, &mut |value| {
+        values.extend([value.clone()])
+    });
+    values.into_iter().collect()
+}
+
+/// The type that stands for all of its class.
+pub fn plainest_of_class(ty: &Type) -> Type {
+    match (ty.class(), ty) {
+        (Class::Integer, _) => Type::Int32,
+        (Class::Float, _) => Type::Float32,
+        (Class::Decimal, _) => Type::Decimal128(9, 2),
+        (Class::Temporal, _) => Type::Date32,
+        (Class::String, _) => Type::Utf8,
+        (Class::Binary, _) => Type::Binary,
+        (_, Type::Dictionary(..)) => Type::Dictionary(Type::Int32.into(), Type::Utf8.into()),
+        (_, Type::LargeList(item)) => Type::List(item.clone()),
+        _ => ty.clone(),
+    }
+}
+
+fn plainer_types(ty: &Type) -> Vec<Type> {
+    let mut plainer = vec![Type::Int32, ty.plain().clone(), plainest_of_class(ty)];
+    match ty {
+        Type::List(item) => plainer.extend(
+            plainer_types(item)
+                .into_iter()
+                .map(|it| Type::List(it.into())),
+        ),
+        Type::LargeList(item) => plainer.extend(
+            plainer_types(item)
+                .into_iter()
+                .map(|it| Type::LargeList(it.into())),
+        ),
+        Type::FixedSizeList(item, size) => {
+            plainer.push(Type::FixedSizeList(item.clone(), (*size).min(2)));
+            plainer.extend(
+                plainer_types(item)
+                    .into_iter()
+                    .map(|it| Type::FixedSizeList(it.into(), *size)),
+            );
+        }
+        Type::Struct(fields) => {
+            plainer.push(Type::Struct(vec![Field::new("x", Type::Int32)]));
+            plainer.extend(fields.iter().map(|field| Type::Struct(vec![field.clone()])));
+        }
+        _ => {}
+    }
+    plainer.retain(|it| it != ty);
+    plainer
+}
+
+/// A value of the new type in place of the one of this rank, with its NULLs and lengths.
+fn convert(value: &Value, rank: usize, from: &Type, to: &Type) -> Value {
+    match (value, from, to) {
+        (Value::Null, ..) => Value::Null,
+        (Value::List(items), Type::Struct(old), Type::Struct(new)) => {
+            let field = |new: &Field| {
+                let at = old.iter().position(|it| it.name == new.name).unwrap_or(0);
+                convert(&items[at], rank, &old[at].ty, &new.ty)
+            };
+            Value::List(new.iter().map(field).collect())
+        }
+        (Value::List(items), ..) if let (Some(old), Some(new)) = (from.item(), to.item()) => {
+            let length = if let Type::FixedSizeList(_, size) = to {
+                usize::from(*size)
+            } else {
+                items.len()
+            };
+            Value::List(
+                items
+                    .iter()
+                    .take(length)
+                    .map(|it| convert(it, rank, old, new))
+                    .collect(),
+            )
+        }
+        _ if from.plain().class() == to.plain().class() && to.admit(value).is_ok() => value.clone(),
+        _ => pool::plain(to, rank),
+    }
+}
+
+fn redeclare(case: &mut Case, field: &Field) {
+    for op in &mut case.ops {
+        match op {
+            Op::Create(op) | Op::Overwrite(op) => {
+                op.schema
+                    .iter_mut()
+                    .filter(|it| it.name == field.name)
+                    .for_each(|it| *it = field.clone());
+            }
+            Op::AddColumn(op) if op.name == field.name => op.ty = field.ty.clone(),
+            Op::Nearest(op) if op.column == field.name => {
+                op.query.truncate(field.ty.dimension().unwrap_or(0))
+            }
+            _ => {}
+        }
+    }
+}
+
+fn retype(case: &mut Case, field: &Field, ty: &Type) {
+    let values = values_of(case, &field.name);
+    redeclare(
+        case,
+        &Field {
+            ty: ty.clone(),
+            ..field.clone()
+        },
+    );
+    visit_values(case, &field.name, &mut |value| {
+        // Another table of the case may have the name with another type.
+        if field.ty.admit(value).is_ok() {
+            *value = convert(
+                value,
+                values.partition_point(|it| it < value),
+                &field.ty,
+                ty,
+            );
+        }
+    });
+}
+
+pub fn with_plainer_types(case: &Case) -> Vec<Case> {
+    let fields = declared(case);
+    let mut candidates = Vec::new();
+    for field in &fields {
+        let nullable = Field::new(&field.name, field.ty.clone());
+        candidates.extend(
+            field
+                .required
+                .then(|| edited(case, |case| redeclare(case, &nullable))),
+        );
+        // Columns that are assigned to each other can only change together.
+        let twins = fields.iter().filter(|it| it.ty == field.ty).collect_vec();
+        for ty in plainer_types(&field.ty) {
+            candidates.push(edited(case, |case| {
+                twins.iter().for_each(|it| retype(case, it, &ty))
+            }));
+            candidates.push(edited(case, |case| retype(case, field, &ty)));
+        }
+    }
+    candidates
+}
+
+/// Replacements for a value that is not plain yet: a plain one, or itself with a plainer inside.
+fn plainer_values(value: &Value, ty: &Type, taken: &[Value]) -> Vec<Value> {
+    let plain = (0..MOST_VALUES + 2)
+        .map(|nth| pool::plain(ty, nth))
+        .collect_vec();
+    if plain.contains(value) {
+        return vec![];
+    }
+    let fresh = plain.iter().find(|it| !taken.contains(it));
+    let mut plainer = fresh
+        .into_iter()
+        .chain(plain.first())
+        .cloned()
+        .collect_vec();
+    let children = ty.children();
+    for (at, (item, item_type)) in value
+        .items()
+        .iter()
+        .zip(children.iter().cycle())
+        .enumerate()
+    {
+        let others = || value.items().to_vec();
+        if ty.class() == Class::List {
+            plainer.push(Value::List([&others()[..at], &others()[at + 1..]].concat()));
+        }
+        if let Some(item) = plainer_values(item, item_type, &[]).into_iter().next() {
+            let mut items = others();
+            items[at] = item;
+            plainer.push(Value::List(items));
+        }
+    }
+    plainer
+}
+
+pub fn with_plainer_values(case: &Case) -> Vec<Case> {
+    let mut candidates = Vec::new();
+    for Field { name, ty, .. } in declared(case) {
+        let values = values_of(case, &name);
+        for old in values.iter().take(MOST_VALUES) {
+            for new in plainer_values(old, &ty, &values) {
+                let mut replace = |value: &mut Value| {
+                    if value == old {
+                        value.clone_from(&new);
+                    }
+                };
+                candidates.push(edited(case, |case| visit_values(case, &name, &mut replace)));
+            }
+        }
+    }
+    candidates
+}

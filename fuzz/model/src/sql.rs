@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Predicates, expressions and literals in Lance's SQL dialect.
+
+use chrono::{DateTime, Datelike};
+use itertools::Itertools;
+
+use crate::expect::Misfit;
+use crate::expr::Expr;
+use crate::op::write::Condition;
+use crate::predicate::Predicate;
+use crate::table::locate;
+use crate::types::{Class, Field, Name, Type, Unit};
+use crate::value::Value;
+
+/// A column's name, in backticks unless it is surely no keyword.
+pub fn name(name: &Name) -> String {
+    let mut chars = name.chars();
+    let is_letter_and_digits = chars.next().is_some_and(|it| it.is_ascii_lowercase())
+        && chars.all(|it| it.is_ascii_digit());
+    match is_letter_and_digits || name.0 == "id" {
+        true => name.0.clone(),
+        false => format!("`{}`", name.0),
+    }
+}
+
+/// `side` goes before each column: `source.` or `target.` in a merge, else nothing.
+pub fn predicate(tree: &Predicate, schema: &[Field], side: &str) -> Result<String, Misfit> {
+    let branch = |inner: &Predicate| {
+        let text = predicate(inner, schema, side)?;
+        Ok::<_, Misfit>(match inner {
+            Predicate::And(..) | Predicate::Or(..) | Predicate::Not(_) => format!("({text})"),
+            _ => text,
+        })
+    };
+    Ok(match tree {
+        Predicate::Always(answer) => answer.to_string(),
+        Predicate::And(left, right) => format!("{} AND {}", branch(left)?, branch(right)?),
+        Predicate::Or(left, right) => format!("{} OR {}", branch(left)?, branch(right)?),
+        Predicate::Not(inner) => match **inner {
+            Predicate::IsNull(_) | Predicate::In(..) => leaf(inner, schema, side, "NOT ")?,
+            _ => format!("NOT ({})", predicate(inner, schema, side)?),
+        },
+        _ => leaf(tree, schema, side, "")?,
+    })
+}
+
+fn leaf(test: &Predicate, schema: &[Field], side: &str, not: &str) -> Result<String, Misfit> {
+    let unfit = || Misfit(format!("{test:?} is no test on its column"));
+    let (column, values) = test.leaf().ok_or_else(unfit)?;
+    let operand = test.operand(&locate(schema, column)?.1.ty);
+    let operand = operand.ok_or_else(unfit)?;
+    let column = format!("{side}{}", name(column));
+    if let Predicate::HasAny(_, items) | Predicate::HasAll(_, items) = test {
+        let function = match test {
+            Predicate::HasAny(..) if items.len() == 1 => {
+                return Ok(format!(
+                    "array_has({column}, {})",
+                    literal(&items[0], operand)?
+                ));
+            }
+            Predicate::HasAny(..) => "array_has_any",
+            _ => "array_has_all",
+        };
+        return Ok(format!("{function}({column}, {})", list(items, operand)?));
+    }
+    let literals: Vec<_> = values.iter().map(|it| literal(it, operand)).try_collect()?;
+    let joined = literals.join(", ");
+    Ok(match test {
+        Predicate::Eq(..) => format!("{column} = {joined}"),
+        Predicate::Ne(..) => format!("{column} != {joined}"),
+        Predicate::Lt(..) => format!("{column} < {joined}"),
+        Predicate::Le(..) => format!("{column} <= {joined}"),
+        Predicate::Gt(..) => format!("{column} > {joined}"),
+        Predicate::Ge(..) => format!("{column} >= {joined}"),
+        Predicate::IsNull(_) => format!("{column} IS {not}NULL"),
+        Predicate::In(..) => format!("{column} {not}IN ({joined})"),
+        Predicate::Between(..) => format!("{column} BETWEEN {}", literals.join(" AND ")),
+        Predicate::Contains(..) => format!("contains({column}, {joined})"),
+        _ => return Err(unfit()),
+    })
+}
+
+/// The condition of a merge's update.
+pub fn condition(condition: &Condition, schema: &[Field]) -> Result<String, Misfit> {
+    Ok(match condition {
+        Condition::Source(tree) => predicate(tree, schema, "source.")?,
+        Condition::Target(tree) => predicate(tree, schema, "target.")?,
+        Condition::Greater(column) => format!("source.{0} > target.{0}", name(column)),
+        Condition::Differs(column) => format!("source.{0} != target.{0}", name(column)),
+    })
+}
+
+/// An expression as the right-hand side of an assignment, where Lance casts it to the type.
+pub fn expr(expr: &Expr, ty: &Type, schema: &[Field]) -> Result<String, Misfit> {
+    Ok(match expr {
+        Expr::Literal(value) => literal(value, ty)?,
+        Expr::Column(column) => name(column),
+        Expr::Add(column, value) => format!("{} + {}", name(column), literal(value, ty)?),
+        Expr::Concat(column, value) => format!("{} || {}", name(column), literal(value, ty)?),
+        Expr::Coalesce(column, value) => {
+            format!("coalesce({}, {})", name(column), literal(value, ty)?)
+        }
+        Expr::Test(tree) => predicate(tree, schema, "")?,
+    })
+}
+
+/// An expression that has the type by itself, as the definition of a new column must.
+pub fn typed_expr(definition: &Expr, ty: &Type, schema: &[Field]) -> Result<String, Misfit> {
+    let text = expr(definition, ty, schema)?;
+    let Expr::Literal(value) = definition else {
+        return Ok(text);
+    };
+    let is_natural = matches!(ty, Type::Int64 | Type::Float64 | Type::Utf8 | Type::Boolean);
+    match (is_natural && !value.is_null()) || text.starts_with("arrow_cast") {
+        true => Ok(text),
+        false => cast(&text, ty),
+    }
+}
+
+fn cast(text: &str, ty: &Type) -> Result<String, Misfit> {
+    let target = match ty {
+        Type::Time(unit @ (Unit::Second | Unit::Millisecond)) => format!("Time32({unit:?})"),
+        Type::Time(unit) => format!("Time64({unit:?})"),
+        Type::Timestamp(unit) => format!("Timestamp({unit:?}, None)"),
+        Type::TimestampUtc(unit) => format!("Timestamp({unit:?}, Some(\"UTC\"))"),
+        _ if ty.is_comparable() && ty.class() != Class::Dictionary => ty.to_string(),
+        _ => return Err(Misfit(format!("SQL has no constant of the type {ty}"))),
+    };
+    Ok(format!("arrow_cast({text}, '{target}')"))
+}
+
+pub fn literal(value: &Value, ty: &Type) -> Result<String, Misfit> {
+    let ty = ty.plain();
+    Ok(match ty.admit(value)? {
+        Value::Int(number) => number_literal(number, ty)?,
+        Value::Float(number) if !number.0.is_finite() => format!("CAST('{}' AS double)", number.0),
+        Value::Text(text) => format!("'{}'", text.replace('\'', "''")),
+        Value::List(items) => match ty.item() {
+            Some(item) => list(&items, item)?,
+            None => return Err(Misfit("SQL has no literal for a struct".to_owned())),
+        },
+        plain => plain.to_string(),
+    })
+}
+
+/// Lance's array literals hold bare numbers or strings, all of one type.
+fn list(items: &[Value], ty: &Type) -> Result<String, Misfit> {
+    let is_bare = |item: &Value| match (item, ty.class()) {
+        (Value::Int(number), Class::Integer) => number.unsigned_abs() <= i64::MAX as u128,
+        (Value::Float(number), Class::Float) => number.0.is_finite(),
+        (_, class) => class == Class::String && !item.is_null(),
+    };
+    if items.is_empty() || !items.iter().all(is_bare) {
+        let items = Value::List(items.to_vec());
+        return Err(Misfit(format!("SQL has no literal for the list {items}")));
+    }
+    let items: Vec<_> = items.iter().map(|item| literal(item, ty)).try_collect()?;
+    Ok(format!("[{}]", items.join(", ")))
+}
+
+fn number_literal(number: i128, ty: &Type) -> Result<String, Misfit> {
+    // Lance reads the digits before the sign, and these overflow.
+    let bare = match number == i128::from(i64::MIN) {
+        true => format!("CAST('{number}' AS bigint)"),
+        false => number.to_string(),
+    };
+    Ok(match ty {
+        Type::Decimal128(precision, scale) => {
+            format!("decimal({precision},{scale}) '{}'", decimal(number, *scale))
+        }
+        Type::Decimal256(_, scale) => cast(&format!("'{}'", decimal(number, *scale)), ty)?,
+        Type::Date32 => match calendar(number * 86_400, Unit::Second) {
+            Some(text) => format!("date '{}'", &text[..10]),
+            None => cast(&cast(&bare, &Type::Int32)?, ty)?,
+        },
+        Type::Timestamp(unit) => match calendar(number, *unit) {
+            Some(text) => format!("timestamp({}) '{text}'", unit.digits()),
+            None => cast(&bare, ty)?,
+        },
+        _ if ty.class() == Class::Temporal => cast(&bare, ty)?,
+        _ => bare,
+    })
+}
+
+/// Unscaled digits with their decimal point.
+pub fn decimal(unscaled: i128, scale: u8) -> String {
+    let scale = usize::from(scale);
+    let sign = if unscaled < 0 { "-" } else { "" };
+    let digits = format!("{:0>width$}", unscaled.unsigned_abs(), width = scale + 1);
+    let (whole, fraction) = digits.split_at(digits.len() - scale);
+    let point = if scale == 0 { "" } else { "." };
+    format!("{sign}{whole}{point}{fraction}")
+}
+
+/// A moment as text, within the years that nanoseconds can hold.
+fn calendar(ticks: i128, unit: Unit) -> Option<String> {
+    let seconds = i64::try_from(ticks.div_euclid(unit.per_second())).ok()?;
+    let nanoseconds = ticks.rem_euclid(unit.per_second()) * 10_i128.pow(9 - unit.digits());
+    let moment = DateTime::from_timestamp(seconds, u32::try_from(nanoseconds).ok()?)?;
+    let is_in_range = (1700..=2200).contains(&moment.year());
+    is_in_range.then(|| moment.naive_utc().to_string())
+}

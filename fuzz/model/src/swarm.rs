@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! The tunables of generation, and swarm selection: each case turns a random part of them off.
+//!
+//! A case that uses few features uses each of them often, and so reaches the long chains (index,
+//! write, optimize, compact) that an even mix of everything rarely does.
+
+use rand::seq::IndexedRandom;
+use rand::{Rng as _, SeedableRng};
+use strum::IntoEnumIterator;
+
+use crate::op::index::IndexKind;
+use crate::op::{Family, OpKind};
+use crate::types::Class;
+
+/// The generator behind every choice. No stored case depends on its output.
+pub type Rng = rand_xoshiro::Xoshiro256PlusPlus;
+
+pub fn rng(seed: u64) -> Rng {
+    Rng::seed_from_u64(seed)
+}
+
+/// How much likelier `--focus` makes the ops of its family.
+const FOCUS_FACTOR: u32 = 6;
+
+#[derive(Debug, Clone)]
+pub struct Swarm {
+    ops: Vec<(OpKind, u32)>,
+    classes: Vec<(Class, u32)>,
+    pub index_kinds: Vec<IndexKind>,
+    /// The chance that a cell is NULL.
+    pub null_rate: f64,
+    /// The chance that a cell comes from the driver's value source.
+    pub foreign_rate: f64,
+    /// The chance that a request is made invalid on purpose.
+    pub bad_request_rate: f64,
+    /// The most rows in one write.
+    pub most_rows: usize,
+}
+
+fn op_weight(kind: OpKind) -> u32 {
+    use OpKind::*;
+    match kind {
+        Create => 0,
+        Overwrite | Migrate | DropIndex => 1,
+        Tag | DropColumn | Reopen => 2,
+        Restore | Take | AddColumn => 3,
+        Count | Match => 4,
+        Nearest | OptimizeIndices => 5,
+        Delete => 6,
+        Update | Compact => 8,
+        Append | MergeInsert | CreateIndex => 10,
+        Scan => 14,
+    }
+}
+
+fn class_weight(class: Class) -> u32 {
+    use Class::*;
+    match class {
+        Null => 1,
+        Boolean | Decimal | Binary | Dictionary | Struct => 3,
+        Float | Temporal | List => 5,
+        FixedSizeList => 6,
+        Integer | String => 8,
+    }
+}
+
+impl Swarm {
+    pub fn draw(rng: &mut Rng, focus: Option<Family>) -> Self {
+        let weigh = |kind: OpKind| match kind {
+            _ if Some(kind.family()) == focus => Some((kind, op_weight(kind) * FOCUS_FACTOR)),
+            OpKind::Scan => Some((kind, op_weight(kind))),
+            _ => rng.random_bool(0.7).then(|| (kind, op_weight(kind))),
+        };
+        let ops = OpKind::iter().filter_map(weigh).collect();
+        let classes = Class::iter().filter(|it| *it == Class::Integer || rng.random_bool(0.6));
+        let classes = classes.map(|class| (class, class_weight(class))).collect();
+        Self {
+            ops,
+            classes,
+            index_kinds: IndexKind::iter().filter(|_| rng.random_bool(0.6)).collect(),
+            null_rate: one_of(rng, &[0.0, 0.1, 0.1, 0.25, 0.25, 0.7]),
+            foreign_rate: one_of(rng, &[0.0, 0.0, 0.1, 0.5]),
+            bad_request_rate: one_of(rng, &[0.0, 0.03, 0.1]),
+            most_rows: one_of(rng, &[3, 6, 6, 12, 12, 40]),
+        }
+    }
+
+    pub fn op_kind(&self, rng: &mut Rng) -> OpKind {
+        weighted(rng, &self.ops).unwrap_or(OpKind::Scan)
+    }
+
+    pub fn allows(&self, kind: OpKind) -> bool {
+        self.ops
+            .iter()
+            .any(|(it, weight)| *it == kind && *weight > 0)
+    }
+
+    pub fn class(&self, rng: &mut Rng) -> Class {
+        weighted(rng, &self.classes).unwrap_or(Class::Integer)
+    }
+}
+
+fn weighted<T: Copy>(rng: &mut Rng, items: &[(T, u32)]) -> Option<T> {
+    let mut left = rng.random_range(0..items.iter().map(|it| it.1).sum::<u32>().max(1));
+    items.iter().find_map(|(item, weight)| {
+        let is_hit = left < *weight;
+        left = left.saturating_sub(*weight);
+        is_hit.then_some(*item)
+    })
+}
+
+/// One of the items, of which there is at least one.
+pub fn one_of<T: Clone>(rng: &mut Rng, items: &[T]) -> T {
+    items
+        .choose(rng)
+        .expect("there are items to choose from")
+        .clone()
+}

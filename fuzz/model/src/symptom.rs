@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! How a bug shows, stripped of all that varies between two cases of the same bug.
+
+use std::fmt;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use crate::finding::Kind;
+
+const MESSAGE_CHARS: usize = 100;
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Symptom {
+    MissingRow,
+    ExtraRow,
+    WrongCell,
+    WrongCount,
+    WrongOrder,
+    WrongSchema,
+    WrongIndices,
+    /// Lance carried out a request that it must refuse, for this reason.
+    Accepted(String),
+    Error(Site),
+    Panic(Site),
+    /// `validate()` or Arrow's own validation failed.
+    Invalid(Site),
+    /// The process died, of this cause.
+    Abort(String),
+    Hang,
+    Memory,
+    Harness(String),
+}
+
+/// Where an error or a panic came from, and what it said.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Site {
+    /// Such as `lance/src/dataset/take.rs`, whether Lance comes from a registry or a checkout.
+    pub file: String,
+    pub message: String,
+}
+
+fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is a valid constant")
+}
+
+static LOCATION: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"(?:, (?:location: )?)?([^\s,()]+\.rs):\d+(?::\d+)?"));
+static CRATE_FILE: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"^(?:.*/)?([^/]+?)(?:-\d+\.\d+\.\d+[^/]*)?/(src/.*)$"));
+/// Quoted text, bracketed lists, Arrow types, paths, the generator's names, and words with digits.
+static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
+    regex(concat!(
+        r#""[^"]*"|\B'[^']*'|`[^`]*`|\[.*\]|\{.*\}|\b[A-Z]\w+\(.*\)|\S*/\S*/\S*"#,
+        r"|-?\b[\w.-]*\d[\w.-]*|\b(?:id|Boolean|(?:Large)?Binary)\b",
+    ))
+});
+
+impl Site {
+    /// From an error's text, in which Lance puts the source location. The first is the innermost.
+    pub fn of_error(text: &str) -> Self {
+        let file = LOCATION
+            .captures(text)
+            .map_or("", |found| found.get(1).map_or("", |file| file.as_str()));
+        Self::new(file, &LOCATION.replace_all(text, ""))
+    }
+
+    pub fn new(file: &str, message: &str) -> Self {
+        let file = file.replace('\\', "/");
+        Self {
+            file: CRATE_FILE.replace(&file, "$1/$2").into_owned(),
+            message: generalize(&LOCATION.replace_all(message, "")),
+        }
+    }
+}
+
+fn generalize(message: &str) -> String {
+    let line = message.lines().next().unwrap_or_default();
+    // The condition of a failed assertion is source code, not a name.
+    let line = line.replace("`left == right`", "left == right");
+    let plain = VARIABLE.replace_all(&line, "_");
+    let plain: String = plain.chars().take(MESSAGE_CHARS).collect();
+    plain.trim().to_owned()
+}
+
+impl Symptom {
+    pub fn harness(cause: &str) -> Self {
+        Self::Harness(generalize(cause))
+    }
+
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::MissingRow
+            | Self::ExtraRow
+            | Self::WrongCell
+            | Self::WrongCount
+            | Self::WrongOrder
+            | Self::WrongSchema
+            | Self::WrongIndices => Kind::WrongResult,
+            Self::Accepted(_) => Kind::AcceptedBadRequest,
+            Self::Error(_) => Kind::UnexpectedError,
+            Self::Panic(_) => Kind::Panic,
+            Self::Invalid(_) => Kind::InvalidStructure,
+            Self::Abort(_) => Kind::Abort,
+            Self::Hang => Kind::Hang,
+            Self::Memory => Kind::Memory,
+            Self::Harness(_) => Kind::HarnessFault,
+        }
+    }
+}
+
+impl fmt::Display for Site {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.file.is_empty() {
+            true => write!(f, ": {}", self.message),
+            false => write!(f, " in {}: {}", self.file, self.message),
+        }
+    }
+}
+
+impl fmt::Display for Symptom {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::MissingRow => write!(f, "missing row"),
+            Self::ExtraRow => write!(f, "extra row"),
+            Self::WrongCell => write!(f, "wrong cell"),
+            Self::WrongCount => write!(f, "wrong count"),
+            Self::WrongOrder => write!(f, "wrong order"),
+            Self::WrongSchema => write!(f, "wrong schema"),
+            Self::WrongIndices => write!(f, "wrong list of indices"),
+            Self::Accepted(reason) => write!(f, "accepted a bad request: {reason}"),
+            Self::Error(site) => write!(f, "error{site}"),
+            Self::Panic(site) => write!(f, "panic{site}"),
+            Self::Invalid(site) => write!(f, "invalid structure{site}"),
+            Self::Abort(cause) => write!(f, "abort: {cause}"),
+            Self::Hang => write!(f, "hang"),
+            Self::Memory => write!(f, "out of memory"),
+            Self::Harness(cause) => write!(f, "harness fault: {cause}"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_error_is_one_site_wherever_lance_comes_from() {
+        let published = Site::of_error(
+            "Internal: no fragment 12 for 'a', /r/src/index/lance-14.0.2/src/dataset/take.rs:90:1",
+        );
+        let checkout = Site::of_error(
+            "Internal: no fragment 7 for 'b c', /w/rust/lance/src/dataset/take.rs:104:17",
+        );
+        assert_eq!(published, checkout);
+        assert_eq!(published.file, "lance/src/dataset/take.rs");
+        assert_eq!(published.message, "Internal: no fragment _ for _");
+    }
+
+    #[test]
+    fn other_words_are_another_site() {
+        let site = |message| Site::new("lance-io-15.0.0-beta.7/src/lib.rs", message);
+        assert_ne!(site("index out of bounds: 3"), site("overflow: 3"));
+        assert_eq!(site("").file, "lance-io/src/lib.rs");
+    }
+}
