@@ -53,17 +53,7 @@ fn leaf(test: &Predicate, schema: &[Field], side: &str, not: &str) -> Result<Str
     let operand = operand.ok_or_else(unfit)?;
     let column = format!("{side}{}", name(column));
     if let Predicate::HasAny(_, items) | Predicate::HasAll(_, items) = test {
-        let function = match test {
-            Predicate::HasAny(..) if items.len() == 1 => {
-                return Ok(format!(
-                    "array_has({column}, {})",
-                    literal(&items[0], operand)?
-                ));
-            }
-            Predicate::HasAny(..) => "array_has_any",
-            _ => "array_has_all",
-        };
-        return Ok(format!("{function}({column}, {})", list(items, operand)?));
+        return has_items(&column, items, operand, matches!(test, Predicate::HasAll(..)));
     }
     let literals: Vec<_> = values.iter().map(|it| literal(it, operand)).try_collect()?;
     let joined = literals.join(", ");
@@ -79,6 +69,22 @@ fn leaf(test: &Predicate, schema: &[Field], side: &str, not: &str) -> Result<Str
         Predicate::Between(..) => format!("{column} BETWEEN {}", literals.join(" AND ")),
         Predicate::Contains(..) => format!("contains({column}, {joined})"),
         _ => return Err(unfit()),
+    })
+}
+
+fn has_items(column: &str, items: &[Value], ty: &Type, has_all: bool) -> Result<String, Misfit> {
+    let mut wanted = list(items, ty)?;
+    let mut first = literal(&items[0], ty)?;
+    // DataFusion finds no common type for these items and a bare number, which is signed.
+    if *ty == Type::UInt64 {
+        let typed = |item: &Value| format!("CAST({item} AS bigint unsigned)");
+        wanted = format!("make_array({})", items.iter().map(typed).format(", "));
+        first = typed(&items[0]);
+    }
+    Ok(match (has_all, items.len()) {
+        (true, _) => format!("array_has_all({column}, {wanted})"),
+        (false, 1) => format!("array_has({column}, {first})"),
+        (false, _) => format!("array_has_any({column}, {wanted})"),
     })
 }
 

@@ -52,6 +52,13 @@ static LOCATION: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?:, (?:location: )?)?([^\s,()]+\.rs):\d+(?::\d+)?"));
 static CRATE_FILE: LazyLock<Regex> =
     LazyLock::new(|| regex(r"^(?:.*/)?([^/]+?)(?:-\d+\.\d+\.\d+[^/]*)?/(src/.*)$"));
+/// What each layer puts before an error that it passes on, which depends on the op.
+static WRAPPER: LazyLock<Regex> = LazyLock::new(|| {
+    regex(concat!(
+        r"(?:LanceError\(\w+\)|Invalid user input|(?:External|Arrow|Execution) error",
+        r"|Query Execution error|Encountered internal error\. Please file a bug report at \S+\.):? ",
+    ))
+});
 /// Quoted text, bracketed lists, Arrow types, paths, the generator's names, and words with digits.
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
     regex(concat!(
@@ -63,9 +70,10 @@ static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
 impl Site {
     /// From an error's text, in which Lance puts the source location. The first is the innermost.
     pub fn of_error(text: &str) -> Self {
-        let file = LOCATION
-            .captures(text)
-            .map_or("", |found| found.get(1).map_or("", |file| file.as_str()));
+                let mut files = LOCATION.captures_iter(text).filter_map(|found| found.get(1));
+        // An error that a combinator converted names a file of the standard library.
+        let file = files.find(|file| !file.as_str().starts_with("/rustc/"));
+        let file = file.map_or("", |file| file.as_str());
         Self::new(file, &LOCATION.replace_all(text, ""))
     }
 
@@ -82,6 +90,7 @@ fn generalize(message: &str) -> String {
     let line = message.lines().next().unwrap_or_default();
     // The condition of a failed assertion is source code, not a name.
     let line = line.replace("`left == right`", "left == right");
+    let line = WRAPPER.replace_all(&line, "");
     let plain = VARIABLE.replace_all(&line, "_");
     let plain: String = plain.chars().take(MESSAGE_CHARS).collect();
     plain.trim().to_owned()

@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! The driver: the only code that links Lance and Arrow. It applies a case to a real dataset and
+//! hands what Lance returns to the model's checks.
+
+mod columnar;
+mod datagen;
+mod ops;
+mod process;
+mod run;
+mod sabotage;
+mod store;
+mod trial;
+mod verify;
+
+pub use process::fuzz::{Input, cross, fuzz, mutate};
+pub use process::start;

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Scans, counts and takes. A query that an index could answer is asked without it, then with it.
+
+use std::collections::BTreeSet;
+
+use arrow::array::RecordBatch;
+use futures::TryStreamExt;
+use lance::dataset::ProjectionRequest;
+use lance::dataset::scanner::Scanner;
+use lance::io::RecordBatchStream;
+use lance_fuzz_model::check::{Answer, read};
+use lance_fuzz_model::finding::Check;
+use lance_fuzz_model::op::index::IndexKind;
+use lance_fuzz_model::op::read::{Count, Scan, Take};
+use lance_fuzz_model::predicate::Predicate;
+use lance_fuzz_model::sql;
+use lance_fuzz_model::table::pick;
+use lance_fuzz_model::types::Name;
+
+use crate::columnar::decode;
+use crate::trial::{Failure, Trial};
+
+pub fn filter_sql(trial: &Trial, filter: Option<&Predicate>) -> Result<Option<String>, Failure> {
+    let schema = &trial.model.table.schema;
+    Ok(filter
+        .map(|it| sql::predicate(it, schema, ""))
+        .transpose()?)
+}
+
+/// At least one batch: an empty one with the declared schema goes first.
+pub fn batches(trial: &mut Trial, scanner: &Scanner) -> Result<Vec<RecordBatch>, Failure> {
+    trial.call(async {
+        let stream = scanner.try_into_stream().await?;
+        let mut batches = vec![RecordBatch::new_empty(stream.schema())];
+        batches.extend(stream.try_collect::<Vec<_>>().await?);
+        Ok(batches)
+    })
+}
+
+pub fn collect(trial: &mut Trial, check: Check, scanner: &Scanner) -> Result<Answer, Failure> {
+    let batches = batches(trial, scanner)?;
+    let answer = decode::answer(check, batches[0].schema().fields(), &batches)?;
+    Ok(trial.sabotage.answer(answer))
+}
+
+/// What a query reads, and so which indices could answer it.
+pub struct Query<'a> {
+    pub filter: Option<&'a Predicate>,
+    /// The column of a vector or text search.
+    pub searched: Option<&'a Name>,
+}
+
+impl Query<'_> {
+    /// Sets a scanner up and has it judged, once or twice.
+    pub fn ask(
+        &self,
+        trial: &mut Trial,
+        set_up: &dyn Fn(&mut Scanner, bool) -> lance::Result<()>,
+        judge: &dyn Fn(&mut Trial, &Scanner) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        let filter = filter_sql(trial, self.filter)?;
+        let table = trial.model.table.clone();
+        let mut columns = self
+            .filter
+            .into_iter()
+            .flat_map(Predicate::columns)
+            .chain(self.searched);
+        let has_index = columns.any(|column| table.indices_on(column).count() > 0);
+        for use_index in has_index.then_some(false).into_iter().chain([true]) {
+            let mut scanner = trial.handle()?.scan();
+            trial.call(async {
+                if let Some(filter) = &filter {
+                    scanner.filter(filter)?;
+                }
+                set_up(scanner.use_scalar_index(use_index), use_index)
+            })?;
+            let variant = if use_index {
+                "with indices"
+            } else {
+                "without indices"
+            };
+            judge(trial, &scanner).map_err(|failure| match has_index {
+                true => failure.in_check(Check::Success).at(variant).into(),
+                false => failure,
+            })?;
+            if has_index && use_index {
+                count_index_use(trial, &scanner)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn count_index_use(trial: &mut Trial, scanner: &Scanner) -> Result<(), Failure> {
+    let plan = trial.call(scanner.explain_plan(true))?;
+    let used = trial
+        .model
+        .table
+        .indices
+        .iter()
+        .filter(|index| match index.kind {
+            IndexKind::IvfFlat => plan.contains(&format!("ANNSubIndex: name={},", index.name)),
+            IndexKind::Inverted => plan.contains(&format!(" MatchQuery: column={},", index.column)),
+            _ => plan.contains(&format!("]@{}(", index.name)),
+        });
+    trial.stats.index_queries += 1;
+    for kind in used
+        .map(|index| format!("{:?}", index.kind))
+        .collect::<BTreeSet<_>>()
+    {
+        *trial.stats.index_uses.entry(kind).or_default() += 1;
+    }
+    Ok(())
+}
+
+pub fn scan(trial: &mut Trial, op: &Scan) -> Result<(), Failure> {
+    let set_up = |scanner: &mut Scanner, _| {
+        if !op.columns.is_empty() {
+            scanner.project(&op.columns.iter().map(|it| &it.0).collect::<Vec<_>>())?;
+        }
+        scanner
+            .limit(op.limit.map(i64::from), op.offset.map(i64::from))
+            .map(drop)
+    };
+    let query = Query {
+        filter: op.filter.as_ref(),
+        searched: None,
+    };
+    query.ask(trial, &set_up, &|trial, scanner| {
+        let answer = collect(trial, Check::Scan, scanner)?;
+        Ok(read::scan(&trial.model.table, op, &answer)?)
+    })
+}
+
+pub fn count(trial: &mut Trial, op: &Count) -> Result<(), Failure> {
+    let judge = |trial: &mut Trial, count| {
+        Ok(read::count(
+            &trial.model.table,
+            op,
+            trial.sabotage.count(count),
+        )?)
+    };
+    if op.filter.is_none() {
+        let dataset = trial.handle()?;
+        let count = trial.call(dataset.count_rows(None))?;
+        return judge(trial, count as u64);
+    }
+    let set_up = |scanner: &mut Scanner, _| scanner.with_row_id().empty_project().map(drop);
+    let query = Query {
+        filter: op.filter.as_ref(),
+        searched: None,
+    };
+    query.ask(trial, &set_up, &|trial, scanner| {
+        let count = trial.call(scanner.count_rows())?;
+        judge(trial, count)
+    })
+}
+
+pub fn take(trial: &mut Trial, op: &Take) -> Result<(), Failure> {
+    let (dataset, table) = (trial.handle()?, trial.model.table.clone());
+    let columns = pick(&table.names(), &table.projection(&op.columns)?);
+    let positions: Vec<_> = op
+        .positions(table.rows.len())
+        .iter()
+        .map(|at| *at as u64)
+        .collect();
+    let batch = trial.call(async {
+        let projection =
+            ProjectionRequest::from_columns(columns.iter().map(|it| &it.0), dataset.schema());
+        dataset.take(&positions, projection).await
+    })?;
+    let answer = decode::answer(Check::Take, batch.schema().fields(), &[batch])?;
+    Ok(read::take(&table, op, &trial.sabotage.answer(answer))?)
+}

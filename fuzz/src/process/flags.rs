@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! libFuzzer's command line: what it asks for, and the defaults that text cases need.
+
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use lance_fuzz_model::limits::MAX_FILE_BYTES;
+
+use super::give_up;
+
+fn arguments() -> impl Iterator<Item = String> {
+    std::env::args_os()
+        .skip(1)
+        .map(|it| it.to_string_lossy().into_owned())
+}
+
+/// The value of `-name=value`. The last one counts.
+pub fn value(name: &str) -> Option<String> {
+    let prefix = format!("-{name}=");
+    arguments()
+        .filter_map(|it| Some(it.strip_prefix(&prefix)?.to_owned()))
+        .last()
+}
+
+/// The inputs that were given by name, and not as a corpus folder.
+pub fn named_files() -> Vec<PathBuf> {
+    let files = arguments().filter(|it| !it.starts_with('-') && Path::new(it).is_file());
+    files.map(PathBuf::from).collect()
+}
+
+/// libFuzzer has no other way to set defaults. Its own `-max_len` would cut cases short, hit
+/// counts are mostly scheduling noise, and the watchdog reports memory with the step that used it.
+pub fn restart_with_defaults() {
+    let defaults = [
+        ("max_len", MAX_FILE_BYTES),
+        ("use_counters", 0),
+        ("rss_limit_mb", 0),
+        ("detect_leaks", 0),
+    ];
+    let missing = defaults.iter().filter(|(name, _)| value(name).is_none());
+    let missing: Vec<_> = missing
+        .map(|(name, value)| format!("-{name}={value}"))
+        .collect();
+    if missing.is_empty() {
+        return;
+    }
+    let error = match std::env::current_exe() {
+        Ok(own) => Command::new(own)
+            .args(missing)
+            .args(std::env::args_os().skip(1))
+            .exec(),
+        Err(error) => error,
+    };
+    give_up(format_args!(
+        "cannot restart with libFuzzer's flags: {error}"
+    ));
+}

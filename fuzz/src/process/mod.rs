@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! The target as a process: its start, its three modes, and what guards a running case.
+//!
+//! The modes and their environment are described in [`lance_fuzz_model::protocol`].
+
+mod flags;
+pub mod fuzz;
+mod journal;
+pub mod panics;
+mod serve;
+mod suite;
+mod usage;
+pub mod watchdog;
+mod worker;
+
+use std::fmt::Display;
+use std::io::Write;
+use std::str::FromStr;
+
+use lance_file::version::LanceFileVersion;
+use lance_fuzz_model::protocol::{Build, SABOTAGE_VAR, SERVE_VAR};
+use lance_table::format::WriterVersion;
+
+use crate::sabotage;
+
+/// Lance sizes its pools by the machine unless told, and a case must do the same everywhere.
+/// Backtraces in errors would cost more than the ops that make them.
+const ENVIRONMENT: [(&str, &str); 3] = [
+    ("LANCE_CPU_THREADS", "2"),
+    ("RAYON_NUM_THREADS", "1"),
+    ("RUST_LIB_BACKTRACE", "0"),
+];
+
+/// Runs before libFuzzer reads its arguments.
+pub fn start() {
+    for (name, value) in ENVIRONMENT {
+        // SAFETY: no other thread exists yet.
+        unsafe { std::env::set_var(name, value) };
+    }
+    panics::install_hook();
+    if let Some(orders) = variable(SABOTAGE_VAR) {
+        sabotage::ask_for(&orders)
+            .unwrap_or_else(|cause| give_up(format!("{SABOTAGE_VAR}: {cause}")));
+    }
+    if variable(SERVE_VAR).is_some() {
+        serve::serve();
+    }
+    flags::restart_with_defaults();
+    fuzz::start();
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+fn build() -> Build {
+    let writer = WriterVersion::default();
+    let prerelease = writer
+        .prerelease
+        .map(|it| format!("-{it}"))
+        .unwrap_or_default();
+    Build {
+        lance_version: format!("{}{prerelease}", writer.version),
+        lance_source: lance_source(),
+        sanitizer: cfg!(fuzz_sanitizer = "address").then(|| "address".to_owned()),
+        sabotage: variable(SABOTAGE_VAR),
+    }
+}
+
+/// Lance's errors name their source file, which tells what was really linked.
+fn lance_source() -> String {
+    let error = LanceFileVersion::from_str("")
+        .err()
+        .map(|it| it.to_string())
+        .unwrap_or_default();
+    let file = error.rsplit_once(", ").map_or("", |(_, file)| file);
+    match file.rsplit_once("/rust/lance-file/") {
+        _ if file.contains("/registry/src/") => "published crate".to_owned(),
+        Some((checkout, _)) => checkout.to_owned(),
+        None => file.split("/src/").next().unwrap_or_default().to_owned(),
+    }
+}
+
+/// Writes a line to stderr, if anyone still reads it.
+fn say(text: impl Display) {
+    let _ = writeln!(std::io::stderr(), "{text}");
+}
+
+/// Ends the process at once, without libFuzzer taking that for a crash.
+fn leave(status: i32) -> ! {
+    journal::remove();
+    // SAFETY: `_exit` has no preconditions, and all output is already flushed.
+    unsafe { libc::_exit(status) }
+}
+
+/// For bad usage, bad input or a broken set-up.
+fn give_up(cause: impl Display) -> ! {
+    say(format_args!("error: {cause}"));
+    leave(2)
+}

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! What a campaign's worker leaves in its folder for the supervisor.
+
+use std::io;
+use std::path::Path;
+
+use lance_fuzz_model::Case;
+use lance_fuzz_model::finding::Finding;
+use lance_fuzz_model::protocol::{FINDINGS_DIR, KNOWN_DIR, STATS_FILE, Stats};
+
+use super::give_up;
+
+pub fn save_stats(folder: &Path, stats: &Stats) {
+    or_give_up(
+        folder,
+        serde_json::to_vec(stats)
+            .map_err(io::Error::from)
+            .and_then(|json| replace(&folder.join(STATS_FILE), &json)),
+    );
+}
+
+pub fn save_finding(folder: &Path, case: &Case, finding: &Finding) {
+    or_give_up(folder, save(&folder.join(FINDINGS_DIR), case, finding));
+}
+
+/// Keeps the first hit on a bug, the second, the fourth and so on.
+pub fn sample_known(folder: &Path, bug: &str, hits: u64, case: &Case, finding: &Finding) {
+    if hits.is_power_of_two() {
+        or_give_up(
+            folder,
+            save(&folder.join(KNOWN_DIR).join(bug), case, finding),
+        );
+    }
+}
+
+fn save(folder: &Path, case: &Case, finding: &Finding) -> io::Result<()> {
+    std::fs::create_dir_all(folder)?;
+    let stem = folder.join(case.digest());
+    replace(&stem.with_extension("json"), &serde_json::to_vec(finding)?)?;
+    replace(&stem.with_extension("ron"), case.to_text().as_bytes())
+}
+
+/// A reader sees the old contents or the new, whenever this process is killed.
+fn replace(file: &Path, contents: &[u8]) -> io::Result<()> {
+    let partial = file.with_extension("partial");
+    std::fs::write(&partial, contents)?;
+    std::fs::rename(partial, file)
+}
+
+fn or_give_up(folder: &Path, result: io::Result<()>) {
+    if let Err(error) = result {
+        give_up(format_args!(
+            "cannot write in {}: {error}",
+            folder.display()
+        ));
+    }
+}

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Runs a case: for each op the model expects, Lance does, and the two are compared.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use lance_fuzz_model::Case;
+use lance_fuzz_model::bug::KnownBugs;
+use lance_fuzz_model::check::outcome;
+use lance_fuzz_model::expect::Model;
+use lance_fuzz_model::finding::{Check, Finding, Kind, Mismatch};
+use lance_fuzz_model::op::Op;
+use lance_fuzz_model::protocol::{OpCounts, Stats};
+use lance_fuzz_model::trigger::Trace;
+
+use crate::process::{panics, watchdog};
+use crate::sabotage::Sabotage;
+use crate::trial::{Failure, Trial};
+use crate::{ops, verify};
+
+#[derive(Default)]
+pub struct Outcome {
+    /// The first finding that no known bug explains.
+    pub finding: Option<Finding>,
+    /// The case that the finding is in, if steps before it met known bugs and were taken out.
+    pub cleared: Option<Case>,
+    /// The first finding that was muted, with its bug's name.
+    pub first_known: Option<(String, Finding)>,
+    pub stats: Stats,
+}
+
+pub fn run(case: &Case, known: &KnownBugs, on_step: &dyn Fn(usize)) -> Outcome {
+    let watch = watchdog::watch(case);
+    let mut outcome = Outcome::default();
+    let on_step = |step| {
+        watch.step(step);
+        on_step(step);
+    };
+    let steps = AssertUnwindSafe(|| run_steps(case, known, &on_step, &mut outcome));
+    // Lance's panics are caught where it is called, so one that gets here is the driver's.
+    if catch_unwind(steps).is_err() {
+        let cause = panics::take().map(|it| format!("{} at {}", it.actual, it.detail));
+        let fault = Mismatch::harness(cause.unwrap_or_default());
+        outcome.finding = Some(fault.in_step(case, watch.current_step()));
+    }
+    // A task may panic while the runtime stops.
+    let late = panics::take().map(|it| it.in_step(case, case.ops.len()));
+    if outcome.first_known.is_none() {
+        outcome.finding = outcome.finding.or(late);
+    }
+    outcome.stats.cases = 1;
+    let kind = outcome.finding.as_ref().map(|it| it.kind);
+    outcome.stats.harness_faults = u64::from(kind == Some(Kind::HarnessFault));
+    outcome
+}
+
+fn run_steps(case: &Case, known: &KnownBugs, on_step: &dyn Fn(usize), outcome: &mut Outcome) {
+    let mut trial = match Trial::new(&case.settings) {
+        Ok(trial) => trial,
+        Err(error) => {
+            outcome.finding = Some(Mismatch::harness(error).in_step(case, 0));
+            return;
+        }
+    };
+    // A replay mutes nothing, so a new finding is reported in a case without the muted steps.
+    let mut cleared = Case {
+        bug: None,
+        ..case.clone()
+    };
+    let mut removed = 0;
+    for (number, op) in case.ops.iter().chain([&Op::Reopen]).enumerate() {
+        on_step(number);
+        let before = trial.model.clone();
+        let Err(mismatch) = step(&mut trial, op) else {
+            continue;
+        };
+        let finding = mismatch.in_step(&cleared, number - removed);
+        let Some(bug) = known.explaining(&Trace::of(&cleared), &finding) else {
+            outcome.finding = Some(finding);
+            outcome.cleared = outcome.first_known.is_some().then_some(cleared);
+            break;
+        };
+        *trial.stats.known_hits.entry(bug.to_owned()).or_default() += 1;
+        let is_misread = op.kind().is_query() && *op != Op::Reopen;
+        outcome.first_known.get_or_insert((bug.to_owned(), finding));
+        if is_misread {
+            cleared.ops.remove(number - removed);
+            removed += 1;
+        } else if *op != Op::Reopen && changed_nothing(&mut trial, before) {
+            cleared.ops[number - removed] = Op::Reopen;
+        } else {
+            trial.stats.cut_short_by_known = u64::from(number < case.ops.len());
+            break;
+        }
+    }
+    outcome.stats = std::mem::take(&mut trial.stats);
+}
+
+/// Whether a write that met a known bug left the table as it was. A new handle then takes over.
+fn changed_nothing(trial: &mut Trial, before: Model) -> bool {
+    trial.sabotage = Sabotage::default();
+    trial.model = before;
+    trial.model.table.exists() && verify::reopened(trial).is_ok()
+}
+
+fn counts<'a>(trial: &'a mut Trial, op: &Op) -> &'a mut OpCounts {
+    trial.stats.ops.entry(op.kind().to_string()).or_default()
+}
+
+fn step(trial: &mut Trial, op: &Op) -> Result<(), Mismatch> {
+    let Ok(expectation) = trial.model.expect(op) else {
+        counts(trial, op).skipped += 1;
+        return Ok(());
+    };
+    trial.stats.ops_checked += 1;
+    trial.sabotage = Sabotage::of(op.kind());
+    let sabotage = trial.sabotage;
+    match sabotage.around(trial, |trial| ops::perform(trial, op)) {
+        Err(Failure::Found(mismatch)) => {
+            counts(trial, op).executed += 1;
+            Err(mismatch)
+        }
+        Err(Failure::Lance(kind, message)) => {
+            let verdict = outcome::refusal(&expectation, kind, &message);
+            counts(trial, op).refused += u64::from(verdict.is_ok());
+            counts(trial, op).executed += u64::from(verdict.is_err());
+            verdict?;
+            verify::unchanged(trial)
+        }
+        Ok(reported) => {
+            counts(trial, op).executed += 1;
+            let effect = outcome::success(expectation)?;
+            if op.kind().is_query() {
+                return Ok(());
+            }
+            trial.model.apply(effect.clone());
+            verify::table(trial, Check::Rows, effect.computed.as_ref())?;
+            outcome::counts(&effect, &reported)
+        }
+    }
+}

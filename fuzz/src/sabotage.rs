@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Who checks the checker: spoils what Lance returns or stores, only when asked for by name.
+//!
+//! Every check has a test in which one of these makes it fire. The pipeline's tests and the
+//! nightly canary use them too, so that none of them rests on a Lance bug staying unfixed.
+
+use std::hash::{BuildHasher, RandomState};
+use std::hint::black_box;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use lance_fuzz_model::check::Answer;
+use lance_fuzz_model::expect::refusal::ErrorKind;
+use lance_fuzz_model::finding::Mismatch;
+use lance_fuzz_model::op::OpKind;
+use lance_fuzz_model::types::Field;
+use lance_fuzz_model::value::Value;
+use strum::{EnumString, VariantNames};
+
+use crate::ops::Reported;
+use crate::trial::{Failure, Trial};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, EnumString, VariantNames)]
+#[strum(serialize_all = "snake_case")]
+pub enum Sabotage {
+    #[default]
+    None,
+    LoseRow,
+    ExtraRow,
+    StaleValue,
+    Misorder,
+    Miscount,
+    WrongDistance,
+    RenameColumn,
+    LoseIndex,
+    /// The op's commit is undone behind the harness's back.
+    DropCommit,
+    /// The op fails, or a refusal has another kind.
+    Error,
+    /// A refusal is hidden.
+    Accept,
+    /// `validate()` fails.
+    Invalid,
+    /// On a thread of its own, which the op outlives.
+    Panic,
+    Hang,
+    Abort,
+    StackOverflow,
+    Memory,
+    Harness,
+}
+
+struct Order {
+    sabotage: Sabotage,
+    op: OpKind,
+    percent: u64,
+}
+
+static ORDERS: OnceLock<Vec<Order>> = OnceLock::new();
+
+/// Takes comma-separated `NAME@OP` or `NAME@OP%PERCENT`.
+pub fn ask_for(orders: &str) -> Result<(), String> {
+    let parse = |order: &str| {
+        let (name, rest) = order.split_once('@')?;
+        let (op, percent) = rest.split_once('%').unwrap_or((rest, "100"));
+        Some(Order {
+            sabotage: name.parse().ok()?,
+            op: op.parse().ok()?,
+            percent: percent.parse().ok().filter(|it| *it <= 100)?,
+        })
+    };
+    let complain = |order: &str| {
+        let names = Sabotage::VARIANTS.join(", ");
+        format!(
+            "{order:?} is not NAME@OP[%PERCENT], with an op such as write.delete and one of {names}"
+        )
+    };
+    let orders = orders
+        .split(',')
+        .map(|it| parse(it.trim()).ok_or_else(|| complain(it)));
+    let orders = orders.collect::<Result<_, _>>()?;
+    ORDERS.get_or_init(|| orders);
+    Ok(())
+}
+
+impl Sabotage {
+    /// What happens in one step of this kind.
+    pub fn of(op: OpKind) -> Self {
+        let fires = |it: &&Order| it.op == op && RandomState::new().hash_one(()) % 100 < it.percent;
+        ORDERS
+            .get()
+            .into_iter()
+            .flatten()
+            .find(fires)
+            .map_or(Self::None, |it| it.sabotage)
+    }
+
+    /// Carries an op out.
+    pub fn around(
+        self,
+        trial: &mut Trial,
+        perform: impl FnOnce(&mut Trial) -> Result<Reported, Failure>,
+    ) -> Result<Reported, Failure> {
+        match self {
+            Self::Error => {
+                return Err(Failure::Lance(
+                    ErrorKind::Other,
+                    "a planted error".to_owned(),
+                ));
+            }
+            Self::Harness => return Err(Mismatch::harness("a planted fault").into()),
+            Self::Panic => drop(std::thread::spawn(|| panic!("a planted panic")).join()),
+            Self::Hang => std::thread::sleep(Duration::MAX),
+            Self::Abort => std::process::abort(),
+            Self::StackOverflow => _ = recurse(0),
+            Self::Memory => hoard(),
+            _ => {}
+        }
+        let before = trial.dataset.clone().filter(|_| self == Self::DropCommit);
+        let result = perform(trial);
+        if let Some(mut before) = before {
+            trial.call(before.restore())?;
+            trial.dataset = Some(before);
+        }
+        match result {
+            Err(Failure::Lance(..)) if self == Self::Accept => Ok(Reported::new()),
+            result => Ok(result?
+                .into_iter()
+                .map(|(name, it)| (name, self.count(it)))
+                .collect()),
+        }
+    }
+
+    pub fn answer(self, mut answer: Answer) -> Answer {
+        let rows = &mut answer.rows;
+        match self {
+            Self::LoseRow => drop(rows.pop()),
+            Self::ExtraRow => rows.extend(rows.first().cloned()),
+            Self::Misorder => rows.reverse(),
+            Self::StaleValue => {
+                if let Some(cell) = rows.iter_mut().flatten().find(|cell| !cell.is_null()) {
+                    *cell = Value::Null;
+                }
+            }
+            _ => {}
+        }
+        answer
+    }
+
+    pub fn count(self, count: u64) -> u64 {
+        count + u64::from(self == Self::Miscount)
+    }
+
+    pub fn distances(self, distances: Vec<f64>) -> Vec<f64> {
+        let error = if self == Self::WrongDistance {
+            0.25
+        } else {
+            0.0
+        };
+        distances
+            .into_iter()
+            .map(|distance| distance + error)
+            .collect()
+    }
+
+    pub fn schema(self, fields: &mut [Field]) {
+        if let (Self::RenameColumn, Some(field)) = (self, fields.last_mut()) {
+            field.name.0.push('x');
+        }
+    }
+
+    pub fn indices<T>(self, listed: Vec<T>) -> Vec<T> {
+        if self == Self::LoseIndex {
+            Vec::new()
+        } else {
+            listed
+        }
+    }
+
+    pub fn validation(self, result: Result<(), Failure>) -> Result<(), Failure> {
+        match self {
+            Self::Invalid => Err(Failure::Lance(
+                ErrorKind::Other,
+                "a planted corruption".to_owned(),
+            )),
+            _ => result,
+        }
+    }
+}
+
+fn recurse(depth: u64) -> u64 {
+    let frame = black_box([depth; 512]);
+    if depth == u64::MAX {
+        0
+    } else {
+        black_box(recurse(depth + 1)) ^ frame[0]
+    }
+}
+
+/// Slowly enough for the watchdog to stop it near the limit.
+fn hoard() {
+    loop {
+        black_box(vec![1_u8; 32 << 20]).leak();
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Where a case's dataset lives. Everything in it is gone when the case ends.
+
+use std::sync::Arc;
+
+use lance::Dataset;
+use lance::dataset::WriteParams;
+use lance::dataset::builder::DatasetBuilder;
+use lance::session::Session;
+use lance_fuzz_model::case::Storage;
+use lance_io::object_store::{ObjectStoreParams, WrappingObjectStore};
+use object_store::ObjectStore;
+use object_store::list::PaginatedListStore;
+use object_store::memory::InMemory;
+use tempfile::TempDir;
+
+/// Lance's default budgets are gibibytes, and it sizes its tables by them up front.
+const CACHE_BYTES: usize = 16 << 20;
+
+pub struct Store {
+    pub uri: String,
+    params: ObjectStoreParams,
+    _folder: Option<TempDir>,
+}
+
+/// Each `memory://` that Lance opens is new and empty. This puts the case's one store in its place.
+#[derive(Debug)]
+struct SameMemory(Arc<InMemory>);
+
+impl WrappingObjectStore for SameMemory {
+    fn wrap(&self, _: &str, _: Arc<dyn ObjectStore>) -> Arc<dyn ObjectStore> {
+        self.0.clone()
+    }
+
+    fn wrap_paginated(
+        &self,
+        _: &str,
+        _: Arc<dyn PaginatedListStore>,
+    ) -> Option<Arc<dyn PaginatedListStore>> {
+        None
+    }
+}
+
+impl Store {
+    pub fn new(storage: Storage) -> std::io::Result<Self> {
+        let mut params = ObjectStoreParams::default();
+        if storage == Storage::Memory {
+            params.object_store_wrapper = Some(Arc::new(SameMemory(Arc::default())));
+            let uri = "memory://fuzz/table".to_owned();
+            return Ok(Self {
+                uri,
+                params,
+                _folder: None,
+            });
+        }
+        let folder = TempDir::with_prefix("lance-fuzz-")?;
+        let path = std::path::absolute(folder.path().join("table"))?;
+        let uri = match storage {
+            Storage::FileUri => url::Url::from_file_path(&path)
+                .map_err(|()| std::io::Error::other(format!("{} has no URI", path.display())))?
+                .into(),
+            _ => path.display().to_string(),
+        };
+        Ok(Self {
+            uri,
+            params,
+            _folder: Some(folder),
+        })
+    }
+
+    /// For the write that creates the table.
+    pub fn write_params(&self) -> WriteParams {
+        WriteParams {
+            store_params: Some(self.params.clone()),
+            session: Some(empty_session()),
+            ..WriteParams::default()
+        }
+    }
+
+    /// A handle that shares no cache with any other.
+    pub async fn open(&self) -> lance::Result<Dataset> {
+        let builder = DatasetBuilder::from_uri(&self.uri).with_store_params(self.params.clone());
+        Box::pin(builder.with_session(empty_session()).load()).await
+    }
+}
+
+fn empty_session() -> Arc<Session> {
+    Arc::new(Session::new(CACHE_BYTES, CACHE_BYTES, Arc::default()))
+}

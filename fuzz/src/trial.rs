@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! One case's dataset, runtime and model, and the one place where Lance is called.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::Pin;
+use std::time::{Duration, Instant};
+
+use lance::Dataset;
+use lance_fuzz_model::Settings;
+use lance_fuzz_model::check::outcome;
+use lance_fuzz_model::expect::refusal::ErrorKind;
+use lance_fuzz_model::expect::{Misfit, Model};
+use lance_fuzz_model::finding::{Check, Mismatch};
+use lance_fuzz_model::protocol::Stats;
+use tokio::runtime::Runtime;
+
+use crate::process::panics;
+use crate::sabotage::Sabotage;
+use crate::store::Store;
+
+/// Frames are larger in this build than in a release, where the default would do.
+const STACK_BYTES: usize = 16 << 20;
+const PANIC_POLL: Duration = Duration::from_millis(250);
+
+pub struct Trial {
+    pub model: Model,
+    pub stats: Stats,
+    /// What is done to the current step's results, if anything was asked for.
+    pub sabotage: Sabotage,
+    pub dataset: Option<Dataset>,
+    // The runtime stops before the store's folder goes.
+    runtime: Runtime,
+    pub store: std::sync::Arc<Store>,
+}
+
+/// Why a request gave no result.
+pub enum Failure {
+    /// An error from Lance, which the model may allow.
+    Lance(ErrorKind, String),
+    Found(Mismatch),
+}
+
+impl Failure {
+    /// For a request that nothing may refuse.
+    pub fn in_check(self, check: Check) -> Mismatch {
+        match self {
+            Self::Lance(_, message) => outcome::unexpected_error(check, &message),
+            Self::Found(mismatch) => mismatch,
+        }
+    }
+}
+
+impl From<Mismatch> for Failure {
+    fn from(mismatch: Mismatch) -> Self {
+        Self::Found(mismatch)
+    }
+}
+
+/// The model has accepted the op by the time the driver sees it.
+impl From<Misfit> for Failure {
+    fn from(misfit: Misfit) -> Self {
+        Self::Found(Mismatch::harness(misfit))
+    }
+}
+
+impl From<lance::Error> for Failure {
+    fn from(error: lance::Error) -> Self {
+        let message = error.to_string();
+        match is_the_machines(&message) {
+            true => Self::Found(Mismatch::harness(message)),
+            false => Self::Lance(kind_of(&error), message),
+        }
+    }
+}
+
+/// A full disk, a quota, or no file handles left.
+fn is_the_machines(message: &str) -> bool {
+    let codes = [
+        libc::ENOSPC,
+        libc::EDQUOT,
+        libc::EFBIG,
+        libc::EMFILE,
+        libc::ENFILE,
+    ];
+    codes.iter().any(|code| {
+        message.contains(&format!("(os error {code})"))
+            || message.contains(&format!("Os {{ code: {code},"))
+    })
+}
+
+fn kind_of(error: &lance::Error) -> ErrorKind {
+    use lance::Error::*;
+    match error.find_root() {
+        InvalidInput { .. } => ErrorKind::InvalidInput,
+        NotSupported { .. } => ErrorKind::NotSupported,
+        SchemaMismatch { .. } => ErrorKind::SchemaMismatch,
+        Unprocessable { .. } => ErrorKind::Unprocessable,
+        Execution { .. } => ErrorKind::Execution,
+        Arrow { .. } => ErrorKind::Arrow,
+        Index { .. } => ErrorKind::Index,
+        IndexNotFound { .. } => ErrorKind::IndexNotFound,
+        RefConflict { .. } => ErrorKind::RefConflict,
+        RefNotFound { .. } => ErrorKind::RefNotFound,
+        _ => ErrorKind::Other,
+    }
+}
+
+impl Trial {
+    pub fn new(settings: &Settings) -> std::io::Result<Self> {
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(1)
+            .thread_stack_size(STACK_BYTES)
+            .enable_time()
+            .build()?;
+        Ok(Self {
+            model: Model::new(settings),
+            stats: Stats::default(),
+            sabotage: Sabotage::default(),
+            dataset: None,
+            runtime,
+            store: Store::new(settings.storage)?.into(),
+        })
+    }
+
+    /// A copy of the current handle, which shares its caches.
+    pub fn handle(&self) -> Result<Dataset, Mismatch> {
+        self.dataset
+            .clone()
+            .ok_or_else(|| Mismatch::harness("no dataset is open"))
+    }
+
+    /// Runs a request to Lance. A panic on any thread meanwhile outranks its result.
+    pub fn call<T>(
+        &mut self,
+        request: impl Future<Output = lance::Result<T>>,
+    ) -> Result<T, Failure> {
+        let mut result = None;
+        self.drive(Box::pin(async { result = Some(request.await) }))?;
+        Ok(result.ok_or_else(|| Mismatch::harness("a request ended with no result"))??)
+    }
+
+    fn drive(&mut self, request: Pin<Box<dyn Future<Output = ()> + '_>>) -> Result<(), Mismatch> {
+        // A request may wait for ever on a task that has panicked.
+        let panicked = async {
+            while !panics::is_pending() {
+                tokio::time::sleep(PANIC_POLL).await;
+            }
+        };
+        let race = async {
+            tokio::select! { biased; () = request => (), () = panicked => () }
+        };
+        let start = Instant::now();
+        // The hook has recorded whatever unwinds to here.
+        let _ = catch_unwind(AssertUnwindSafe(|| self.runtime.block_on(race)));
+        self.stats.lance_seconds += start.elapsed().as_secs_f64();
+        panics::take().map_or(Ok(()), Err)
+    }
+}

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! The checks of the whole table: after each write, after each refusal, and from cold.
+
+use std::sync::Arc;
+
+use arrow::datatypes::Schema;
+use lance::index::DatasetIndexExt;
+use lance_fuzz_model::check::{outcome, rows};
+use lance_fuzz_model::finding::{Check, Mismatch};
+use lance_fuzz_model::symptom::{Site, Symptom};
+use lance_fuzz_model::table::Table;
+use lance_fuzz_model::types::Name;
+use lance_table::system_index::is_system_index;
+
+use crate::columnar::decode;
+use crate::ops::read::collect;
+use crate::trial::{Failure, Trial};
+
+/// Schema, indices and rows equal the model. The model then takes Lance's row order, and the
+/// nullability that Lance chose for a `computed` column.
+pub fn table(trial: &mut Trial, check: Check, computed: Option<&Name>) -> Result<(), Mismatch> {
+    let dataset = trial.handle()?;
+    let mut expected = Table::clone(&trial.model.table);
+    let mut declared = decode::fields(Check::Schema, Schema::from(dataset.schema()).fields())?;
+    trial.sabotage.schema(&mut declared);
+    for (ours, theirs) in expected.schema.iter_mut().zip(&declared) {
+        if Some(&ours.name) == computed {
+            ours.required = theirs.required;
+        }
+    }
+    rows::same_schema(Check::Schema, &expected.schema, &declared)?;
+
+    let indices = trial.call(dataset.load_indices());
+    let indices = indices.map_err(|it| it.in_check(Check::IndexList))?;
+    let listed = indices
+        .iter()
+        .filter(|it| !is_system_index(it))
+        .map(|index| {
+            let fields = index
+                .fields
+                .iter()
+                .filter_map(|id| dataset.schema().field_by_id(*id));
+            (
+                index.name.clone(),
+                fields.map(|it| it.name.as_str()).collect(),
+            )
+        });
+    outcome::index_list(&expected, &trial.sabotage.indices(listed.collect()))?;
+
+    let scanned = collect(trial, check, &dataset.scan()).map_err(|it| it.in_check(check))?;
+    rows::same_multiset(check, &expected.schema, &expected.rows, &scanned)?;
+    expected.rows = scanned.rows;
+    trial.model.table = Arc::new(expected);
+    Ok(())
+}
+
+/// After a refusal, the latest version still equals the model.
+pub fn unchanged(trial: &mut Trial) -> Result<(), Mismatch> {
+    let Some(mut dataset) = trial.dataset.clone() else {
+        let store = trial.store.clone();
+        return match trial.call(store.open()) {
+            Err(Failure::Lance(..)) => Ok(()),
+            Err(Failure::Found(mismatch)) => Err(mismatch),
+            Ok(_) => Err(Mismatch::new(
+                Check::Unchanged,
+                Symptom::WrongSchema,
+                "no table",
+                "a table",
+            )),
+        };
+    };
+    trial
+        .call(dataset.checkout_latest())
+        .map_err(|it| it.in_check(Check::Unchanged))?;
+    trial.dataset = Some(dataset);
+    table(trial, Check::Unchanged, None).map_err(|it| it.at("after a refusal"))
+}
+
+/// Goes on with a new handle, which must read the same table and find it valid.
+pub fn reopened(trial: &mut Trial) -> Result<(), Mismatch> {
+    let store = trial.store.clone();
+    let dataset = trial
+        .call(store.open())
+        .map_err(|it| it.in_check(Check::Reopen))?;
+    trial.dataset = Some(dataset.clone());
+    table(trial, Check::Reopen, None)?;
+    let validation = trial.call(dataset.validate());
+    trial
+        .sabotage
+        .validation(validation)
+        .map_err(|failure| match failure {
+            Failure::Lance(_, message) => {
+                let symptom = Symptom::Invalid(Site::of_error(&message));
+                Mismatch::new(Check::Validate, symptom, "a valid dataset", message)
+            }
+            Failure::Found(mismatch) => mismatch,
+        })
+}
