@@ -69,6 +69,10 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     let folder = folder.unwrap_or(Path::new("."));
     create_folder(folder)?;
     let replace = || -> std::io::Result<()> {
+        // A link or a device, such as /dev/stdout, is written through and never replaced.
+        if fs::symlink_metadata(path).is_ok_and(|it| !it.is_file()) {
+            return fs::write(path, &bytes);
+        }
         let mut file = tempfile::Builder::new()
             .permissions(Permissions::from_mode(0o666))
             .tempfile_in(folder)?;
@@ -133,4 +137,19 @@ pub fn free_mib(path: &Path) -> Result<u64> {
     let disk = rustix::fs::statvfs(path)
         .with_context(|| format!("cannot measure the free space of {}", path.display()))?;
     Ok(disk.f_bavail.saturating_mul(disk.f_frsize) >> 20)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_link_is_written_through() {
+        let folder = tempfile::tempdir().unwrap();
+        let [file, link] = ["file", "link"].map(|name| folder.path().join(name));
+        std::os::unix::fs::symlink(&file, &link).unwrap();
+        write(&link, "text").unwrap();
+        assert!(link.is_symlink());
+        assert_eq!(fs::read_to_string(file).unwrap(), "text");
+    }
 }

@@ -31,6 +31,7 @@ pub struct Harvest<'a> {
     out: &'a Out,
     plan: &'a Plan,
     /// With hit counts off, a libFuzzer feature is an edge, and is the same in every worker.
+    /// An edge that shares its slot in libFuzzer's table with an earlier one is not listed.
     edges: HashSet<u32>,
     samples: BTreeMap<String, usize>,
     /// Workers that have reported a hang or a memory finding, after which they exit.

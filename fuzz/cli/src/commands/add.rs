@@ -111,6 +111,12 @@ fn file(args: &Args, case: &Case, suite: &Suite) -> Result<Filing> {
     let digest = case.digest();
     let twin = suite.entries.iter().find(|it| it.case.digest() == digest);
     if let (Some(twin), None) = (twin, same_as) {
+        ensure!(
+            args.status.is_none_or(|it| it == twin.bug.status),
+            "already filed as {}: to change that, edit `status` in {}",
+            twin.bug.status,
+            twin.path.display()
+        );
         return Ok(Filing::Already(twin.path.clone()));
     }
     let (target, _) = Target::prepare()?;

@@ -107,6 +107,10 @@ fn a_fixed_case_must_pass_and_name_its_symptom() {
     sandbox.run("", add).exits(0);
     assert_eq!(filed(&sandbox, "old").status, Status::Fixed);
     sandbox
+        .run("", "add a.ron --status open")
+        .exits(2)
+        .says("edit `status`");
+    sandbox
         .run(LOSE_ROW, "replay")
         .exits(1)
         .says("a fixed bug is back");
