@@ -52,6 +52,29 @@ fn a_run_reports_its_figures_and_keeps_its_corpus() {
 }
 
 #[test]
+fn a_filed_bug_is_counted_and_no_longer_reported() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.ron", case(&[CREATE]));
+    sandbox.run(EVERY_CASE, "add a.ron --name planted").exits(0);
+    let ran = sandbox.run(EVERY_CASE, "run --time 2s --jobs 1 --json");
+    let json = ran.exits(0).json();
+    assert_eq!(json["known_bugs"][0]["hits"], json["cases"]);
+    assert_eq!(json["cut_short_by_known"], json["cases"]);
+    assert!(json["known_hits_shrunk"].as_u64() > Some(0));
+}
+
+#[test]
+fn a_blind_run_leaves_the_corpus_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.write("corpus/a.ron", case(&[CREATE]));
+    let args = "run --time 3s --triage-time 1ms --jobs 1 --blind --corpus corpus --json";
+    let json = sandbox.run("", args).json();
+    assert!(json["cases"].as_u64() > Some(0));
+    assert_eq!(json["corpus_size"], 0);
+    assert_eq!(sandbox.names("corpus"), ["a.ron"]);
+}
+
+#[test]
 fn a_large_corpus_leaves_time_to_fuzz() {
     let sandbox = Sandbox::new();
     for id in 0..3000 {

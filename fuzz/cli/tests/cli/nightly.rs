@@ -37,8 +37,8 @@ case "$1 $2" in
 esac"#;
 
 /// In an op that few cases have, since a failing case never joins the corpus.
-const PLANTED: &str = "panic@history.tag";
-const TAG: &str = r#"Tag(name: "t")"#;
+const PLANTED: &str = "panic@write.overwrite";
+const OVERWRITE: &str = r#"Overwrite(schema: [(name: "id", type: Int32)])"#;
 
 fn workflow(name: &str) -> Value {
     let path = checkout().join("../.github/workflows").join(name);
@@ -112,7 +112,7 @@ fn play_night(runner: &mut Runner) -> Value {
     let report = runner.play("report", 0);
     assert_eq!(report.failed, ["Triage across shards"], "{}", report.log);
     let page = fs::read_to_string(report.workspace.join("GITHUB_STEP_SUMMARY")).unwrap();
-    assert!(page.contains("history.tag: panic"), "{page}");
+    assert!(page.contains("write.overwrite: panic"), "{page}");
     green(runner.play("issues", 0));
     let summary = fs::read(runner.artifact("fuzz-report").join("summary.json")).unwrap();
     serde_json::from_slice(&summary).unwrap()
@@ -124,7 +124,7 @@ fn the_second_night_builds_on_the_first_and_files_no_duplicate() {
     sandbox.install_scripts("repository/fuzz");
     sandbox.write(
         "repository/fuzz/corpus/dataset_ops/a.ron",
-        case(&[CREATE, TAG]),
+        case(&[CREATE, OVERWRITE]),
     );
     let mut workflow = workflow("fuzz-nightly.yml");
     workflow["env"]["TRIAGE_TIME"] = "12s".into();
@@ -133,7 +133,7 @@ fn the_second_night_builds_on_the_first_and_files_no_duplicate() {
     let planted = || {
         let titles = titles(&sandbox).into_iter();
         titles
-            .filter(|it| it.starts_with("bug: [planted] history.tag: panic"))
+            .filter(|it| it.starts_with("bug: [planted] write.overwrite: panic"))
             .count()
     };
 
@@ -163,7 +163,7 @@ fn the_second_night_builds_on_the_first_and_files_no_duplicate() {
 fn issues_are_capped_and_wait_when_github_cannot_be_asked() {
     let sandbox = Sandbox::new();
     sandbox.write("in/a.ron", case(&[CREATE, DELETE]));
-    sandbox.write("in/b.ron", case(&[CREATE, TAG]));
+    sandbox.write("in/b.ron", case(&[CREATE, OVERWRITE]));
     sandbox
         .run(&format!("{LOSE_ROW},{PLANTED}"), "triage in --out out")
         .exits(1);
