@@ -98,6 +98,7 @@ fn kind_of(error: &lance::Error) -> ErrorKind {
         SchemaMismatch { .. } => ErrorKind::SchemaMismatch,
         Unprocessable { .. } => ErrorKind::Unprocessable,
         Execution { .. } => ErrorKind::Execution,
+        External { .. } => ErrorKind::External,
         Arrow { .. } => ErrorKind::Arrow,
         Index { .. } => ErrorKind::Index,
         IndexNotFound { .. } => ErrorKind::IndexNotFound,

@@ -53,7 +53,12 @@ fn leaf(test: &Predicate, schema: &[Field], side: &str, not: &str) -> Result<Str
     let operand = operand.ok_or_else(unfit)?;
     let column = format!("{side}{}", name(column));
     if let Predicate::HasAny(_, items) | Predicate::HasAll(_, items) = test {
-        return has_items(&column, items, operand, matches!(test, Predicate::HasAll(..)));
+        return has_items(
+            &column,
+            items,
+            operand,
+            matches!(test, Predicate::HasAll(..)),
+        );
     }
     let literals: Vec<_> = values.iter().map(|it| literal(it, operand)).try_collect()?;
     let joined = literals.join(", ");

@@ -63,14 +63,16 @@ static WRAPPER: LazyLock<Regex> = LazyLock::new(|| {
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
     regex(concat!(
         r#""[^"]*"|\B'[^']*'|`[^`]*`|\[.*\]|\{.*\}|\b[A-Z]\w+\(.*\)|\S*/\S*/\S*"#,
-        r"|-?\b[\w.-]*\d[\w.-]*|\b(?:id|Boolean|(?:Large)?Binary)\b",
+        r"|-?\b[\w.-]*\d[\w.-]*|\b(?:(?:\w+\.)?id|Boolean|(?:Large)?Binary)\b",
     ))
 });
 
 impl Site {
     /// From an error's text, in which Lance puts the source location. The first is the innermost.
     pub fn of_error(text: &str) -> Self {
-                let mut files = LOCATION.captures_iter(text).filter_map(|found| found.get(1));
+        let mut files = LOCATION
+            .captures_iter(text)
+            .filter_map(|found| found.get(1));
         // An error that a combinator converted names a file of the standard library.
         let file = files.find(|file| !file.as_str().starts_with("/rustc/"));
         let file = file.map_or("", |file| file.as_str());

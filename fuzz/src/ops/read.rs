@@ -45,6 +45,9 @@ pub fn collect(trial: &mut Trial, check: Check, scanner: &Scanner) -> Result<Ans
     Ok(trial.sabotage.answer(answer))
 }
 
+/// Runs a scanner and checks its answer. The flag says whether an index may have answered.
+type Judge<'a> = dyn Fn(&mut Trial, &Scanner, bool) -> Result<(), Failure> + 'a;
+
 /// What a query reads, and so which indices could answer it.
 pub struct Query<'a> {
     pub filter: Option<&'a Predicate>,
@@ -58,7 +61,7 @@ impl Query<'_> {
         &self,
         trial: &mut Trial,
         set_up: &dyn Fn(&mut Scanner, bool) -> lance::Result<()>,
-        judge: &dyn Fn(&mut Trial, &Scanner) -> Result<(), Failure>,
+        judge: &Judge<'_>,
     ) -> Result<(), Failure> {
         let filter = filter_sql(trial, self.filter)?;
         let table = trial.model.table.clone();
@@ -77,11 +80,11 @@ impl Query<'_> {
                 set_up(scanner.use_scalar_index(use_index), use_index)
             })?;
             let variant = if use_index {
-                "with indices"
+                "indices on"
             } else {
-                "without indices"
+                "indices off"
             };
-            judge(trial, &scanner).map_err(|failure| match has_index {
+            judge(trial, &scanner, has_index && use_index).map_err(|failure| match has_index {
                 true => failure.in_check(Check::Success).at(variant).into(),
                 false => failure,
             })?;
@@ -128,9 +131,14 @@ pub fn scan(trial: &mut Trial, op: &Scan) -> Result<(), Failure> {
         filter: op.filter.as_ref(),
         searched: None,
     };
-    query.ask(trial, &set_up, &|trial, scanner| {
+    query.ask(trial, &set_up, &|trial, scanner, is_indexed| {
         let answer = collect(trial, Check::Scan, scanner)?;
-        Ok(read::scan(&trial.model.table, op, &answer)?)
+        let check = if is_indexed {
+            read::indexed_scan
+        } else {
+            read::scan
+        };
+        Ok(check(&trial.model.table, op, &answer)?)
     })
 }
 
@@ -152,7 +160,7 @@ pub fn count(trial: &mut Trial, op: &Count) -> Result<(), Failure> {
         filter: op.filter.as_ref(),
         searched: None,
     };
-    query.ask(trial, &set_up, &|trial, scanner| {
+    query.ask(trial, &set_up, &|trial, scanner, _| {
         let count = trial.call(scanner.count_rows())?;
         judge(trial, count)
     })

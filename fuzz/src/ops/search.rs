@@ -56,7 +56,7 @@ pub fn nearest(trial: &mut Trial, op: &Nearest) -> Result<(), Failure> {
         filter: op.filter.as_ref(),
         searched: Some(&op.column),
     };
-    query.ask(trial, &set_up, &|trial, scanner| {
+    query.ask(trial, &set_up, &|trial, scanner, _| {
         let mut answer = collect(trial, Check::Nearest, scanner)?;
         let distances = split_scores(Check::Nearest, &mut answer, "_distance")?;
         let distances = trial.sabotage.distances(distances);
@@ -83,7 +83,7 @@ pub fn text_match(trial: &mut Trial, op: &Match) -> Result<(), Failure> {
         filter: op.filter.as_ref(),
         searched: Some(&op.column),
     };
-    query.ask(trial, &set_up, &|trial, scanner| {
+    query.ask(trial, &set_up, &|trial, scanner, _| {
         let mut answer = collect(trial, Check::TextMatch, scanner)?;
         split_scores(Check::TextMatch, &mut answer, "_score")?;
         Ok(read::text_match(&trial.model.table, op, &answer)?)

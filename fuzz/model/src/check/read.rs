@@ -6,6 +6,8 @@
 //! Lance promises no row order across writes, but one order within a version. So the `table` given
 //! here has its rows in the order of a full scan that was itself checked against the model.
 
+use itertools::Itertools;
+
 use super::{Answer, rows};
 use crate::finding::{Check, Mismatch};
 use crate::op::read::{Count, Scan, Take};
@@ -47,6 +49,27 @@ pub fn scan_answer(table: &Table, op: &Scan) -> Result<Answer, Mismatch> {
 pub fn scan(table: &Table, op: &Scan, actual: &Answer) -> Result<(), Mismatch> {
     let expected = scan_answer(table, op)?;
     rows::same_sequence(Check::Scan, &expected.schema, &expected.rows, actual)
+}
+
+/// Lance fills a limit from the rows that an index guarantees, before those it has not indexed
+/// (`plan_scan` in `lance/src/io/exec/filtered_read.rs`). So which matches are on the page is its
+/// choice, but not how many, nor their order.
+pub fn indexed_scan(table: &Table, op: &Scan, actual: &Answer) -> Result<(), Mismatch> {
+    if op.limit.is_none() || scan_answer(table, op)?.rows.len() != actual.rows.len() {
+        return scan(table, op, actual);
+    }
+    let all = projected(table, &op.columns, passing(table, op.filter.as_ref()))?;
+    rows::all_among(Check::Scan, &all.schema, &all.rows, actual)?;
+    let mut rest = all.rows.iter().skip(op.offset.unwrap_or(0) as usize);
+    match actual.rows.iter().find(|row| !rest.contains(row)) {
+        None => Ok(()),
+        Some(row) => Err(Mismatch::new(
+            Check::Scan,
+            Symptom::WrongOrder,
+            "matches in scan order, from the offset on",
+            rows::show(&all.schema, row),
+        )),
+    }
 }
 
 pub fn count(table: &Table, op: &Count, actual: u64) -> Result<(), Mismatch> {

@@ -16,6 +16,8 @@ pub enum ErrorKind {
     SchemaMismatch,
     Unprocessable,
     Execution,
+    /// An error of another library, passed on as it was.
+    External,
     Arrow,
     Index,
     IndexNotFound,
@@ -84,11 +86,11 @@ pub const AMBIGUOUS_MERGE: Refusal = refusal(
     &[InvalidInput],
     "ambiguous",
 );
-/// `WhenMatched::Fail`.
+/// `WhenMatched::Fail`. The indexed engine passes DataFusion's execution error on unconverted.
 pub const MERGE_MATCHED: Refusal = refusal(
     "a row matches, and the merge is to fail then",
-    &[Execution],
-    "match",
+    &[Execution, External],
+    "matching row",
 );
 
 /// `lance/src/dataset/schema_evolution.rs`, for all three.

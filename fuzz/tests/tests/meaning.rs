@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Behaviour of Lance that looks wrong to a naive model, and is right.
+
+use lance_fuzz_tests::{case, replay};
+use rstest::rstest;
+
+const CREATE: &str =
+    r#"Create(schema: [(name: "a", type: Int32)], rows: [[1], [2], [3]], file_rows: 2)"#;
+const INDEX: &str = r#"CreateIndex(name: "i", column: "a", kind: BTree)"#;
+/// Compaction moves the indexed rows behind the appended one.
+const LIMIT_PAST_UNINDEXED: &[&str] = &[
+    CREATE,
+    INDEX,
+    r#"Append(columns: ["a"], rows: [[4]])"#,
+    "Compact()",
+    r#"Scan(filter: Gt("a", 0), limit: 2)"#,
+];
+
+#[rstest]
+#[case::an_index_may_choose_the_rows_of_a_page(LIMIT_PAST_UNINDEXED, 0)]
+#[case::the_indexed_engine_wraps_its_refusal(
+    &[CREATE, INDEX, r#"MergeInsert(on: ["a"], columns: ["a"], rows: [[2]], matched: Fail)"#], 1
+)]
+#[case::unsigned_items_need_typed_literals(
+    &[
+        r#"Create(schema: [(name: "a", type: List(UInt64))], rows: [[[1, 2]], [[3]]])"#,
+        r#"Scan(filter: Or(HasAny("a", [1]), HasAll("a", [3, 4])))"#,
+    ], 0
+)]
+fn no_false_alarm(#[case] ops: &[&str], #[case] refused: u64) {
+    let (finding, stats) = replay(&case(ops), "");
+    assert_eq!(finding, None);
+    assert_eq!(
+        stats.ops.values().map(|it| it.refused).sum::<u64>(),
+        refused
+    );
+}
