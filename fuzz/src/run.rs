@@ -5,12 +5,14 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use lance::Dataset;
 use lance_fuzz_model::Case;
 use lance_fuzz_model::bug::KnownBugs;
 use lance_fuzz_model::check::outcome;
 use lance_fuzz_model::expect::Model;
 use lance_fuzz_model::finding::{Check, Finding, Kind, Mismatch};
 use lance_fuzz_model::op::Op;
+use lance_fuzz_model::op::read::Scan;
 use lance_fuzz_model::protocol::{OpCounts, Stats};
 use lance_fuzz_model::trigger::Trace;
 
@@ -71,10 +73,12 @@ fn run_steps(case: &Case, known: &KnownBugs, on_step: &dyn Fn(usize), outcome: &
     let mut removed = 0;
     for (number, op) in case.ops.iter().chain([&Op::Reopen]).enumerate() {
         on_step(number);
-        let before = trial.model.clone();
+        let (before, old_handle) = (trial.model.clone(), trial.dataset.clone());
         let Err(mismatch) = step(&mut trial, op) else {
             continue;
         };
+        let mismatch =
+            blame_filter(&mut trial, op, &mismatch, &before, old_handle).unwrap_or(mismatch);
         let finding = mismatch.in_step(&cleared, number - removed);
         let Some(bug) = known.explaining(&Trace::of(&cleared), &finding) else {
             outcome.finding = Some(finding);
@@ -95,6 +99,39 @@ fn run_steps(case: &Case, known: &KnownBugs, on_step: &dyn Fn(usize), outcome: &
         }
     }
     outcome.stats = std::mem::take(&mut trial.stats);
+}
+
+/// A filter that selects the wrong rows spoils counts, pages, searches, deletes and updates, each
+/// in its own way. If a plain scan of the version before the op shows it too, that is the finding,
+/// so that one bug has one symptom whichever op met it.
+fn blame_filter(
+    trial: &mut Trial,
+    op: &Op,
+    mismatch: &Mismatch,
+    before: &Model,
+    old_handle: Option<Dataset>,
+) -> Option<Mismatch> {
+    let filter = op
+        .filter()
+        .filter(|_| mismatch.symptom.kind() == Kind::WrongResult)?;
+    let scan = Op::Scan(Scan {
+        filter: Some(filter.clone()),
+        ..Scan::default()
+    });
+    if scan == *op {
+        return None;
+    }
+    trial.sabotage = Sabotage::of(scan.kind());
+    let model = std::mem::replace(&mut trial.model, before.clone());
+    let handle = std::mem::replace(&mut trial.dataset, old_handle);
+    let result = ops::perform(trial, &scan);
+    (trial.model, trial.dataset) = (model, handle);
+    Some(
+        result
+            .err()?
+            .in_check(Check::Scan)
+            .at("a scan with this filter"),
+    )
 }
 
 /// Whether a write that met a known bug left the table as it was. A new handle then takes over.

@@ -3,6 +3,7 @@
 
 //! One case's dataset, runtime and model, and the one place where Lance is called.
 
+use std::error::Error;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::time::{Duration, Instant};
@@ -90,9 +91,22 @@ fn is_the_machines(message: &str) -> bool {
     })
 }
 
+/// One of Lance's errors that passes through a DataFusion stream comes out as `External`.
+fn unwrapped(error: &lance::Error) -> &lance::Error {
+    let root = error.find_root();
+    let lance::Error::External { source } = root else {
+        return root;
+    };
+    let outermost: &(dyn Error + 'static) = source.as_ref();
+    let mut causes = std::iter::successors(Some(outermost), |cause| (*cause).source());
+    causes
+        .find_map(|cause| cause.downcast_ref())
+        .map_or(root, unwrapped)
+}
+
 fn kind_of(error: &lance::Error) -> ErrorKind {
     use lance::Error::*;
-    match error.find_root() {
+    match unwrapped(error) {
         InvalidInput { .. } => ErrorKind::InvalidInput,
         NotSupported { .. } => ErrorKind::NotSupported,
         SchemaMismatch { .. } => ErrorKind::SchemaMismatch,

@@ -35,7 +35,7 @@ pub const MEMORY_VAR: &str = "LANCE_FUZZ_MEMORY";
 pub const DEFAULT_DEADLINE_SECONDS: f64 = 30.0;
 pub const DEFAULT_MEMORY_MIB: u64 = 3072;
 
-/// The running case, as text. Empty between cases.
+/// The running case, as text. Missing between cases.
 pub const JOURNAL_FILE: &str = "journal.ron";
 /// The worker process's [`Stats`] so far, replaced atomically after each case.
 pub const STATS_FILE: &str = "stats.json";

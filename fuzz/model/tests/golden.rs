@@ -97,3 +97,16 @@ fn a_crash_file_opens_whole() {
     assert_eq!(matches.collect_vec(), [[2], [0]]);
     insta::assert_snapshot!("crash-file", case.to_text());
 }
+
+#[test]
+fn every_committed_seed_opens_whole() {
+    let files = std::fs::read_dir("../corpus/dataset_ops").unwrap();
+    let files = files.map(|entry| entry.unwrap().path());
+    let seeds = files.filter(|it| it.extension().is_some_and(|it| it == "ron"));
+    let seeds = seeds.collect_vec();
+    assert!(!seeds.is_empty());
+    for seed in seeds {
+        let case = text::parse(&std::fs::read(&seed).unwrap());
+        assert!(case.is_ok(), "{}: {case:?}", seed.display());
+    }
+}

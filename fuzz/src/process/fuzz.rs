@@ -41,6 +41,11 @@ fn mode() -> &'static Mode {
 pub struct Input(Result<Case, ParseError>);
 
 impl<'a> Arbitrary<'a> for Input {
+    /// Every run starts with the empty input, so a finding in it would stop them all.
+    fn size_hint(_: usize) -> (usize, Option<usize>) {
+        (1, None)
+    }
+
     fn arbitrary(u: &mut Unstructured<'a>) -> arbitrary::Result<Self> {
         Ok(Self(text::decode(u.bytes(u.len())?)))
     }

@@ -29,7 +29,8 @@ pub fn replay_with(target: &mut Command, case: &str) -> (Option<Finding>, Stats)
         .env(SERVE_VAR, "1")
         .stdin(Stdio::piped())
         .stdout(Stdio::piped());
-    let mut child = target.spawn().expect("the target starts");
+    let child = target.stderr(Stdio::piped()).spawn();
+    let mut child = child.expect("the target starts");
     let request = Request {
         case: case.to_owned(),
     };
@@ -42,6 +43,10 @@ pub fn replay_with(target: &mut Command, case: &str) -> (Option<Finding>, Stats)
         .map(serde_json::from_str);
     match last {
         Some(Ok(Event::Done { finding, stats })) => (finding.map(|it| *it), stats),
-        other => panic!("the target ended with {} after {other:?}", output.status),
+        other => panic!(
+            "the target ended with {} after {other:?}\n{}",
+            output.status,
+            String::from_utf8_lossy(&output.stderr)
+        ),
     }
 }

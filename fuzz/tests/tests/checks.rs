@@ -108,6 +108,13 @@ fn a_check_fires_only_under_sabotage(
 }
 
 #[test]
+fn a_wrong_filter_has_one_symptom_whichever_op_meets_it() {
+    let sabotage = "drop_commit@write.delete,lose_row@read.scan";
+    let finding = replay(&case(&[CREATE, DELETE]), sabotage).0.unwrap();
+    assert_eq!((finding.symptom, finding.step), (Symptom::MissingRow, 1));
+}
+
+#[test]
 fn every_case_ends_with_a_reopen() {
     let finding = replay(&case(&[CREATE]), "invalid@read.reopen").0.unwrap();
     assert_eq!((finding.kind, finding.step), (Kind::InvalidStructure, 1));

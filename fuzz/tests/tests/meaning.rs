@@ -23,6 +23,14 @@ const LIMIT_PAST_UNINDEXED: &[&str] = &[
 #[case::the_indexed_engine_wraps_its_refusal(
     &[CREATE, INDEX, r#"MergeInsert(on: ["a"], columns: ["a"], rows: [[2]], matched: Fail)"#], 1
 )]
+#[case::a_refusal_may_come_through_a_stream(
+    &[
+        CREATE,
+        INDEX,
+        r#"AddColumn(name: "b", type: Int32)"#,
+        r#"MergeInsert(on: ["a"], columns: ["a"], rows: [[2], [2]], matched: Update)"#,
+    ], 1
+)]
 #[case::unsigned_items_need_typed_literals(
     &[
         r#"Create(schema: [(name: "a", type: List(UInt64))], rows: [[[1, 2]], [[3]]])"#,

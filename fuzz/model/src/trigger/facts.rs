@@ -95,12 +95,11 @@ impl Summary {
     }
 
     fn expr(&mut self, expr: &Expr) {
-        match expr {
-            Expr::Test(test) => self.predicate("test", test),
-            _ => expr
-                .columns()
-                .into_iter()
-                .for_each(|it| self.on(it, ["read by an expression"])),
+        if let Expr::Test(test) = expr {
+            self.predicate("test", test);
+        }
+        for column in expr.columns() {
+            self.on(column, ["read by an expression"]);
         }
     }
 
@@ -116,7 +115,7 @@ impl Summary {
             }
         }
         for field in table.schema.iter().filter(|it| !columns.contains(&it.name)) {
-            self.on(&field.name, ["left out"]);
+            self.on(&field.name, ["left out", "source NULL"]);
         }
     }
 

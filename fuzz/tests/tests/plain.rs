@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! The target under plain libFuzzer, with the arguments that cargo-fuzz gives it.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Output;
+
+use lance_fuzz_model::protocol::SABOTAGE_VAR;
+use lance_fuzz_model::symptom::Symptom;
+use lance_fuzz_model::text;
+use lance_fuzz_tests::{case, replay, target};
+use tempfile::TempDir;
+
+const CREATE: &str = r#"Create(schema: [(name: "a", type: Int32)], rows: [[1], [2]])"#;
+const COUNT: &str = "Count()";
+const DELETE: &str = r#"Delete(filter: Eq("a", 1))"#;
+const MISCOUNT: &str = "miscount@read.count";
+
+/// A `fuzz/` folder whose corpus holds one case.
+struct Folder(TempDir);
+
+impl Folder {
+    fn with(ops: &[&str]) -> Self {
+        let folder = Self(TempDir::new().unwrap());
+        for part in ["artifacts", "corpus", "crashes"] {
+            fs::create_dir_all(folder.path(part)).unwrap();
+        }
+        fs::write(folder.seed(), case(ops)).unwrap();
+        folder
+    }
+
+    fn path(&self, part: &str) -> PathBuf {
+        self.0.path().join(part).join("dataset_ops")
+    }
+
+    fn seed(&self) -> PathBuf {
+        self.path("corpus").join("seed.ron")
+    }
+
+    fn knowing(self, status: &str, symptom: &str, fact: &str) -> Self {
+        let bug = format!(
+            r#"bug: (title: "t", status: {status}, origin: written, rate: 1.0, symptom: {symptom},
+            trigger: [(has: ["{fact}"])]), ops:"#
+        );
+        let file = case(&[CREATE]).replace("ops:", &bug);
+        fs::write(self.path("crashes").join("known.ron"), file).unwrap();
+        self
+    }
+
+    /// Runs the input, and no mutation of it.
+    fn run(&self, input: PathBuf, sabotage: &str) -> Output {
+        let prefix = format!("-artifact_prefix={}/", self.path("artifacts").display());
+        let runs = if input.is_dir() { "-runs=0" } else { "-runs=1" };
+        target()
+            .env(SABOTAGE_VAR, sabotage)
+            .args([&prefix, runs])
+            .arg(input)
+            .output()
+            .unwrap()
+    }
+
+    fn fuzz(&self, sabotage: &str) -> Output {
+        self.run(self.path("corpus"), sabotage)
+    }
+
+    fn artifact(&self, prefix: &str) -> Option<String> {
+        let mut files = self
+            .path("artifacts")
+            .read_dir()
+            .unwrap()
+            .map(Result::unwrap);
+        let file = files.find(|it| it.file_name().to_string_lossy().starts_with(prefix))?;
+        Some(fs::read_to_string(file.path()).unwrap())
+    }
+}
+
+fn stderr(output: &Output) -> String {
+    String::from_utf8_lossy(&output.stderr).into_owned()
+}
+
+#[test]
+fn a_finding_stops_the_run_and_leaves_the_case() {
+    let folder = Folder::with(&[CREATE, COUNT]);
+    let output = folder.fuzz(MISCOUNT);
+    assert!(
+        stderr(&output).contains("SELECT count(*)"),
+        "{}",
+        stderr(&output)
+    );
+    assert!(!output.status.success());
+    assert_eq!(folder.artifact("crash-"), Some(case(&[CREATE, COUNT])));
+    assert_eq!(folder.artifact("running-"), None);
+}
+
+#[test]
+fn a_finding_is_muted_only_by_an_open_bug_with_its_symptom_and_trigger() {
+    let is_muted = |status, symptom, fact| {
+        Folder::with(&[CREATE, COUNT])
+            .knowing(status, symptom, fact)
+            .fuzz(MISCOUNT)
+            .status
+            .success()
+    };
+    assert!(is_muted("open", "WrongCount", "read.count"));
+    assert!(!is_muted("fixed", "WrongCount", "read.count"));
+    assert!(!is_muted("open", "MissingRow", "read.count"));
+    assert!(!is_muted("open", "WrongCount", "write.delete"));
+}
+
+#[test]
+fn a_file_given_by_name_is_never_muted() {
+    let folder = Folder::with(&[CREATE, COUNT]).knowing("open", "WrongCount", "read.count");
+    assert!(stderr(&folder.run(folder.seed(), MISCOUNT)).contains("FINDING: wrong count"));
+}
+
+#[test]
+fn a_new_bug_behind_a_known_one_gets_a_case_that_replays_it() {
+    let sabotage = "miscount@read.count,lose_row@write.delete";
+    let folder = Folder::with(&[CREATE, COUNT, DELETE]).knowing("open", "WrongCount", "read.count");
+    assert!(!folder.fuzz(sabotage).status.success());
+    let finding = replay(&folder.artifact("new-").unwrap(), sabotage)
+        .0
+        .unwrap();
+    assert_eq!((finding.symptom, finding.step), (Symptom::MissingRow, 1));
+}
+
+#[test]
+fn a_case_that_a_known_abort_would_end_is_skipped() {
+    let folder = Folder::with(&[CREATE, DELETE]).knowing("open", r#"Abort("any")"#, "write.delete");
+    assert!(folder.fuzz("abort@write.delete").status.success());
+}
+
+#[test]
+fn a_stack_overflow_leaves_the_case() {
+    let folder = Folder::with(&[CREATE, DELETE]);
+    assert!(!folder.fuzz("stack_overflow@write.delete").status.success());
+    let left = text::parse(folder.artifact("running-").unwrap().as_bytes());
+    assert_eq!(left, text::parse(case(&[CREATE, DELETE]).as_bytes()));
+}
+
+#[test]
+fn a_broken_file_is_refused_with_its_line() {
+    let folder = Folder::with(&[CREATE, "Cuont()"]);
+    let output = folder.run(folder.seed(), "");
+    assert_eq!(output.status.code(), Some(2));
+    assert!(
+        stderr(&output).contains("seed.ron:2: "),
+        "{}",
+        stderr(&output)
+    );
+}
+
+#[test]
+fn the_debug_form_is_the_readable_case() {
+    let folder = Folder::with(&[CREATE, DELETE]);
+    let printed = folder.path("artifacts").join("debug.txt");
+    target()
+        .env("RUST_LIBFUZZER_DEBUG_PATH", &printed)
+        .arg(folder.seed())
+        .output()
+        .unwrap();
+    assert!(
+        fs::read_to_string(printed)
+            .unwrap()
+            .contains("2. DELETE WHERE a = 1\n")
+    );
+}
