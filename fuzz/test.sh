@@ -11,10 +11,11 @@ source "$(dirname -- "${BASH_SOURCE[0]}")/scripts/setup.sh"
 
 unset LANCE_FUZZ_SABOTAGE
 provide_browser
+provide_python
 prepare_cargo
 provide_target
 export LANCE_FUZZ_TARGET=$target
 
 cargo_at_root test --manifest-path fuzz/Cargo.toml --no-fail-fast \
-  -p lance-fuzz-model -p lance-fuzz-cli -p lance-fuzz-tests "$@"
+  -p lance-fuzz-model -p lance-fuzz-export -p lance-fuzz-cli -p lance-fuzz-tests "$@"
 "$fuzz_dir/lance-fuzz" replay

@@ -6,6 +6,8 @@
 # All that it says goes to stderr. A broken set-up is exit status 2.
 
 CARGO_FUZZ_VERSION=0.13.2
+RUFF_VERSION=0.14.0
+MYPY_VERSION=1.18.2
 
 fuzz_dir=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd -P)
 root_dir=$(dirname -- "$fuzz_dir")
@@ -161,4 +163,23 @@ provide_browser() {
   has apt-get || die "the tests need Chrome or Chromium: install one, or set LANCE_FUZZ_BROWSER"
   install_packages "Chromium, to test the HTML report" chromium chromium
   export LANCE_FUZZ_BROWSER=chromium
+}
+
+# For the tests of `export --python` and `bisect`. Debian ships Python without venv and pip.
+provide_python() {
+  "${LANCE_FUZZ_PYTHON:-python3}" -c 'import ensurepip, venv' >/dev/null 2>&1 ||
+    install_packages Python "python3 python3-venv" python
+}
+
+# Sets linters to a folder that holds ruff and mypy.
+provide_python_linters() {
+  local folder=$target_dir/python-linters-$RUFF_VERSION-$MYPY_VERSION
+  linters=$folder/bin
+  if ! "$linters/mypy" --version >/dev/null 2>&1; then
+    provide_python
+    say "installing ruff and mypy into $folder"
+    "${LANCE_FUZZ_PYTHON:-python3}" -m venv --clear "$folder" >&2 || die "could not create $folder"
+    "$linters/pip" install --quiet "ruff==$RUFF_VERSION" "mypy==$MYPY_VERSION" >&2 ||
+      die "could not install ruff and mypy"
+  fi
 }

@@ -6,6 +6,7 @@
 //! It never links Lance. Cases run in the `dataset_ops` target, as a child process, so a crash in
 //! Lance is something to report and never the end of this program.
 
+mod bisect;
 mod campaign;
 mod clock;
 mod commands;

@@ -12,6 +12,7 @@ use lance_fuzz_model::finding::{Check, Kind, Mismatch};
 use lance_fuzz_model::symptom::Symptom;
 use lance_fuzz_model::trigger::Trace;
 use lance_fuzz_model::{Case, text};
+use ron::extensions::Extensions;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
@@ -64,8 +65,13 @@ pub struct Args {
     crashes: Option<PathBuf>,
 }
 
+/// In the spelling of a crash file.
 fn parse_ron<T: DeserializeOwned>(text: &str) -> Result<T> {
-    ron::from_str(text).map_err(|error| anyhow!("{}", error.code))
+    let options =
+        ron::Options::default().with_default_extension(Extensions::UNWRAP_VARIANT_NEWTYPES);
+    options
+        .from_str(text)
+        .map_err(|error| anyhow!("{}", error.code))
 }
 
 fn parse_name(text: &str) -> Result<String> {

@@ -4,7 +4,9 @@
 //! One file a subcommand, each with its `Args` and its `run`.
 
 mod add;
+mod bisect;
 mod canary;
+mod export;
 mod gate;
 mod issues;
 mod merge;
@@ -38,6 +40,10 @@ pub enum Command {
     Triage(triage::Args),
     /// File a case in the crash suite
     Add(add::Args),
+    /// Print a case as a Rust test, a Python script or a bug report
+    Export(export::Args),
+    /// Find which published pylance releases have a case's bug
+    Bisect(bisect::Args),
     /// Maintain a corpus
     #[command(subcommand)]
     Corpus(CorpusCommand),
@@ -78,6 +84,8 @@ impl Command {
             Self::Shrink(args) => shrink::run(&args, console),
             Self::Triage(args) => triage::run(&args, console),
             Self::Add(args) => add::run(&args, console),
+            Self::Export(args) => export::run(&args, console),
+            Self::Bisect(args) => bisect::run(&args, console),
             Self::Corpus(CorpusCommand::Merge(args)) => merge::run(&args, console),
             Self::Canary(args) => canary::run(&args, console),
             Self::Issues(args) => issues::run(&args, console),

@@ -4,6 +4,7 @@
 //! What a run or a triage found. `summary.json` is this module's [`Summary`], and the Markdown,
 //! HTML and terminal forms are all rendered from it.
 
+pub mod form;
 mod plot;
 pub mod render;
 

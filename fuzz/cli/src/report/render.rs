@@ -6,23 +6,30 @@
 //! Cases and Lance's errors hold arbitrary text, so every value is escaped for the template's
 //! language unless a filter has already made it safe.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
 use minijinja::{Environment, UndefinedBehavior, Value, context, escape_formatter};
 
+use super::form::Form;
 use super::plot::Plot;
-use super::{Reported, Summary};
+use super::{Reported, State, Summary};
 use crate::console::visible;
 
 /// GitHub refuses a step summary above 1 MiB, and an issue above 65,536 characters.
 const BLOCK_CHARS: usize = 6000;
 
-const TEMPLATES: [(&str, &str); 6] = [
+const TEMPLATES: [(&str, &str); 8] = [
     ("report.html", include_str!("../../templates/report.html")),
     ("summary.md", include_str!("../../templates/summary.md")),
     ("finding.md", include_str!("../../templates/finding.md")),
+    ("form.md", include_str!("../../templates/form.md")),
+    (
+        "reproducers.md",
+        include_str!("../../templates/reproducers.md"),
+    ),
     ("issue.md", include_str!("../../templates/issue.md")),
     ("terminal.txt", include_str!("../../templates/terminal.txt")),
     ("words.txt", include_str!("../../templates/words.txt")),
@@ -30,11 +37,34 @@ const TEMPLATES: [(&str, &str); 6] = [
 
 pub fn html(summary: &Summary) -> Result<String> {
     let plot = Plot::of(&summary.fuzzing.edges_over_time);
-    render("report.html", context! { run => summary, plot })
+    let issues = forms(summary)
+        .into_iter()
+        .map(|(file, it)| Ok((file, form(&it)?)));
+    let issues: BTreeMap<_, _> = issues.collect::<Result<_>>()?;
+    render("report.html", context! { run => summary, plot, issues })
 }
 
 pub fn markdown(summary: &Summary) -> Result<String> {
-    render("summary.md", context! { run => summary })
+    render(
+        "summary.md",
+        context! { run => summary, forms => forms(summary) },
+    )
+}
+
+/// The confirmed bugs, by file. A case that cannot be read back must not cost the run its report.
+fn forms(summary: &Summary) -> BTreeMap<&str, Form> {
+    let confirmed = summary
+        .findings
+        .iter()
+        .filter(|it| it.state == State::Confirmed);
+    let build = &summary.fuzzing.build;
+    confirmed
+        .filter_map(|bug| Some((&*bug.file, Form::of_reported(bug, build).ok()?)))
+        .collect()
+}
+
+pub fn form(form: &Form) -> Result<String> {
+    render("form.md", context! { form })
 }
 
 pub fn terminal(summary: &Summary, report: &Path) -> Result<String> {
@@ -43,7 +73,8 @@ pub fn terminal(summary: &Summary, report: &Path) -> Result<String> {
 }
 
 pub fn issue(summary: &Summary, bug: &Reported, run_url: Option<&str>) -> Result<String> {
-    render("issue.md", context! { run => summary, bug, run_url })
+    let form = Form::of_reported(bug, &summary.fuzzing.build)?;
+    render("issue.md", context! { form, bug, run_url })
 }
 
 fn render(name: &str, context: Value) -> Result<String> {
@@ -61,6 +92,10 @@ fn render(name: &str, context: Value) -> Result<String> {
     });
     environment.add_filter("block", |text: &str| {
         Value::from_safe_string(code_block(text))
+    });
+    environment.add_filter("program", |code: &str, language: &str| {
+        let (fence, code) = (fence(code, 3), code.trim_end());
+        Value::from_safe_string(format!("{fence}{language}\n{code}\n{fence}"))
     });
     environment.add_filter("code", |text: &str| {
         Value::from_safe_string(code_span(text))

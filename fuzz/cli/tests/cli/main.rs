@@ -5,12 +5,15 @@
 //!
 //! Bugs are planted by sabotage, so that no test rests on a Lance bug staying unfixed.
 
+mod bisect;
 mod campaign;
+mod export;
 mod filing;
 mod launcher;
 mod nightly;
 mod page;
 mod replay;
+mod reproducers;
 mod runner;
 mod sandbox;
 mod triage;

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! `export`: a case as a Rust test, a Python script, or a report in Lance's bug form.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use lance_fuzz_export::plan::Plan;
+use lance_fuzz_export::{python, rust};
+use lance_fuzz_model::Case;
+use serde_json::json;
+
+use super::Exit;
+use super::replay::Replayed;
+use super::shrink::does_not_fail;
+use crate::console::Console;
+use crate::files;
+use crate::report::form::Form;
+use crate::report::render;
+use crate::target::Target;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A case, a crash file or a raw libFuzzer artifact
+    case: PathBuf,
+    #[command(flatten)]
+    format: Format,
+    /// With --issue: name this version and go by the crash file, instead of running the case
+    #[arg(long, value_name = "VERSION", conflicts_with_all = ["rust", "python"])]
+    lance_version: Option<String>,
+}
+
+#[derive(clap::Args)]
+#[group(required = true, multiple = false)]
+struct Format {
+    /// A #[tokio::test] that uses only Lance's public API
+    #[arg(long)]
+    rust: bool,
+    /// A standalone pylance script
+    #[arg(long)]
+    python: bool,
+    /// A Markdown report in Lance's bug form, with both reproducers
+    #[arg(long)]
+    issue: bool,
+}
+
+pub fn run(args: &Args, console: Console) -> Result<Exit> {
+    let case = files::read_case(&args.case)?;
+    let path = args.case.to_string_lossy();
+    let plan = Plan::of(&case).with_context(|| path.to_string())?;
+    let (format, text) = match &args.format {
+        Format { rust: true, .. } => ("rust", rust::test(&plan)),
+        Format { python: true, .. } => ("python", python::script(&plan)),
+        _ => ("issue", Ok(issue(args, &case)?)),
+    };
+    let text = text.with_context(|| path.to_string())?;
+    console.result(
+        &json!({ "path": path, "format": format, "text": text }),
+        &text,
+    )?;
+    Ok(Exit::Clean)
+}
+
+/// A crash file keeps only the symptom, so what Lance really answers comes from a replay.
+fn issue(args: &Args, case: &Case) -> Result<String> {
+    if let Some(version) = &args.lance_version {
+        let path = args.case.display();
+        ensure!(
+            case.bug.is_some(),
+            "{path}: --lance-version needs a crash file, which `add` writes"
+        );
+        return render::form(&Form::new(case, None, version.clone())?);
+    }
+    let (target, build) = Target::prepare()?;
+    let replayed = Replayed::of(&target, &args.case, case, None)?;
+    replayed.ensure_no_harness_fault()?;
+    let finding = replayed.finding.as_ref();
+    ensure!(
+        finding.is_some() || case.bug.is_some(),
+        does_not_fail(&args.case)
+    );
+    let mut form = Form::of_build(case, finding, &build)?;
+    form.passes_now = finding.is_none();
+    render::form(&form)
+}

@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Writes a case as a program that a Lance maintainer can run without the fuzzer.
+//!
+//! [`plan`] decides what to call and what to assert, from the model alone, so no Lance build is
+//! needed. [`python`] and [`rust`] only spell that plan, with the calls that the driver makes.
+
+mod answer;
+mod layout;
+pub mod plan;
+pub mod python;
+pub mod rust;

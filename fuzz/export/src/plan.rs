@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! What a reproducer calls and asserts, in any language.
+//!
+//! A filed case is shrunk, so it fails at its last op or at the closing reopen, and its symptom
+//! says which one assertion shows that. An unfiled case may fail anywhere: its table is also
+//! checked before each op that would wipe out the evidence, and from cold at the end.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use lance_fuzz_model::Case;
+use lance_fuzz_model::bug::Bug;
+use lance_fuzz_model::expect::refusal::Refusal;
+use lance_fuzz_model::expect::{Expectation, Misfit, Model};
+use lance_fuzz_model::op::index::IndexKind;
+use lance_fuzz_model::op::{Op, OpKind};
+use lance_fuzz_model::symptom::Symptom;
+use lance_fuzz_model::table::{Table, pick};
+use lance_fuzz_model::types::{Field, Name};
+use lance_fuzz_model::value::Row;
+use lance_fuzz_model::{Settings, sql};
+
+/// A bug that shows only sometimes is tried until a miss is this unlikely.
+const MISS_CHANCE: f64 = 0.001;
+const MOST_ATTEMPTS: f64 = 1000.0;
+
+pub struct Plan {
+    pub title: Option<String>,
+    pub upstream: Option<String>,
+    pub settings: Settings,
+    pub steps: Vec<Step>,
+    pub attempts: u32,
+}
+
+pub struct Step {
+    /// Counted from 1, as `show` does.
+    pub number: usize,
+    pub op: Op,
+    pub before: Arc<Table>,
+    pub after: Arc<Table>,
+    pub outcome: Outcome,
+    /// The numbers of rows that the op must report.
+    pub counts: Vec<(&'static str, RangeInclusive<u64>)>,
+    /// What is asserted of the table afterwards.
+    pub checks: Vec<TableCheck>,
+    /// A query is asked without its indices, then with them.
+    pub is_asked_twice: bool,
+    /// A query's order is asserted too.
+    pub is_ordered: bool,
+}
+
+pub enum Outcome {
+    Succeeds,
+    MustBeRefused(Vec<Refusal>),
+    /// Nothing that follows depends on whether it was.
+    MayBeRefused(Vec<Refusal>),
+    /// What follows assumes success, so a refusal ends the reproducer, which then passes.
+    MayEndHere(Vec<Refusal>),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum TableCheck {
+    Rows,
+    Schema,
+    Indices,
+}
+
+impl Plan {
+    pub fn of(case: &Case) -> Result<Self, Misfit> {
+        let bug = case.bug.as_ref();
+        let mut ops = case.ops.clone();
+        if ops.last() != Some(&Op::Reopen) && bug.is_none_or(shows_from_cold) {
+            ops.push(Op::Reopen);
+        }
+        let mut model = Model::new(&case.settings);
+        let mut steps = Vec::new();
+        for (at, op) in ops.iter().enumerate() {
+            let (before, later) = (model.table.clone(), &ops[at + 1..]);
+            let expectation = model.expect(op)?;
+            model.assume(op)?;
+            let mut step = Step {
+                number: at + 1,
+                op: op.clone(),
+                outcome: outcome(op, &expectation, later),
+                counts: Vec::new(),
+                checks: Vec::new(),
+                is_asked_twice: bug.is_none() && has_index(op, &before),
+                is_ordered: bug.is_some_and(|it| it.symptom == Symptom::WrongOrder),
+                before,
+                after: model.table.clone(),
+            };
+            let counts = expectation.success.map(|it| it.counts).unwrap_or_default();
+            match bug {
+                None => step.check_unfiled(counts, later.first()),
+                Some(bug) if later.is_empty() => step.check_symptom(counts, &bug.symptom),
+                Some(_) => {}
+            }
+            // The handle that wrote is read before a reopen replaces it.
+            if later.first() == Some(&Op::Reopen) && !op.kind().is_query() {
+                step.checks = vec![TableCheck::Rows];
+            }
+            steps.push(step);
+        }
+        Ok(Self {
+            title: bug.map(|bug| bug.title.clone()),
+            upstream: bug.and_then(|bug| bug.upstream.clone()),
+            settings: case.settings.clone(),
+            steps,
+            attempts: bug.map_or(1, |bug| attempts(bug.rate)),
+        })
+    }
+}
+
+type Counts = Vec<(&'static str, RangeInclusive<u64>)>;
+
+impl Step {
+    fn check_unfiled(&mut self, counts: Counts, next: Option<&Op>) {
+        use OpKind::{DropColumn, Overwrite, Restore};
+        self.counts = counts;
+        match next.map(Op::kind) {
+            None => self.checks = vec![TableCheck::Rows, TableCheck::Indices],
+            Some(Overwrite | Restore | DropColumn) => self.checks = vec![TableCheck::Rows],
+            Some(_) => {}
+        }
+    }
+
+    fn check_symptom(&mut self, counts: Counts, symptom: &Symptom) {
+        if self.op.kind().is_query() && self.op != Op::Reopen {
+            return;
+        }
+        match symptom {
+            Symptom::WrongCount => (self.counts, self.checks) = (counts, vec![TableCheck::Rows]),
+            Symptom::WrongSchema => self.checks = vec![TableCheck::Schema],
+            Symptom::WrongIndices => self.checks = vec![TableCheck::Indices],
+            Symptom::Accepted(_) => {}
+            _ => self.checks = vec![TableCheck::Rows],
+        }
+    }
+
+    /// The op's filter as SQL.
+    pub(crate) fn filter(&self) -> Result<Option<String>, Misfit> {
+        let text = |filter| sql::predicate(filter, &self.before.schema, "");
+        self.op.filter().map(text).transpose()
+    }
+
+    /// The columns that the op's literal rows fill, and those rows in the driver's batches.
+    pub(crate) fn source(&self) -> Result<(Vec<Field>, Vec<&[Row]>), Misfit> {
+        let named = |names| Ok(pick(&self.before.schema, &self.before.positions(names)?));
+        let (mut fields, batch_rows) = match &self.op {
+            Op::Create(op) | Op::Overwrite(op) => (op.schema.clone(), op.batch_rows),
+            Op::Append(op) => (named(&op.columns)?, op.batch_rows),
+            Op::MergeInsert(op) => (named(&op.columns)?, op.batch_rows),
+            op => return Err(Misfit(format!("{} writes no literal rows", op.kind()))),
+        };
+        let rows = self.op.rows();
+        // Arrow would refuse a NULL in a required column before Lance could.
+        for (at, field) in fields.iter_mut().enumerate() {
+            field.required &= rows.iter().all(|row| !row[at].is_null());
+        }
+        let chunks = rows.chunks(batch_rows.map_or(usize::MAX, |size| size as usize));
+        Ok((
+            fields,
+            chunks.chain(rows.is_empty().then_some(rows)).collect(),
+        ))
+    }
+
+    pub(crate) fn index_names(&self) -> Vec<Name> {
+        let mut names: Vec<_> = self
+            .after
+            .indices
+            .iter()
+            .map(|it| it.name.clone())
+            .collect();
+        names.sort();
+        names
+    }
+}
+
+fn shows_from_cold(bug: &Bug) -> bool {
+    let failing = bug.trigger.steps.last();
+    matches!(bug.symptom, Symptom::Invalid(_))
+        || failing.is_some_and(|step| step.has.contains(&OpKind::Reopen.to_string()))
+}
+
+fn outcome(op: &Op, expectation: &Expectation, later: &[Op]) -> Outcome {
+    let refusals = expectation.refusals.clone();
+    let is_inconsequential = match op {
+        Op::Compact(_) | Op::OptimizeIndices(_) => true,
+        // A closing reopen lists the indices.
+        Op::CreateIndex(op) => {
+            op.kind != IndexKind::Inverted
+                && later.last() != Some(&Op::Reopen)
+                && !later.iter().any(|it| index_name(it) == Some(&op.name))
+        }
+        _ => false,
+    };
+    match &expectation.success {
+        None => Outcome::MustBeRefused(refusals),
+        Some(_) if refusals.is_empty() => Outcome::Succeeds,
+        Some(_) if is_inconsequential => Outcome::MayBeRefused(refusals),
+        Some(_) => Outcome::MayEndHere(refusals),
+    }
+}
+
+fn index_name(op: &Op) -> Option<&Name> {
+    match op {
+        Op::CreateIndex(op) => Some(&op.name),
+        Op::DropIndex(op) => Some(&op.name),
+        _ => None,
+    }
+}
+
+/// Whether an index could answer the op, if it is a query.
+pub(crate) fn has_index(op: &Op, table: &Table) -> bool {
+    let mut columns = op.filter().map(|it| it.columns()).unwrap_or_default();
+    if let Op::Nearest(op) = op {
+        columns.push(&op.column);
+    }
+    op.kind().is_query() && columns.iter().any(|it| table.indices_on(it).count() > 0)
+}
+
+fn attempts(rate: f64) -> u32 {
+    match rate < 1.0 {
+        true => (MISS_CHANCE.ln() / (1.0 - rate).ln())
+            .ceil()
+            .clamp(2.0, MOST_ATTEMPTS) as u32,
+        false => 1,
+    }
+}

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! A standalone pylance script, which exits with an error where the bug is present.
+
+mod arrow;
+mod query;
+mod table;
+mod write;
+
+use itertools::Itertools;
+use lance_fuzz_model::case::Storage;
+use lance_fuzz_model::expect::Misfit;
+use lance_fuzz_model::expect::refusal::Refusal;
+use lance_fuzz_model::op::Op;
+use lance_fuzz_model::types::Class;
+
+use crate::layout::{self, group, indent};
+use crate::plan::{Outcome, Plan, Step, TableCheck};
+
+const IMPORTS: [(&str, &str); 6] = [
+    ("tempfile", "import tempfile"),
+    ("Counter", "from collections import Counter"),
+    ("Decimal", "from decimal import Decimal"),
+    ("inf", "from math import inf"),
+    ("nan", "from math import nan"),
+    ("Path", "from pathlib import Path"),
+];
+const LANCE_IMPORTS: [(&str, &str); 5] = [
+    ("lance", "import lance"),
+    ("pa", "import pyarrow as pa"),
+    ("IndexConfig", "from lance.indices import IndexConfig"),
+    (
+        "FullTextOperator",
+        "from lance.query import FullTextOperator",
+    ),
+    ("MatchQuery", "from lance.query import MatchQuery"),
+];
+
+const ROWS: &str = r#"def rows(table):
+    """As text, which sorts, and in which NaN equals NaN."""
+    return [repr(row) for row in table.to_pylist()]"#;
+
+const ROWS_WITH_TIMES: &str = r#"def plain(cell):
+    """Times stay numbers, since datetime cannot hold them all."""
+    if not cell.is_valid:
+        return None
+    if pa.types.is_struct(cell.type):
+        return [plain(field) for field in cell.values()]
+    if pa.types.is_nested(cell.type):
+        return [plain(item) for item in cell.values]
+    return cell.value if pa.types.is_temporal(cell.type) else cell.as_py()
+
+
+def rows(table):
+    """As text, which sorts, and in which NaN equals NaN."""
+    return [repr([plain(cell) for cell in row]) for row in zip(*table.columns)]"#;
+
+/// The script, or the step that Python cannot express.
+pub fn script(plan: &Plan) -> Result<String, Misfit> {
+    let named = |it: &Step| {
+        step(plan, it).map_err(|cause| {
+            let (number, kind) = (it.number, it.op.kind());
+            Misfit(format!(
+                "Python cannot express step {number} ({kind}): {cause}"
+            ))
+        })
+    };
+    let steps: Vec<_> = plan.steps.iter().map(named).try_collect()?;
+    let body = format!("def reproduce(uri):\n{}", indent(&steps.join("\n\n")));
+    let mut parts = vec![body, entry(plan)];
+    if layout::words(&parts[0]).iter().any(|word| word == "rows") {
+        let mut fields = plan.steps.iter().flat_map(|it| &it.after.schema);
+        let has_times = fields.any(|it| it.ty.any(&|ty| ty.class() == Class::Temporal));
+        parts.insert(0, if has_times { ROWS_WITH_TIMES } else { ROWS }.to_owned());
+    }
+    let code = parts.join("\n\n\n");
+    let words = layout::words(&code);
+    let used = |imports: &[(&str, &str)]| {
+        let used = imports
+            .iter()
+            .filter(|(name, _)| words.iter().any(|it| it == name));
+        used.map(|(_, line)| line).join("\n")
+    };
+    let (standard, lance) = (used(&IMPORTS), used(&LANCE_IMPORTS));
+    Ok(format!(
+        "{}{standard}\n\n{lance}\n\n\n{code}\n",
+        docstring(plan)
+    ))
+}
+
+fn docstring(plan: &Plan) -> String {
+    match (plan.title.as_deref().map(escape), &plan.upstream) {
+        (Some(title), Some(link)) => format!("\"\"\"{title}\n\n{}\n\"\"\"\n\n", escape(link)),
+        (Some(title), None) => format!("\"\"\"{title}\"\"\"\n\n"),
+        (None, _) => String::new(),
+    }
+}
+
+fn entry(plan: &Plan) -> String {
+    let uri = match plan.settings.storage {
+        Storage::FileUri => "Path(folder).as_uri()",
+        Storage::Memory | Storage::Path => "folder",
+    };
+    let once = format!("with tempfile.TemporaryDirectory() as folder:\n    reproduce({uri})");
+    match plan.attempts {
+        1 => once,
+        attempts => format!(
+            "# The bug shows only in some runs.\nfor _ in range({attempts}):\n{}",
+            indent(&once)
+        ),
+    }
+}
+
+fn step(plan: &Plan, step: &Step) -> Result<String, Misfit> {
+    let code = match &step.op {
+        Op::Create(op) => write::create(step, op, &plan.settings)?,
+        Op::Overwrite(op) => write::overwrite(step, op)?,
+        Op::Append(op) => write::append(step, op)?,
+        Op::Delete(_) => write::delete(step)?,
+        Op::Update(op) => write::update(step, op)?,
+        Op::MergeInsert(op) => write::merge_insert(step, op)?,
+        Op::AddColumn(op) => table::add_column(step, op)?,
+        Op::DropColumn(op) => format!("ds.drop_columns([{}])", text(&op.name)),
+        Op::Scan(op) => query::scan(step, op)?,
+        Op::Count(op) => query::count(step, op)?,
+        Op::Take(op) => query::take(step, op),
+        Op::Reopen => "ds = lance.dataset(uri)\nds.validate()".to_owned(),
+        Op::CreateIndex(op) => table::create_index(step, op)?,
+        Op::OptimizeIndices(op) => table::optimize_indices(op),
+        Op::DropIndex(op) => format!("ds.drop_index({})", text(&op.name)),
+        Op::Nearest(op) => query::nearest(step, op)?,
+        Op::Match(op) => query::text_match(step, op)?,
+        Op::Compact(op) => table::compact(op)?,
+        Op::Tag(op) => format!("ds.tags.create({}, ds.version)", text(&op.name)),
+        Op::Restore(op) => format!("ds = ds.checkout_version({})\nds.restore()", text(&op.tag)),
+        Op::Migrate(op) => write::migrate(op),
+    };
+    let mut parts = vec![guarded(&code, &step.outcome)];
+    for check in &step.checks {
+        parts.push(table_check(step, *check)?);
+    }
+    Ok(parts.join("\n\n"))
+}
+
+/// pylance has no exception for each kind of error, so a refusal is known by its words alone.
+fn guarded(code: &str, outcome: &Outcome) -> String {
+    let attempt = |refusals: &[Refusal]| {
+        let start = format!(
+            "try:\n{}\nexcept (OSError, RuntimeError, ValueError)",
+            indent(code)
+        );
+        if refusals.iter().any(|it| it.word.is_empty()) {
+            return (format!("{start}:"), false);
+        }
+        let words = refusals.iter().map(|it| it.word).unique();
+        let absent = words.map(|word| format!("{} not in str(error).lower()", text(word)));
+        let test = absent.collect_vec().join(" and ");
+        (
+            format!("{start} as error:\n    if {test}:\n        raise"),
+            true,
+        )
+    };
+    let handled = |refusals| match attempt(refusals) {
+        (code, true) => code,
+        (code, false) => format!("{code}\n    pass"),
+    };
+    let allowed =
+        |refusals: &[Refusal]| format!("# Lance may refuse this: {}.", refusals[0].reason);
+    match outcome {
+        Outcome::Succeeds => code.to_owned(),
+        Outcome::MayBeRefused(it) => format!("{}\n{}", allowed(it), handled(it)),
+        Outcome::MayEndHere(it) => format!("{}\n{}\n    return", allowed(it), attempt(it).0),
+        Outcome::MustBeRefused(it) => {
+            let message = text(&format!("accepted, though {}", it[0].reason));
+            format!(
+                "{}\nelse:\n    raise AssertionError({message})",
+                handled(it)
+            )
+        }
+    }
+}
+
+fn table_check(step: &Step, check: TableCheck) -> Result<String, Misfit> {
+    let table = &*step.after;
+    Ok(match check {
+        TableCheck::Rows => {
+            let assertion = query::same_rows(&table.schema, &table.rows)?;
+            format!("actual = ds.to_table()\n{assertion}")
+        }
+        TableCheck::Schema => {
+            let schema = arrow::schema(&table.schema)?;
+            format!("expected = {schema}\nassert ds.schema == expected, ds.schema")
+        }
+        TableCheck::Indices => format!(
+            "names = {{index.name for index in ds.describe_indices()}}\n\
+             assert sorted(names - {{\"__lance_frag_reuse\"}}) == {}, names",
+            texts(step.index_names().iter().map(|it| &**it))
+        ),
+    })
+}
+
+fn escape(text: &str) -> String {
+    layout::escape(text, |code| format!("\\U{code:08x}"))
+}
+
+fn text(text: &str) -> String {
+    format!("\"{}\"", escape(text))
+}
+
+fn texts<'a>(items: impl IntoIterator<Item = &'a str>) -> String {
+    group("[", items.into_iter().map(text), "]")
+}
+
+/// A keyword argument, if there is a value for it.
+fn keyword(name: &str, value: Option<impl std::fmt::Display>) -> Option<String> {
+    value.map(|value| format!("{name}={value}"))
+}

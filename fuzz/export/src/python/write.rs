@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! The ops that write rows.
+
+use itertools::Itertools;
+use lance_fuzz_model::expect::Misfit;
+use lance_fuzz_model::op::history::Migrate;
+use lance_fuzz_model::op::write::{Append, BySource, Fill, Matched, MergeInsert, Update};
+use lance_fuzz_model::{Settings, sql};
+
+use super::{arrow, keyword, text, texts};
+use crate::layout::{call, group, indent};
+use crate::plan::Step;
+
+/// Binds the op's rows to `data`, then makes the request.
+fn with_data(step: &Step, request: &str) -> Result<String, Misfit> {
+    let (fields, batches) = step.source()?;
+    let tables: Vec<_> = batches
+        .iter()
+        .map(|rows| arrow::table(&fields, rows))
+        .try_collect()?;
+    let data = match &tables[..] {
+        [table] => table.clone(),
+        _ => group("pa.concat_tables([", tables, "])"),
+    };
+    Ok(format!("data = {data}\n{request}"))
+}
+
+/// Makes the request, and asserts the numbers of rows that it reports under `key`.
+fn counted(step: &Step, request: &str, key: fn(&str) -> String) -> String {
+    // pylance does not report skipped duplicates.
+    let counts = step.counts.iter().filter(|(name, _)| *name != "skipped");
+    let lines = counts.map(|(name, rows)| {
+        format!(
+            "\nassert stats[\"{}\"] == {}, stats",
+            key(name),
+            rows.start()
+        )
+    });
+    match lines.collect::<String>() {
+        assertions if assertions.is_empty() => request.to_owned(),
+        assertions => format!("stats = {request}{assertions}"),
+    }
+}
+
+pub fn create(step: &Step, op: &Fill, settings: &Settings) -> Result<String, Misfit> {
+    let arguments = [
+        Some("data".to_owned()),
+        Some("uri".to_owned()),
+        Some(format!("data_storage_version=\"{}\"", settings.version)),
+        keyword(
+            "enable_stable_row_ids",
+            settings.stable_row_ids.then_some("True"),
+        ),
+        keyword("max_rows_per_file", op.file_rows),
+    ];
+    with_data(
+        step,
+        &call("ds = lance.write_dataset", arguments.into_iter().flatten()),
+    )
+}
+
+pub fn overwrite(step: &Step, op: &Fill) -> Result<String, Misfit> {
+    let arguments = ["data, ds, mode=\"overwrite\"".to_owned()].into_iter();
+    let arguments = arguments.chain(keyword("max_rows_per_file", op.file_rows));
+    with_data(step, &call("ds = lance.write_dataset", arguments))
+}
+
+pub fn migrate(op: &Migrate) -> String {
+    let version = format!("data_storage_version=\"{}\"", op.version);
+    let arguments = ["ds.to_table(), ds, mode=\"overwrite\"".to_owned(), version];
+    call("ds = lance.write_dataset", arguments)
+}
+
+pub fn append(step: &Step, op: &Append) -> Result<String, Misfit> {
+    let arguments = ["data".to_owned()].into_iter();
+    with_data(
+        step,
+        &call(
+            "ds.insert",
+            arguments.chain(keyword("max_rows_per_file", op.file_rows)),
+        ),
+    )
+}
+
+pub fn delete(step: &Step) -> Result<String, Misfit> {
+    let request = call("ds.delete", step.filter()?.as_deref().map(text));
+    Ok(counted(step, &request, |name| format!("num_{name}_rows")))
+}
+
+pub fn update(step: &Step, op: &Update) -> Result<String, Misfit> {
+    let table = &*step.before;
+    let mut assignments = Vec::new();
+    for (name, value) in &op.set {
+        let value = sql::expr(value, &table.field(name)?.ty, &table.schema)?;
+        assignments.push(format!("{}: {}", text(name), text(&value)));
+    }
+    let filter = keyword("where", step.filter()?.as_deref().map(text));
+    let request = call(
+        "ds.update",
+        [group("{", assignments, "}")].into_iter().chain(filter),
+    );
+    Ok(counted(step, &request, |name| format!("num_rows_{name}")))
+}
+
+pub fn merge_insert(step: &Step, op: &MergeInsert) -> Result<String, Misfit> {
+    if op.first_seen {
+        return Err(Misfit(
+            "pylance has no SourceDedupeBehavior::FirstSeen".to_owned(),
+        ));
+    }
+    let schema = &step.before.schema;
+    let matched = match &op.matched {
+        Matched::Keep => None,
+        Matched::Update => Some(".when_matched_update_all()".to_owned()),
+        Matched::UpdateIf(it) => Some(format!(
+            ".when_matched_update_all({})",
+            text(&sql::condition(it, schema)?)
+        )),
+        Matched::Delete => Some(".when_matched_delete()".to_owned()),
+        Matched::Fail => Some(".when_matched_fail()".to_owned()),
+    };
+    let by_source = match &op.by_source {
+        BySource::Keep => None,
+        BySource::Delete => Some(String::new()),
+        BySource::DeleteIf(filter) => Some(text(&sql::predicate(filter, schema, "")?)),
+    };
+    let chain = [
+        Some(format!(
+            "ds.merge_insert({})",
+            texts(op.on.iter().map(|it| &**it))
+        )),
+        matched,
+        op.insert
+            .then(|| ".when_not_matched_insert_all()".to_owned()),
+        by_source.map(|filter| format!(".when_not_matched_by_source_delete({filter})")),
+        op.ignore_index.then(|| ".use_index(False)".to_owned()),
+        Some(".execute(data)".to_owned()),
+    ];
+    let chain = chain.into_iter().flatten().collect_vec();
+    let request = match chain.concat() {
+        flat if flat.len() <= 76 => flat,
+        _ => format!("(\n{}\n)", indent(&chain.join("\n"))),
+    };
+    with_data(
+        step,
+        &counted(step, &request, |name| format!("num_{name}_rows")),
+    )
+}

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! The `use` lines of a test: only those that its code needs, so that it has no warning.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use crate::layout::{self, group};
+
+/// Each module with its names. `a=B` is a trait `B` that the method `a` needs.
+const MODULES: [(&str, &str); 22] = [
+    ("std::collections", "BTreeSet"),
+    ("std::sync", "Arc"),
+    (
+        "arrow::array",
+        "ArrayRef RecordBatch RecordBatchIterator new_null_array as_primitive=AsArray",
+    ),
+    ("arrow::buffer", "OffsetBuffer"),
+    ("arrow::compute", "cast"),
+    (
+        "arrow::datatypes",
+        "DataType Field Fields Float32Type Schema TimeUnit i256",
+    ),
+    ("arrow::util::display", "ArrayFormatter FormatOptions"),
+    ("futures", "try_collect=TryStreamExt"),
+    ("lance", "Dataset Error"),
+    (
+        "lance::dataset",
+        "MergeInsertBuilder NewColumnTransform ProjectionRequest UpdateBuilder WhenMatched \
+         WhenNotMatched WhenNotMatchedBySource WriteMode WriteParams",
+    ),
+    (
+        "lance::dataset::optimize",
+        "CompactionMode CompactionOptions IndexRemapMode compact_files",
+    ),
+    (
+        "lance::dataset::write::merge_insert",
+        "SourceDedupeBehavior",
+    ),
+    (
+        "lance::index",
+        "create_index=DatasetIndexExt drop_index=DatasetIndexExt load_indices=DatasetIndexExt \
+         optimize_indices=DatasetIndexExt",
+    ),
+    ("lance::index::vector", "VectorIndexParams"),
+    ("lance_core::utils::tempfile", "TempStrDir"),
+    ("lance_file::version", "LanceFileVersion"),
+    ("lance_index", "IndexType"),
+    ("lance_index::optimize", "OptimizeOptions"),
+    (
+        "lance_index::scalar",
+        "BuiltinIndexType FullTextSearchQuery InvertedIndexParams ScalarIndexParams",
+    ),
+    (
+        "lance_index::scalar::inverted::query",
+        "MatchQuery Operator",
+    ),
+    ("lance_linalg::distance", "DistanceType"),
+    ("serde_json", "json"),
+];
+
+pub fn of(code: &str) -> String {
+    let words = layout::words(code);
+    let mut used = BTreeMap::<_, BTreeSet<&str>>::new();
+    for (module, names) in MODULES {
+        for name in names.split_whitespace() {
+            let (word, item) = name.split_once('=').unwrap_or((name, name));
+            if words.iter().any(|it| it == word) {
+                used.entry(module).or_default().insert(item);
+            }
+        }
+    }
+    for array in words.iter().filter(|word| word.ends_with("Array")) {
+        used.entry("arrow::array").or_default().insert(array);
+    }
+    let line = |(module, names): (&&str, &BTreeSet<&str>)| match names.iter().exactly_one() {
+        Ok(name) => format!("use {module}::{name};"),
+        Err(names) => group(
+            &format!("use {module}::{{"),
+            names.map(ToString::to_string),
+            "};",
+        ),
+    };
+    let blocks = [true, false].map(|is_standard| {
+        let modules = used
+            .iter()
+            .filter(|(module, _)| module.starts_with("std") == is_standard);
+        modules.map(line).join("\n")
+    });
+    blocks.join("\n\n").trim().to_owned()
+}

@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! A `#[tokio::test]` on Lance's public API, which fails where the bug is present.
+
+mod arrow;
+mod imports;
+mod query;
+mod table;
+mod write;
+
+use itertools::Itertools;
+use lance_fuzz_model::case::Storage;
+use lance_fuzz_model::expect::Misfit;
+use lance_fuzz_model::expect::refusal::Refusal;
+use lance_fuzz_model::op::{Op, OpKind};
+
+use crate::layout::{self, call, group, indent};
+use crate::plan::{Outcome, Plan, Step, TableCheck};
+
+const NAME_WORDS: usize = 10;
+
+const ROWS: &str = r#"/// As text, which sorts, and in which NaN equals NaN.
+fn rows(batch: &RecordBatch) -> Vec<String> {
+    let options = FormatOptions::new().with_null("NULL").with_quoted_strings(true);
+    let cell = |column: &ArrayRef, row| {
+        let formatter = ArrayFormatter::try_new(column, &options).unwrap();
+        formatter.value(row).to_string()
+    };
+    let cells = |row| batch.columns().iter().map(|column| cell(column, row)).collect::<Vec<_>>();
+    (0..batch.num_rows()).map(|row| cells(row).join(", ")).collect()
+}"#;
+
+const SORTED: &str = "fn sorted(mut items: Vec<String>) -> Vec<String> {
+    items.sort();
+    items
+}";
+
+pub fn test(plan: &Plan) -> Result<String, Misfit> {
+    let steps: Vec<_> = plan.steps.iter().map(|it| step(plan, it)).try_collect()?;
+    let mut body = format!("{}\n{}", uri(plan), steps.join("\n\n"));
+    if plan.attempts > 1 {
+        let (attempts, once) = (plan.attempts, indent(&body));
+        body =
+            format!("// The bug shows only in some runs.\nfor _ in 0..{attempts} {{\n{once}\n}}");
+    }
+    let words = layout::words(&body);
+    let helpers = [("rows", ROWS), ("sorted", SORTED)].into_iter();
+    let helpers = helpers.filter(|(name, _)| words.iter().any(|word| word == name));
+    let helpers = helpers.map(|(_, code)| format!("{code}\n\n")).join("");
+    let about = plan.title.iter().chain(&plan.upstream);
+    Ok(format!(
+        "{}\n\n{helpers}{}#[tokio::test]\nasync fn {}() -> lance::Result<()> {{\n{}\n    Ok(())\n}}\n",
+        imports::of(&format!("{helpers}{body}")),
+        about.map(|line| format!("// {}\n", escape(line))).join(""),
+        name(plan),
+        indent(&body),
+    ))
+}
+
+/// The name of the test's function.
+pub fn name(plan: &Plan) -> String {
+    let title = plan.title.as_deref().unwrap_or("fuzz case").to_lowercase();
+    let words = title.split(|letter: char| !letter.is_ascii_alphanumeric());
+    let words = words.filter(|word| !word.is_empty()).take(NAME_WORDS);
+    ["test"].into_iter().chain(words).join("_")
+}
+
+/// Each `memory://` that Lance opens is new and empty, so a test that reopens needs a folder.
+fn uri(plan: &Plan) -> &'static str {
+    let is_reopened = plan.steps.iter().any(|step| step.op == Op::Reopen);
+    match plan.settings.storage {
+        Storage::Memory if !is_reopened => "let uri = \"memory://\";",
+        Storage::FileUri => {
+            "let folder = TempStrDir::default();\n\
+             let uri: &str = &format!(\"file://{}\", folder.as_str());"
+        }
+        _ => "let folder = TempStrDir::default();\nlet uri = folder.as_str();",
+    }
+}
+
+fn step(plan: &Plan, step: &Step) -> Result<String, Misfit> {
+    let code = match &step.op {
+        Op::Create(op) => create(plan, step, &write::create(step, op, &plan.settings)?),
+        Op::Overwrite(op) => write::overwrite(step, op)?,
+        Op::Append(op) => write::append(step, op)?,
+        Op::Delete(_) => write::delete(step)?,
+        Op::Update(op) => write::update(step, op)?,
+        Op::MergeInsert(op) => write::merge_insert(step, op)?,
+        Op::AddColumn(op) => table::add_column(step, op)?,
+        Op::DropColumn(op) => format!("dataset.drop_columns(&[{}]).await?;", text(&op.name)),
+        Op::Scan(op) => query::scan(step, op)?,
+        Op::Count(op) => query::count(step, op)?,
+        Op::Take(op) => query::take(step, op)?,
+        Op::Reopen => format!(
+            "{} = Dataset::open(uri).await?;\ndataset.validate().await?;",
+            binding(plan, step)
+        ),
+        Op::CreateIndex(op) => table::create_index(op),
+        Op::OptimizeIndices(op) => table::optimize_indices(op),
+        Op::DropIndex(op) => format!("dataset.drop_index({}).await?;", text(&op.name)),
+        Op::Nearest(op) => query::nearest(step, op)?,
+        Op::Match(op) => query::text_match(step, op)?,
+        Op::Compact(op) => table::compact(op),
+        Op::Tag(op) => format!(
+            "dataset.tags().create({}, dataset.version().version).await?;",
+            text(&op.name)
+        ),
+        Op::Restore(op) => format!(
+            "dataset = dataset.checkout_version({}).await?;\ndataset.restore().await?;",
+            text(&op.tag)
+        ),
+        Op::Migrate(op) => write::migrate(op),
+    };
+    let code = match step.op {
+        Op::Create(_) => code,
+        _ => guarded(&code, &step.outcome),
+    };
+    let checks = step.checks.iter().map(|check| table_check(step, *check));
+    let parts: Vec<_> = [Ok(code)].into_iter().chain(checks).try_collect()?;
+    Ok(parts.join("\n\n"))
+}
+
+/// Declares the handle, mutable only if it changes before the next reopen declares another.
+fn binding(plan: &Plan, step: &Step) -> &'static str {
+    let later = plan.steps[step.number..].iter().map(|it| it.op.kind());
+    let mut served = later.take_while(|kind| *kind != OpKind::Reopen);
+    match served.any(|kind| !kind.is_query() && kind != OpKind::Tag) {
+        true => "let mut dataset",
+        false => "let dataset",
+    }
+}
+
+/// `set_up` binds `reader` and `params`.
+fn create(plan: &Plan, step: &Step, set_up: &str) -> String {
+    let (handle, request) = (
+        binding(plan, step),
+        "Dataset::write(reader, uri, Some(params)).await",
+    );
+    match &step.outcome {
+        Outcome::MayEndHere(refusals) => format!(
+            "{set_up}\nlet result = {request};\n{}\n{handle} = result?;",
+            ending(refusals)
+        ),
+        _ => format!("{set_up}\n{handle} = {request}?;"),
+    }
+}
+
+fn guarded(code: &str, outcome: &Outcome) -> String {
+    let attempt = format!(
+        "let result: lance::Result<()> = async {{\n{}\n    Ok(())\n}}\n.await;",
+        indent(code)
+    );
+    match outcome {
+        Outcome::Succeeds => code.to_owned(),
+        Outcome::MustBeRefused(refusals) => format!(
+            "{attempt}\nlet error = result.expect_err({});\n{}",
+            text(refusals[0].reason),
+            is_refusal(refusals)
+        ),
+        Outcome::MayBeRefused(refusals) => format!("{attempt}\n{}", if_refused(refusals, "")),
+        Outcome::MayEndHere(refusals) => format!("{attempt}\n{}", ending(refusals)),
+    }
+}
+
+fn ending(refusals: &[Refusal]) -> String {
+    if_refused(refusals, "\nreturn Ok(());")
+}
+
+fn if_refused(refusals: &[Refusal], then: &str) -> String {
+    format!(
+        "// Lance may refuse this: {}.\nif let Err(error) = &result {{\n{}\n}}",
+        refusals[0].reason,
+        indent(&format!("{}{then}", is_refusal(refusals)))
+    )
+}
+
+fn is_refusal(refusals: &[Refusal]) -> String {
+    let test = |refusal: &Refusal| {
+        let kinds = refusal
+            .kinds
+            .iter()
+            .map(|kind| format!("Error::{kind:?} {{ .. }}"));
+        let is_kind = format!("matches!(error.find_root(), {})", kinds.format(" | "));
+        match refusal.word {
+            "" => is_kind,
+            word => format!(
+                "{is_kind}\n    && error.to_string().to_lowercase().contains({})",
+                text(word)
+            ),
+        }
+    };
+    let tests = refusals.iter().map(test).unique().join("\n|| ");
+    format!("{};", call("assert!", [tests, "\"{error}\"".to_owned()]))
+}
+
+fn table_check(step: &Step, check: TableCheck) -> Result<String, Misfit> {
+    let table = &*step.after;
+    Ok(match check {
+        TableCheck::Rows => format!(
+            "let actual = dataset.scan().try_into_batch().await?;\n{}",
+            query::same_rows(&table.schema, &table.rows)?
+        ),
+        TableCheck::Schema => format!(
+            "let expected = {};\nassert_eq!(Schema::from(dataset.schema()).fields(), &expected);",
+            arrow::fields(&table.schema)
+        ),
+        TableCheck::Indices => {
+            let names = step.index_names();
+            format!(
+                "let indices = dataset.load_indices().await?;\n\
+                 let mut names: BTreeSet<_> = indices.iter().map(|index| &*index.name).collect();\n\
+                 names.remove(\"__lance_frag_reuse\");\nassert_eq!(names, {});",
+                group("BTreeSet::from([", names.iter().map(|it| text(it)), "])")
+            )
+        }
+    })
+}
+
+fn escape(text: &str) -> String {
+    layout::escape(text, |code| format!("\\u{{{code:x}}}"))
+}
+
+fn text(text: &str) -> String {
+    format!("\"{}\"", escape(text))
+}
+
+/// A struct with these fields set, and the others at their defaults.
+fn with_defaults(name: &str, fields: impl IntoIterator<Item = Option<String>>) -> String {
+    match fields
+        .into_iter()
+        .flatten()
+        .map(|field| format!("    {field},\n"))
+        .join("")
+    {
+        fields if fields.is_empty() => format!("{name}::default()"),
+        fields => format!("{name} {{\n{fields}    ..Default::default()\n}}"),
+    }
+}

@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! The ops that write rows.
+
+use itertools::Itertools;
+use lance_fuzz_model::case::FileVersion;
+use lance_fuzz_model::expect::Misfit;
+use lance_fuzz_model::op::history::Migrate;
+use lance_fuzz_model::op::write::{Append, BySource, Fill, Matched, MergeInsert, Update};
+use lance_fuzz_model::{Settings, sql};
+
+use super::{arrow, text, with_defaults};
+use crate::layout::group;
+use crate::plan::Step;
+
+const READER: &str = "let reader = RecordBatchIterator::new(batches.into_iter().map(Ok), schema);";
+const OVERWRITE: &str =
+    "dataset = Dataset::write(reader, Arc::new(dataset.clone()), Some(params)).await?;";
+
+/// Binds the op's rows to `batches`.
+fn batches(step: &Step) -> Result<String, Misfit> {
+    let (fields, batches) = step.source()?;
+    let batches: Vec<_> = batches
+        .iter()
+        .map(|rows| arrow::batch(&fields, rows))
+        .try_collect()?;
+    Ok(match &batches[..] {
+        [batch] => format!("let batches = vec![{batch}];"),
+        _ => group("let batches = vec![", batches, "];"),
+    })
+}
+
+fn reader(step: &Step) -> Result<String, Misfit> {
+    Ok(format!(
+        "{}\nlet schema = batches[0].schema();\n{READER}",
+        batches(step)?
+    ))
+}
+
+fn params(fields: impl IntoIterator<Item = Option<String>>) -> String {
+    format!("let params = {};", with_defaults("WriteParams", fields))
+}
+
+fn version(version: FileVersion) -> Option<String> {
+    Some(format!(
+        "data_storage_version: Some(LanceFileVersion::{version:?})"
+    ))
+}
+
+fn file_rows(rows: Option<u32>) -> Option<String> {
+    rows.map(|rows| format!("max_rows_per_file: {rows}"))
+}
+
+fn overwriting() -> Option<String> {
+    Some("mode: WriteMode::Overwrite".to_owned())
+}
+
+/// The assertions of the reported counts, each of which is the expression that `field` gives.
+fn counts(step: &Step, field: fn(&str) -> String) -> String {
+    let lines = step
+        .counts
+        .iter()
+        .map(|(name, rows)| match rows.start() == rows.end() {
+            true => format!("\nassert_eq!({}, {});", field(name), rows.start()),
+            false => format!("\nassert!(({rows:?}).contains(&{}));", field(name)),
+        });
+    lines.collect()
+}
+
+/// Binds `reader` and `params`.
+pub fn create(step: &Step, op: &Fill, settings: &Settings) -> Result<String, Misfit> {
+    let stable = settings
+        .stable_row_ids
+        .then(|| "enable_stable_row_ids: true".to_owned());
+    let params = params([version(settings.version), stable, file_rows(op.file_rows)]);
+    Ok(format!("{}\n{params}", reader(step)?))
+}
+
+pub fn overwrite(step: &Step, op: &Fill) -> Result<String, Misfit> {
+    let params = params([overwriting(), file_rows(op.file_rows)]);
+    Ok(format!("{}\n{params}\n{OVERWRITE}", reader(step)?))
+}
+
+pub fn migrate(op: &Migrate) -> String {
+    format!(
+        "let batches: Vec<_> = dataset.scan().try_into_stream().await?.try_collect().await?;\n\
+         let schema = Arc::new(Schema::from(dataset.schema()));\n{READER}\n{}\n{OVERWRITE}",
+        params([overwriting(), version(op.version)])
+    )
+}
+
+pub fn append(step: &Step, op: &Append) -> Result<String, Misfit> {
+    let request = match file_rows(op.file_rows) {
+        None => "dataset.append(reader, None).await?;".to_owned(),
+        rows => format!(
+            "{}\ndataset.append(reader, Some(params)).await?;",
+            params([rows])
+        ),
+    };
+    Ok(format!("{}\n{request}", reader(step)?))
+}
+
+pub fn delete(step: &Step) -> Result<String, Misfit> {
+    let filter = text(&step.filter()?.unwrap_or_default());
+    let counts = counts(step, |name| format!("result.num_{name}_rows"));
+    let binding = if counts.is_empty() {
+        ""
+    } else {
+        "let result = "
+    };
+    Ok(format!("{binding}dataset.delete({filter}).await?;{counts}"))
+}
+
+pub fn update(step: &Step, op: &Update) -> Result<String, Misfit> {
+    let table = &*step.before;
+    let mut chain = vec!["let result = UpdateBuilder::new(Arc::new(dataset.clone()))".to_owned()];
+    chain.extend(
+        step.filter()?
+            .map(|filter| format!(".update_where({})?", text(&filter))),
+    );
+    for (name, value) in &op.set {
+        let value = sql::expr(value, &table.field(name)?.ty, &table.schema)?;
+        chain.push(format!(".set({}, {})?", text(name), text(&value)));
+    }
+    chain.extend([".build()?", ".execute()", ".await?;"].map(str::to_owned));
+    Ok(format!(
+        "{}{}\ndataset = Arc::unwrap_or_clone(result.new_dataset);",
+        chain.join("\n    "),
+        counts(step, |name| format!("result.rows_{name}"))
+    ))
+}
+
+pub fn merge_insert(step: &Step, op: &MergeInsert) -> Result<String, Misfit> {
+    let schema = &step.before.schema;
+    let matched = match &op.matched {
+        Matched::Keep => "DoNothing".to_owned(),
+        Matched::Update => "UpdateAll".to_owned(),
+        Matched::UpdateIf(it) => format!("UpdateIf({}.into())", text(&sql::condition(it, schema)?)),
+        Matched::Delete => "Delete".to_owned(),
+        Matched::Fail => "Fail".to_owned(),
+    };
+    let by_source = match &op.by_source {
+        BySource::Keep => None,
+        BySource::Delete => Some("Delete".to_owned()),
+        BySource::DeleteIf(it) => Some(format!(
+            "delete_if(&dataset, {})?",
+            text(&sql::predicate(it, schema, "")?)
+        )),
+    };
+    let unmatched = if op.insert { "InsertAll" } else { "DoNothing" };
+    let on = group(
+        "vec![",
+        op.on.iter().map(|it| format!("{}.into()", text(it))),
+        "]",
+    );
+    let chain = [
+        Some(format!(
+            "let job = MergeInsertBuilder::try_new(Arc::new(dataset.clone()), {on})?"
+        )),
+        Some(format!(".when_matched(WhenMatched::{matched})")),
+        Some(format!(".when_not_matched(WhenNotMatched::{unmatched})")),
+        by_source.map(|it| format!(".when_not_matched_by_source(WhenNotMatchedBySource::{it})")),
+        op.first_seen
+            .then(|| ".source_dedupe_behavior(SourceDedupeBehavior::FirstSeen)".to_owned()),
+        op.ignore_index.then(|| ".use_index(false)".to_owned()),
+        Some(".try_build()?;".to_owned()),
+    ];
+    let counts = counts(step, |name| match name {
+        "skipped" => "stats.num_skipped_duplicates".to_owned(),
+        _ => format!("stats.num_{name}_rows"),
+    });
+    Ok(format!(
+        "{}\n{}\nlet (merged, {}) = job.execute_batches(batches).await?;{counts}\n\
+         dataset = Arc::unwrap_or_clone(merged);",
+        batches(step)?,
+        chain.into_iter().flatten().join("\n    "),
+        if counts.is_empty() { "_" } else { "stats" },
+    ))
+}
