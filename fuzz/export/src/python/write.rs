@@ -13,6 +13,12 @@ use super::{arrow, keyword, text, texts};
 use crate::layout::{call, group, indent};
 use crate::plan::Step;
 
+const EMPTY_BATCH: &str = "\
+# An empty table has no batch, and Lance would then take the dataset's schema for it.
+batch = pa.RecordBatch.from_pylist([], data.schema)
+data = pa.RecordBatchReader.from_batches(data.schema, [batch])
+";
+
 /// Binds the op's rows to `data`, then makes the request.
 fn with_data(step: &Step, request: &str) -> Result<String, Misfit> {
     let (fields, batches) = step.source()?;
@@ -143,8 +149,7 @@ pub fn merge_insert(step: &Step, op: &MergeInsert) -> Result<String, Misfit> {
         flat if flat.len() <= 76 => flat,
         _ => format!("(\n{}\n)", indent(&chain.join("\n"))),
     };
-    with_data(
-        step,
-        &counted(step, &request, |name| format!("num_{name}_rows")),
-    )
+    let request = counted(step, &request, |name| format!("num_{name}_rows"));
+    let reader = if op.rows.is_empty() { EMPTY_BATCH } else { "" };
+    with_data(step, &format!("{reader}{request}"))
 }
