@@ -18,6 +18,15 @@ const LIMIT_PAST_UNINDEXED: &[&str] = &[
     r#"Scan(filter: Gt("a", 0), limit: 2)"#,
 ];
 
+fn full_dictionary() -> String {
+    let rows: Vec<_> = (0..128).map(|key| format!(r#"["v{key}"]"#)).collect();
+    let schema = r#"[(name: "a", type: Dictionary(Int8, Utf8))]"#;
+    format!(
+        "Create(schema: {schema}, rows: [{}, [None]])",
+        rows.join(", ")
+    )
+}
+
 #[rstest]
 #[case::an_index_may_choose_the_rows_of_a_page(LIMIT_PAST_UNINDEXED, 0)]
 #[case::the_indexed_engine_wraps_its_refusal(
@@ -30,6 +39,9 @@ const LIMIT_PAST_UNINDEXED: &[&str] = &[
         r#"AddColumn(name: "b", type: Int32)"#,
         r#"MergeInsert(on: ["a"], columns: ["a"], rows: [[2], [2]], matched: Update)"#,
     ], 1
+)]
+#[case::a_full_dictionary_has_no_key_for_null_in_2_0(
+    &[&full_dictionary(), "Migrate(version: V2_0)"], 1
 )]
 #[case::unsigned_items_need_typed_literals(
     &[

@@ -110,8 +110,9 @@ impl Expectation {
     }
 
     /// For an op that writes rows of `written` into data files.
-    fn storing(self, written: &Table) -> Self {
-        self.may_refuse(write::has_unstorable_struct(written), refusal::NULL_STRUCT)
+    fn storing(mut self, written: &Table) -> Self {
+        self.refusals.extend(write::storage_limits(written));
+        self
     }
 }
 

@@ -65,6 +65,13 @@ pub const NULL_STRUCT: Refusal = refusal(
     &[InvalidInput],
     "struct",
 );
+/// The 2.0 format stores NULL as one more entry of the dictionary, which then needs a spare key
+/// (`lance-encoding/src/array_encoding/physical/dictionary.rs`).
+pub const FULL_DICTIONARY: Refusal = refusal(
+    "file version 2.0 needs a spare dictionary key for NULL",
+    &[InvalidInput],
+    "dictionary indices",
+);
 /// The file writer checks nullability; an update meets Arrow's own check first.
 pub const REQUIRED_NULL: Refusal = refusal(
     "a required column would be NULL",

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use super::refusal::Refusal;
 use super::{Expectation, Misfit, check_sizes, fits, refusal};
 use crate::case::FileVersion;
 use crate::limits::MAX_ROWS;
@@ -89,18 +90,35 @@ pub fn has_required_null(table: &Table) -> bool {
     table.any_cell(|field, cell| field.required && cell.is_null())
 }
 
-/// A 2.0 table can come to hold a NULL struct in a column that no data file has.
-pub fn has_unstorable_struct(table: &Table) -> bool {
-    table.version == FileVersion::V2_0 && table.any_cell(|field, it| field.ty.has_null_struct(it))
+/// The refusals that any write may meet if it has to put these rows into data files. A table can
+/// come to hold such rows without storing them, in a column that no data file has.
+pub fn storage_limits(table: &Table) -> Vec<Refusal> {
+    let has_null_struct = || table.any_cell(|field, cell| field.ty.has_null_struct(cell));
+    let lacks_key_for_null = |field: &Field| {
+        let Type::Dictionary(keys, _) = &field.ty else {
+            return false;
+        };
+        let entries: BTreeSet<_> = table.cells(&field.name).collect();
+        let is_over = keys
+            .range()
+            .is_some_and(|it| entries.len() as i128 - 1 > *it.end());
+        is_over && entries.contains(&Value::Null)
+    };
+    let mut limits = Vec::new();
+    if table.version == FileVersion::V2_0 {
+        limits.extend(has_null_struct().then_some(refusal::NULL_STRUCT));
+        let is_full = table.schema.iter().any(lacks_key_for_null);
+        limits.extend(is_full.then_some(refusal::FULL_DICTIONARY));
+    }
+    limits
 }
 
 /// The outcome of writing rows so that the table becomes `next`.
 pub fn writing(next: Table) -> Expectation {
-    let is_unstorable = has_unstorable_struct(&next);
-    let has_required_null = has_required_null(&next);
-    Expectation::becomes(next)
-        .may_refuse(is_unstorable, refusal::NULL_STRUCT)
-        .must_refuse(has_required_null, refusal::REQUIRED_NULL)
+    let (limits, has_required_null) = (storage_limits(&next), has_required_null(&next));
+    let mut expectation = Expectation::becomes(next);
+    expectation.refusals = limits;
+    expectation.must_refuse(has_required_null, refusal::REQUIRED_NULL)
 }
 
 pub fn fill(version: FileVersion, op: &Fill) -> Result<Expectation, Misfit> {
