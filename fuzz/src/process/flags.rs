@@ -32,13 +32,15 @@ pub fn named_files() -> Vec<PathBuf> {
 }
 
 /// libFuzzer has no other way to set defaults. Its own `-max_len` would cut cases short, hit
-/// counts are mostly scheduling noise, and the watchdog reports memory with the step that used it.
+/// counts are mostly scheduling noise, the watchdog reports memory with the step that used it,
+/// and new functions would be listed by their bare addresses.
 pub fn restart_with_defaults() {
     let defaults = [
         ("max_len", MAX_FILE_BYTES),
         ("use_counters", 0),
         ("rss_limit_mb", 0),
         ("detect_leaks", 0),
+        ("print_funcs", 0),
     ];
     let missing = defaults.iter().filter(|(name, _)| value(name).is_none());
     let missing: Vec<_> = missing
