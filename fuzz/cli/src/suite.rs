@@ -70,6 +70,20 @@ impl Suite {
         entries.find(|entry| entry.bug.status == status && entry.bug.explains(trace, finding))
     }
 
+    /// An open bug whose trigger the step matches, whatever the symptom.
+    pub fn triggered(&self, trace: &Trace, step: usize) -> Option<&Entry> {
+        let mut open = self
+            .entries
+            .iter()
+            .filter(|entry| entry.bug.status == Status::Open);
+        open.find(|entry| {
+            entry
+                .bug
+                .signatures()
+                .any(|(_, trigger)| trigger.matches(trace, step))
+        })
+    }
+
     pub fn named(&self, name: &str) -> Option<&Entry> {
         self.entries.iter().find(|entry| entry.name == name)
     }

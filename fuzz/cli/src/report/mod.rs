@@ -143,6 +143,8 @@ pub struct Reported {
     pub hidden_by: Option<String>,
     /// The fixed bug that this looks like.
     pub regression_of: Option<String>,
+    /// An open bug with this trigger and another symptom, which may well have the same cause.
+    pub akin_to: Option<String>,
     pub finding: Finding,
     pub settings: String,
     pub steps: Vec<String>,
@@ -172,6 +174,7 @@ impl Reported {
             rows: case.row_count(),
             hidden_by: None,
             regression_of: None,
+            akin_to: None,
             finding: finding.clone(),
             settings: describe::settings(case),
             steps: steps.map(|step| describe::step(case, step)).collect(),

@@ -96,7 +96,11 @@ fn confirmed(board: &Board, suite: &Suite, out: &Out) -> Result<Vec<Reported>> {
         let mut case = failure.case.clone();
         case.bug = (!is_fault).then_some(bug);
         files::write(&out.join(&path), case.to_text())?;
-        let fixed = suite.explaining(Status::Fixed, &Trace::of(&case), &failure.finding);
+        let trace = Trace::of(&case);
+        let fixed = suite.explaining(Status::Fixed, &trace, &failure.finding);
+        let akin = suite
+            .triggered(&trace, failure.finding.step)
+            .filter(|_| !is_fault);
         reported.push(Reported {
             artifacts: having(board, &Fate::Group(*key))
                 .map(|it| it.weight)
@@ -108,6 +112,7 @@ fn confirmed(board: &Board, suite: &Suite, out: &Out) -> Result<Vec<Reported>> {
             is_minimal: failure.is_minimal,
             hidden_by: hidden_by.clone(),
             regression_of: fixed.map(|entry| entry.name.clone()),
+            akin_to: akin.map(|entry| entry.name.clone()),
             ..Reported::new(State::Confirmed, &case, &failure.finding, path, out)
         });
     }

@@ -57,6 +57,25 @@ fn ten_artifacts_become_one_and_two_bugs_with_one_symptom_stay_two() {
 }
 
 #[test]
+fn another_symptom_of_a_known_trigger_is_new_and_names_its_kin() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/case.ron", case(&[CREATE, DELETE]));
+    sandbox
+        .run(LOSE_ROW, "add in/case.ron --name loss")
+        .exits(0);
+    let triage = || sandbox.run("miscount@write.delete", "triage in --out out --json");
+    let json = triage().exits(1).json();
+    assert_eq!(json["findings"][0]["akin_to"], "loss");
+    assert!(sandbox.read("out/summary.md").contains("--same-as"));
+    let add = format!(
+        "add {} --same-as loss",
+        json["findings"][0]["path"].as_str().unwrap()
+    );
+    sandbox.run("miscount@write.delete", &add).exits(0);
+    triage().exits(0);
+}
+
+#[test]
 fn a_trigger_that_hides_another_bug_is_reported() {
     let sandbox = Sandbox::new();
     sandbox.write("wide.ron", case(&[CREATE, APPEND, DELETE]));
