@@ -25,10 +25,12 @@ use crate::{ops, verify};
 pub struct Outcome {
     /// The first finding that no known bug explains.
     pub finding: Option<Finding>,
-    /// The case that the finding is in, if steps before it met known bugs and were taken out.
+    /// The case without the steps that met known bugs, if any did. The finding is in this one.
     pub cleared: Option<Case>,
     /// The first finding that was muted, with its bug's name.
     pub first_known: Option<(String, Finding)>,
+    /// A known panic may still echo in other tasks when the case ends.
+    pub has_muted_panic: bool,
     pub stats: Stats,
 }
 
@@ -47,9 +49,10 @@ pub fn run(case: &Case, known: &KnownBugs, on_step: &dyn Fn(usize)) -> Outcome {
         outcome.finding = Some(fault.in_step(case, watch.current_step()));
     }
     // A task may panic while the runtime stops.
-    let late = panics::take().map(|it| it.in_step(case, case.ops.len()));
-    if outcome.first_known.is_none() {
-        outcome.finding = outcome.finding.or(late);
+    let late = panics::take().filter(|_| !outcome.has_muted_panic);
+    if outcome.finding.is_none() {
+        let case = outcome.cleared.as_ref().unwrap_or(case);
+        outcome.finding = late.map(|it| it.in_step(case, case.ops.len()));
     }
     outcome.stats.cases = 1;
     let kind = outcome.finding.as_ref().map(|it| it.kind);
@@ -82,11 +85,11 @@ fn run_steps(case: &Case, known: &KnownBugs, on_step: &dyn Fn(usize), outcome: &
         let finding = mismatch.in_step(&cleared, number - removed);
         let Some(bug) = known.explaining(&Trace::of(&cleared), &finding) else {
             outcome.finding = Some(finding);
-            outcome.cleared = outcome.first_known.is_some().then_some(cleared);
             break;
         };
         *trial.stats.known_hits.entry(bug.to_owned()).or_default() += 1;
         let is_misread = op.kind().is_query() && *op != Op::Reopen;
+        outcome.has_muted_panic |= finding.kind == Kind::Panic;
         outcome.first_known.get_or_insert((bug.to_owned(), finding));
         if is_misread {
             cleared.ops.remove(number - removed);
@@ -98,6 +101,7 @@ fn run_steps(case: &Case, known: &KnownBugs, on_step: &dyn Fn(usize), outcome: &
             break;
         }
     }
+    outcome.cleared = outcome.first_known.is_some().then_some(cleared);
     outcome.stats = std::mem::take(&mut trial.stats);
 }
 
