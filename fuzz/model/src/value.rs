@@ -66,11 +66,6 @@ impl Value {
             _ => &[],
         }
     }
-
-    /// Whether the test holds for this value or for anything inside it.
-    pub fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
-        test(self) || self.items().iter().any(|item| item.any(test))
-    }
 }
 
 /// Only bind knows the column's type, so it draws the value.

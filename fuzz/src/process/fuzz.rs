@@ -194,8 +194,11 @@ fn generator(seed: u32) -> Generator<'static> {
     Generator::new(seed.into(), focus, &Datagen)
 }
 
-fn wants_fresh(seed: u32) -> bool {
-    seed.is_multiple_of(FRESH_ONE_IN) || mode().worker.as_ref().is_some_and(|it| it.is_blind)
+/// The case to change, or none if this mutation is to be a new case.
+fn parent(bytes: &[u8], seed: u32) -> Option<Case> {
+    let is_blind = mode().worker.as_ref().is_some_and(|it| it.is_blind);
+    let wants_fresh = is_blind || seed.is_multiple_of(FRESH_ONE_IN);
+    (!wants_fresh).then(|| text::decode(bytes).ok()).flatten()
 }
 
 /// Returns the number of bytes written, which is 0 if not even one op has room.
@@ -207,20 +210,18 @@ fn emit(case: Case, out: &mut [u8]) -> usize {
 
 pub fn mutate(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
     let mut generator = generator(seed);
-    let case = match text::decode(&data[..size]) {
-        Ok(case) if !wants_fresh(seed) => mutation::mutate(&case, &mut generator),
-        _ => generator.case(),
+    let case = match parent(&data[..size], seed) {
+        Some(case) => mutation::mutate(&case, &mut generator),
+        None => generator.case(),
     };
     emit(case, &mut data[..max_size])
 }
 
 pub fn cross(first: &[u8], second: &[u8], out: &mut [u8], seed: u32) -> usize {
     let mut generator = generator(seed);
-    let case = match (text::decode(first), text::decode(second)) {
-        (Ok(first), Ok(second)) if !wants_fresh(seed) => {
-            mutation::cross(&first, &second, &mut generator)
-        }
-        _ => generator.case(),
+    let case = match parent(first, seed).zip(parent(second, seed)) {
+        Some((first, second)) => mutation::cross(&first, &second, &mut generator),
+        None => generator.case(),
     };
     emit(case, out)
 }
