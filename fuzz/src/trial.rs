@@ -114,6 +114,7 @@ fn kind_of(error: &lance::Error) -> ErrorKind {
         Execution { .. } => ErrorKind::Execution,
         External { .. } => ErrorKind::External,
         Arrow { .. } => ErrorKind::Arrow,
+        Schema { .. } => ErrorKind::Schema,
         Index { .. } => ErrorKind::Index,
         IndexNotFound { .. } => ErrorKind::IndexNotFound,
         RefConflict { .. } => ErrorKind::RefConflict,

@@ -51,6 +51,17 @@ pub enum Check {
     Take,
     Nearest,
     TextMatch,
+    /// The best hits of a text search are the head of its whole ranking.
+    Ranking,
+    /// Pages return each row once.
+    Paging,
+    /// A predicate, its negation and its being unknown split the table exactly.
+    Partition,
+    /// A query's answer is plain DataFusion's over the model's rows.
+    Sql,
+    /// A setting that only tunes a read changes no answer.
+    Invariance,
+    Blobs,
     /// A handle with empty caches reads the same table.
     Reopen,
     Validate,

@@ -5,7 +5,7 @@
 
 use crate::case::FileVersion;
 use crate::expect::Misfit;
-use crate::op::index::{IndexKind, Metric};
+use crate::op::index::CreateIndex;
 use crate::types::{Field, Name, check_distinct};
 use crate::value::{Row, Value};
 
@@ -21,14 +21,8 @@ pub struct Table {
     pub has_deferred_remap: bool,
 }
 
-#[derive(Debug, Clone, PartialEq)]
-pub struct Index {
-    pub name: Name,
-    pub column: Name,
-    pub kind: IndexKind,
-    pub metric: Metric,
-    pub partitions: u32,
-}
+/// An index is known by the request that built it.
+pub type Index = CreateIndex;
 
 /// Finds a column in a schema.
 pub fn locate<'a>(schema: &'a [Field], name: &Name) -> Result<(usize, &'a Field), Misfit> {

@@ -56,7 +56,7 @@ fn meaning(case: &Case) -> Result<String, std::fmt::Error> {
             Op::Match(op) => writeln!(
                 text,
                 "  answer: {}",
-                rows(&read::matching_rows(table, op).unwrap())
+                rows(&lance_fuzz_model::check::text::matching_rows(table, op).unwrap())
             )?,
             _ if table.rows != before.rows => writeln!(text, "  table: {}", rows(&table.rows))?,
             _ => {}

@@ -4,27 +4,20 @@
 //! Creating, optimizing and dropping indices.
 
 use lance::index::DatasetIndexExt;
-use lance::index::vector::VectorIndexParams;
 use lance_fuzz_model::op::index::{
-    CreateIndex, DropIndex, IndexKind, Metric, OptimizeIndices, OptimizeMode,
+    CreateIndex, DropIndex, IndexKind, OptimizeIndices, OptimizeMode,
 };
 use lance_index::optimize::OptimizeOptions;
-use lance_index::scalar::{BuiltinIndexType, InvertedIndexParams, ScalarIndexParams};
+use lance_index::scalar::{BuiltinIndexType, ScalarIndexParams};
 use lance_index::{IndexParams, IndexType};
-use lance_linalg::distance::DistanceType;
 
-use super::change;
+use super::{change, text, vector};
 use crate::trial::{Failure, Trial};
 
-pub fn distance_type(metric: Metric) -> DistanceType {
-    match metric {
-        Metric::L2 => DistanceType::L2,
-        Metric::Cosine => DistanceType::Cosine,
-        Metric::Dot => DistanceType::Dot,
-    }
-}
-
-fn params(op: &CreateIndex) -> (IndexType, Box<dyn IndexParams>) {
+fn params(
+    trial: &mut Trial,
+    op: &CreateIndex,
+) -> Result<(IndexType, Box<dyn IndexParams>), Failure> {
     let scalar = |builtin, size_knob: Option<&str>| {
         let params = ScalarIndexParams::for_builtin(builtin);
         Box::new(match size_knob.zip(op.size) {
@@ -32,7 +25,7 @@ fn params(op: &CreateIndex) -> (IndexType, Box<dyn IndexParams>) {
             None => params,
         })
     };
-    match op.kind {
+    Ok(match op.kind {
         IndexKind::BTree => (
             IndexType::BTree,
             scalar(BuiltinIndexType::BTree, Some("zone_size")),
@@ -57,31 +50,22 @@ fn params(op: &CreateIndex) -> (IndexType, Box<dyn IndexParams>) {
             IndexType::LabelList,
             scalar(BuiltinIndexType::LabelList, None),
         ),
-        IndexKind::Inverted => {
-            let params = InvertedIndexParams::default()
-                .base_tokenizer("whitespace".to_owned())
-                .max_token_length(None)
-                .lower_case(false)
-                .stem(false)
-                .remove_stop_words(false)
-                .ascii_folding(false);
-            (IndexType::Inverted, Box::new(params))
+        IndexKind::Inverted => (
+            IndexType::Inverted,
+            Box::new(text::index_params(trial, op)?),
+        ),
+        IndexKind::Fm | IndexKind::Json => {
+            return Err(lance_fuzz_model::finding::Mismatch::harness("PLACEHOLDER").into());
         }
-        IndexKind::IvfFlat => {
-            let partitions = op.size.unwrap_or(1) as usize;
-            (
-                IndexType::Vector,
-                Box::new(VectorIndexParams::ivf_flat(
-                    partitions,
-                    distance_type(op.metric),
-                )),
-            )
-        }
-    }
+        _ => (
+            IndexType::Vector,
+            Box::new(vector::index_params(trial, op)?),
+        ),
+    })
 }
 
 pub fn create(trial: &mut Trial, op: &CreateIndex) -> Result<(), Failure> {
-    let (kind, params) = params(op);
+    let (kind, params) = params(trial, op)?;
     change(trial, async |dataset| {
         let name = Some(op.name.0.clone());
         dataset
@@ -105,4 +89,8 @@ pub fn optimize(trial: &mut Trial, op: &OptimizeIndices) -> Result<(), Failure> 
 
 pub fn drop(trial: &mut Trial, op: &DropIndex) -> Result<(), Failure> {
     change(trial, async |dataset| dataset.drop_index(&op.name).await)
+}
+
+pub fn prewarm(_: &mut Trial, _: &lance_fuzz_model::op::index::Prewarm) -> Result<(), Failure> {
+    Err(lance_fuzz_model::finding::Mismatch::harness("PLACEHOLDER").into())
 }

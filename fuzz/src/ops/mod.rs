@@ -6,9 +6,11 @@
 mod compact;
 mod history;
 mod index;
+mod plans;
 pub mod read;
 mod schema;
-mod search;
+mod text;
+mod vector;
 mod write;
 
 use lance::Dataset;
@@ -37,8 +39,15 @@ pub fn perform(trial: &mut Trial, op: &Op) -> Result<Reported, Failure> {
         Op::CreateIndex(op) => index::create(trial, op),
         Op::OptimizeIndices(op) => index::optimize(trial, op),
         Op::DropIndex(op) => index::drop(trial, op),
-        Op::Nearest(op) => search::nearest(trial, op),
-        Op::Match(op) => search::text_match(trial, op),
+        Op::Nearest(op) => vector::nearest(trial, op),
+        Op::Match(op) => text::text_match(trial, op),
+        Op::AddData(op) => schema::add_data(trial, op),
+        Op::AlterColumn(op) => schema::alter_column(trial, op),
+        Op::Sql(op) => read::sql(trial, op),
+        Op::Partition(op) => read::partition(trial, op),
+        Op::Paging(op) => read::paging(trial, op),
+        Op::Prewarm(op) => index::prewarm(trial, op),
+        Op::Search(op) => text::search(trial, op),
         Op::Compact(op) => compact::compact(trial, op),
         Op::Tag(op) => history::tag(trial, op),
         Op::Restore(op) => history::restore(trial, op),

@@ -3,22 +3,22 @@
 
 //! Scans, counts and takes. A query that an index could answer is asked without it, then with it.
 
-use std::collections::BTreeSet;
-
 use arrow::array::RecordBatch;
 use futures::TryStreamExt;
 use lance::dataset::ProjectionRequest;
 use lance::dataset::scanner::Scanner;
 use lance::io::RecordBatchStream;
 use lance_fuzz_model::check::{Answer, read};
-use lance_fuzz_model::finding::Check;
-use lance_fuzz_model::op::index::IndexKind;
+use lance_fuzz_model::finding::{Check, Mismatch};
 use lance_fuzz_model::op::read::{Count, Scan, Take};
 use lance_fuzz_model::predicate::Predicate;
 use lance_fuzz_model::sql;
+use lance_fuzz_model::symptom::Symptom;
 use lance_fuzz_model::table::pick;
 use lance_fuzz_model::types::Name;
+use lance_fuzz_model::value::Value;
 
+use super::plans::count_index_use;
 use crate::columnar::decode;
 use crate::trial::{Failure, Trial};
 
@@ -51,8 +51,8 @@ type Judge<'a> = dyn Fn(&mut Trial, &Scanner, bool) -> Result<(), Failure> + 'a;
 /// What a query reads, and so which indices could answer it.
 pub struct Query<'a> {
     pub filter: Option<&'a Predicate>,
-    /// The column of a vector or text search.
-    pub searched: Option<&'a Name>,
+    /// The columns of a vector or text search.
+    pub searched: Vec<&'a Name>,
 }
 
 impl Query<'_> {
@@ -69,7 +69,7 @@ impl Query<'_> {
             .filter
             .into_iter()
             .flat_map(Predicate::columns)
-            .chain(self.searched);
+            .chain(self.searched.iter().copied());
         let has_index = columns.any(|column| table.indices_on(column).count() > 0);
         for use_index in has_index.then_some(false).into_iter().chain([true]) {
             let mut scanner = trial.handle()?.scan();
@@ -96,28 +96,6 @@ impl Query<'_> {
     }
 }
 
-fn count_index_use(trial: &mut Trial, scanner: &Scanner) -> Result<(), Failure> {
-    let plan = trial.call(scanner.explain_plan(true))?;
-    let used = trial
-        .model
-        .table
-        .indices
-        .iter()
-        .filter(|index| match index.kind {
-            IndexKind::IvfFlat => plan.contains(&format!("ANNSubIndex: name={},", index.name)),
-            IndexKind::Inverted => plan.contains(&format!(" MatchQuery: column={},", index.column)),
-            _ => plan.contains(&format!("]@{}(", index.name)),
-        });
-    trial.stats.index_queries += 1;
-    for kind in used
-        .map(|index| format!("{:?}", index.kind))
-        .collect::<BTreeSet<_>>()
-    {
-        *trial.stats.index_uses.entry(kind).or_default() += 1;
-    }
-    Ok(())
-}
-
 pub fn scan(trial: &mut Trial, op: &Scan) -> Result<(), Failure> {
     let set_up = |scanner: &mut Scanner, _| {
         if !op.columns.is_empty() {
@@ -129,7 +107,7 @@ pub fn scan(trial: &mut Trial, op: &Scan) -> Result<(), Failure> {
     };
     let query = Query {
         filter: op.filter.as_ref(),
-        searched: None,
+        searched: Vec::new(),
     };
     query.ask(trial, &set_up, &|trial, scanner, is_indexed| {
         let answer = collect(trial, Check::Scan, scanner)?;
@@ -158,7 +136,7 @@ pub fn count(trial: &mut Trial, op: &Count) -> Result<(), Failure> {
     let set_up = |scanner: &mut Scanner, _| scanner.with_row_id().empty_project().map(drop);
     let query = Query {
         filter: op.filter.as_ref(),
-        searched: None,
+        searched: Vec::new(),
     };
     query.ask(trial, &set_up, &|trial, scanner, _| {
         let count = trial.call(scanner.count_rows())?;
@@ -181,4 +159,34 @@ pub fn take(trial: &mut Trial, op: &Take) -> Result<(), Failure> {
     })?;
     let answer = decode::answer(Check::Take, batch.schema().fields(), &[batch])?;
     Ok(read::take(&table, op, &trial.sabotage.answer(answer))?)
+}
+
+/// Takes the column that a search adds off the answer. NULL becomes NaN.
+pub fn split_scores(check: Check, answer: &mut Answer, name: &str) -> Result<Vec<f64>, Mismatch> {
+    let Some(at) = answer.schema.iter().position(|field| &*field.name == name) else {
+        return Err(Mismatch::new(
+            check,
+            Symptom::WrongSchema,
+            format!("a column {name}"),
+            "none",
+        ));
+    };
+    answer.schema.remove(at);
+    let scores = answer.rows.iter_mut().map(|row| match row.remove(at) {
+        Value::Float(score) => score.0,
+        _ => f64::NAN,
+    });
+    Ok(scores.collect())
+}
+
+pub fn sql(_: &mut Trial, _: &lance_fuzz_model::op::read::Sql) -> Result<(), Failure> {
+    Err(lance_fuzz_model::finding::Mismatch::harness("PLACEHOLDER").into())
+}
+
+pub fn partition(_: &mut Trial, _: &lance_fuzz_model::op::read::Partition) -> Result<(), Failure> {
+    Err(lance_fuzz_model::finding::Mismatch::harness("PLACEHOLDER").into())
+}
+
+pub fn paging(_: &mut Trial, _: &lance_fuzz_model::op::read::Paging) -> Result<(), Failure> {
+    Err(lance_fuzz_model::finding::Mismatch::harness("PLACEHOLDER").into())
 }

@@ -27,7 +27,7 @@ pub fn add_column(trial: &mut Trial, op: &AddColumn) -> Result<(), Failure> {
         }
     };
     change(trial, async |dataset| {
-        dataset.add_columns(transform, None, None).await
+        dataset.add_columns(transform, None, op.batch_rows).await
     })
 }
 
@@ -35,4 +35,15 @@ pub fn drop_column(trial: &mut Trial, op: &DropColumn) -> Result<(), Failure> {
     change(trial, async |dataset| {
         dataset.drop_columns(&[&op.name]).await
     })
+}
+
+pub fn add_data(_: &mut Trial, _: &lance_fuzz_model::op::schema::AddData) -> Result<(), Failure> {
+    Err(lance_fuzz_model::finding::Mismatch::harness("PLACEHOLDER").into())
+}
+
+pub fn alter_column(
+    _: &mut Trial,
+    _: &lance_fuzz_model::op::schema::AlterColumn,
+) -> Result<(), Failure> {
+    Err(lance_fuzz_model::finding::Mismatch::harness("PLACEHOLDER").into())
 }

@@ -4,8 +4,13 @@
 //! A standalone pylance script, which exits with an error where the bug is present.
 
 mod arrow;
-mod query;
-mod table;
+mod compact;
+mod full_text;
+mod index;
+mod read;
+mod rows;
+mod schema;
+mod vector;
 mod write;
 
 use itertools::Itertools;
@@ -80,9 +85,19 @@ pub fn script(plan: &Plan) -> Result<String, Misfit> {
         let used = imports
             .iter()
             .filter(|(name, _)| words.iter().any(|it| it == name));
-        used.map(|(_, line)| line).join("\n")
+        used.map(|(_, line)| line).unique().join("\n")
     };
-    let (standard, lance) = (used(&IMPORTS), used(&LANCE_IMPORTS));
+    let areas = [
+        full_text::IMPORTS,
+        index::IMPORTS,
+        read::IMPORTS,
+        schema::IMPORTS,
+        vector::IMPORTS,
+    ];
+    let (standard, lance) = (
+        used(&IMPORTS),
+        used(&[&LANCE_IMPORTS, &areas.concat()[..]].concat()),
+    );
     Ok(format!(
         "{}{standard}\n\n{lance}\n\n\n{code}\n",
         docstring(plan)
@@ -120,18 +135,25 @@ fn step(plan: &Plan, step: &Step) -> Result<String, Misfit> {
         Op::Delete(_) => write::delete(step)?,
         Op::Update(op) => write::update(step, op)?,
         Op::MergeInsert(op) => write::merge_insert(step, op)?,
-        Op::AddColumn(op) => table::add_column(step, op)?,
-        Op::DropColumn(op) => format!("ds.drop_columns([{}])", text(&op.name)),
-        Op::Scan(op) => query::scan(step, op)?,
-        Op::Count(op) => query::count(step, op)?,
-        Op::Take(op) => query::take(step, op),
         Op::Reopen => "ds = lance.dataset(uri)\nds.validate()".to_owned(),
-        Op::CreateIndex(op) => table::create_index(step, op)?,
-        Op::OptimizeIndices(op) => table::optimize_indices(op),
-        Op::DropIndex(op) => format!("ds.drop_index({})", text(&op.name)),
-        Op::Nearest(op) => query::nearest(step, op)?,
-        Op::Match(op) => query::text_match(step, op)?,
-        Op::Compact(op) => table::compact(op)?,
+        Op::AddColumn(op) => schema::add_column(step, op)?,
+        Op::DropColumn(op) => schema::drop_column(step, op)?,
+        Op::AddData(op) => schema::add_data(step, op)?,
+        Op::AlterColumn(op) => schema::alter_column(step, op)?,
+        Op::Scan(op) => read::scan(step, op)?,
+        Op::Count(op) => read::count(step, op)?,
+        Op::Take(op) => read::take(step, op)?,
+        Op::Sql(op) => read::sql(step, op)?,
+        Op::Partition(op) => read::partition(step, op)?,
+        Op::Paging(op) => read::paging(step, op)?,
+        Op::CreateIndex(op) => index::create(step, op)?,
+        Op::OptimizeIndices(op) => index::optimize(step, op)?,
+        Op::DropIndex(op) => index::drop(step, op)?,
+        Op::Prewarm(op) => index::prewarm(step, op)?,
+        Op::Nearest(op) => vector::nearest(step, op)?,
+        Op::Match(op) => full_text::text_match(step, op)?,
+        Op::Search(op) => full_text::search(step, op)?,
+        Op::Compact(op) => compact::compact(op)?,
         Op::Tag(op) => format!("ds.tags.create({}, ds.version)", text(&op.name)),
         Op::Restore(op) => format!("ds = ds.checkout_version({})\nds.restore()", text(&op.tag)),
         Op::Migrate(op) => write::migrate(op),
@@ -185,7 +207,7 @@ fn table_check(step: &Step, check: TableCheck) -> Result<String, Misfit> {
     let table = &*step.after;
     Ok(match check {
         TableCheck::Rows => {
-            let assertion = query::same_rows(&table.schema, &table.rows)?;
+            let assertion = rows::same_rows(&table.schema, &table.rows)?;
             format!("actual = ds.to_table()\n{assertion}")
         }
         TableCheck::Schema => {

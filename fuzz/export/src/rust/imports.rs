@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
+use super::{full_text, index, read, schema, vector};
 use crate::layout::{self, group};
 
 /// Each module with its names. `a=B` is a trait `B` that the method `a` needs.
@@ -64,7 +65,14 @@ const MODULES: [(&str, &str); 22] = [
 pub fn of(code: &str) -> String {
     let words = layout::words(code);
     let mut used = BTreeMap::<_, BTreeSet<&str>>::new();
-    for (module, names) in MODULES {
+    let areas = [
+        full_text::IMPORTS,
+        index::IMPORTS,
+        read::IMPORTS,
+        schema::IMPORTS,
+        vector::IMPORTS,
+    ];
+    for (module, names) in MODULES.into_iter().chain(areas.concat()) {
         for name in names.split_whitespace() {
             let (word, item) = name.split_once('=').unwrap_or((name, name));
             if words.iter().any(|it| it == word) {

@@ -4,9 +4,14 @@
 //! A `#[tokio::test]` on Lance's public API, which fails where the bug is present.
 
 mod arrow;
+mod compact;
+mod full_text;
 mod imports;
-mod query;
-mod table;
+mod index;
+mod read;
+mod rows;
+mod schema;
+mod vector;
 mod write;
 
 use itertools::Itertools;
@@ -87,21 +92,28 @@ fn step(plan: &Plan, step: &Step) -> Result<String, Misfit> {
         Op::Delete(_) => write::delete(step)?,
         Op::Update(op) => write::update(step, op)?,
         Op::MergeInsert(op) => write::merge_insert(step, op)?,
-        Op::AddColumn(op) => table::add_column(step, op)?,
-        Op::DropColumn(op) => format!("dataset.drop_columns(&[{}]).await?;", text(&op.name)),
-        Op::Scan(op) => query::scan(step, op)?,
-        Op::Count(op) => query::count(step, op)?,
-        Op::Take(op) => query::take(step, op)?,
         Op::Reopen => format!(
             "{} = Dataset::open(uri).await?;\ndataset.validate().await?;",
             binding(plan, step)
         ),
-        Op::CreateIndex(op) => table::create_index(op),
-        Op::OptimizeIndices(op) => table::optimize_indices(op),
-        Op::DropIndex(op) => format!("dataset.drop_index({}).await?;", text(&op.name)),
-        Op::Nearest(op) => query::nearest(step, op)?,
-        Op::Match(op) => query::text_match(step, op)?,
-        Op::Compact(op) => table::compact(op),
+        Op::AddColumn(op) => schema::add_column(step, op)?,
+        Op::DropColumn(op) => schema::drop_column(step, op)?,
+        Op::AddData(op) => schema::add_data(step, op)?,
+        Op::AlterColumn(op) => schema::alter_column(step, op)?,
+        Op::Scan(op) => read::scan(step, op)?,
+        Op::Count(op) => read::count(step, op)?,
+        Op::Take(op) => read::take(step, op)?,
+        Op::Sql(op) => read::sql(step, op)?,
+        Op::Partition(op) => read::partition(step, op)?,
+        Op::Paging(op) => read::paging(step, op)?,
+        Op::CreateIndex(op) => index::create(step, op)?,
+        Op::OptimizeIndices(op) => index::optimize(step, op)?,
+        Op::DropIndex(op) => index::drop(step, op)?,
+        Op::Prewarm(op) => index::prewarm(step, op)?,
+        Op::Nearest(op) => vector::nearest(step, op)?,
+        Op::Match(op) => full_text::text_match(step, op)?,
+        Op::Search(op) => full_text::search(step, op)?,
+        Op::Compact(op) => compact::compact(op),
         Op::Tag(op) => format!(
             "dataset.tags().create({}, dataset.version().version).await?;",
             text(&op.name)
@@ -199,7 +211,7 @@ fn table_check(step: &Step, check: TableCheck) -> Result<String, Misfit> {
     Ok(match check {
         TableCheck::Rows => format!(
             "let actual = dataset.scan().try_into_batch().await?;\n{}",
-            query::same_rows(&table.schema, &table.rows)?
+            rows::same_rows(&table.schema, &table.rows)?
         ),
         TableCheck::Schema => format!(
             "let expected = {};\nassert_eq!(Schema::from(dataset.schema()).fields(), &expected);",

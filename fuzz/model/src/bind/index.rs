@@ -8,7 +8,7 @@ use strum::IntoEnumIterator;
 
 use super::{Binder, unused_name};
 use crate::op::Op;
-use crate::op::index::{CreateIndex, DropIndex, IndexKind, Metric};
+use crate::op::index::{CreateIndex, DropIndex, IndexKind};
 use crate::types::Name;
 
 impl Binder<'_> {
@@ -32,20 +32,22 @@ impl Binder<'_> {
         let column = suitable.choose(self.rng)?.name.clone();
         let is_name_reused = like.replace || self.wants_bad_request();
         let reused = table.indices_on(&column).next().filter(|_| is_name_reused);
-        let is_vector = kind == IndexKind::IvfFlat;
-        let size = like.size.filter(|_| kind.has_size());
-        Some(Op::CreateIndex(CreateIndex {
+        let mut op = CreateIndex {
             name: reused.map_or_else(|| self.new_index_name(), |index| index.name.clone()),
             column: column.clone(),
             kind,
-            size: size.map(|size| if is_vector { size.min(4) } else { size }),
-            metric: if is_vector {
-                like.metric
-            } else {
-                Metric::default()
-            },
+            size: like.size.filter(|_| kind.has_size()),
             replace: like.replace,
-        }))
+            ..CreateIndex::default()
+        };
+        if kind.is_vector() {
+            (op.metric, op.vector) = (like.metric, like.vector.clone());
+            self.vector_index(&mut op);
+        } else if kind == IndexKind::Inverted {
+            op.text = like.text.clone();
+            self.text_index(&mut op);
+        }
+        Some(Op::CreateIndex(op))
     }
 
     fn new_index_name(&self) -> Name {
@@ -60,5 +62,14 @@ impl Binder<'_> {
             (false, None) => return self.create_index(CreateIndex::default()),
         };
         Op::DropIndex(DropIndex { name })
+    }
+
+    pub(super) fn prewarm(&mut self, _: crate::op::index::Prewarm) -> crate::op::Op {
+        // PLACEHOLDER
+        crate::op::Op::Scan(self.plain_scan(None))
+    }
+
+    pub(super) fn optimize_indices(&mut self, _: crate::op::index::OptimizeIndices) -> Op {
+        Op::OptimizeIndices(Default::default())
     }
 }

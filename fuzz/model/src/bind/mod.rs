@@ -13,9 +13,10 @@ mod index;
 pub mod pool;
 mod read;
 mod schema;
-mod search;
+mod text;
 mod types;
 mod values;
+mod vector;
 mod write;
 
 use std::collections::BTreeMap;
@@ -117,6 +118,7 @@ impl Binder<'_> {
             Op::MergeInsert(op) => self.merge_insert(op),
             Op::AddColumn(op) => Op::AddColumn(self.add_column(op)),
             Op::DropColumn(_) => self.drop_column(),
+            Op::OptimizeIndices(op) => self.optimize_indices(op),
             Op::Scan(op) => Op::Scan(self.scan(op)),
             Op::Count(op) => Op::Count(self.count(op)),
             Op::Take(op) => Op::Take(self.take(op)),
@@ -124,9 +126,16 @@ impl Binder<'_> {
             Op::DropIndex(_) => self.drop_index(),
             Op::Nearest(op) => self.nearest(op),
             Op::Match(op) => self.text_match(op),
+            Op::AddData(op) => self.add_data(op),
+            Op::AlterColumn(op) => self.alter_column(op),
+            Op::Sql(op) => self.sql(op),
+            Op::Partition(op) => self.partition(op),
+            Op::Paging(op) => self.paging(op),
+            Op::Prewarm(op) => self.prewarm(op),
+            Op::Search(op) => self.search(op),
             Op::Tag(_) => self.tag(),
             Op::Restore(_) => self.restore(),
-            Op::Reopen | Op::OptimizeIndices(_) | Op::Compact(_) | Op::Migrate(_) => return None,
+            Op::Reopen | Op::Compact(_) | Op::Migrate(_) => return None,
         })
     }
 

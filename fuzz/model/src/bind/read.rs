@@ -44,4 +44,19 @@ impl Binder<'_> {
         self.projection(&mut op.columns);
         op
     }
+
+    pub(super) fn sql(&mut self, _: crate::op::read::Sql) -> crate::op::Op {
+        // PLACEHOLDER
+        crate::op::Op::Scan(self.plain_scan(None))
+    }
+
+    pub(super) fn partition(&mut self, _: crate::op::read::Partition) -> crate::op::Op {
+        // PLACEHOLDER
+        crate::op::Op::Scan(self.plain_scan(None))
+    }
+
+    pub(super) fn paging(&mut self, _: crate::op::read::Paging) -> crate::op::Op {
+        // PLACEHOLDER
+        crate::op::Op::Scan(self.plain_scan(None))
+    }
 }

@@ -30,6 +30,7 @@ impl Binder<'_> {
         op.sql = op
             .sql
             .filter(|it| sql::typed_expr(it, &op.ty, &table.schema).is_ok());
+        op.batch_rows = op.batch_rows.filter(|_| op.sql.is_some());
         op
     }
 
@@ -46,5 +47,15 @@ impl Binder<'_> {
             _ => one_of(self.rng, &table.names()),
         };
         Op::DropColumn(DropColumn { name })
+    }
+
+    pub(super) fn add_data(&mut self, _: crate::op::schema::AddData) -> crate::op::Op {
+        // PLACEHOLDER
+        crate::op::Op::Scan(self.plain_scan(None))
+    }
+
+    pub(super) fn alter_column(&mut self, _: crate::op::schema::AlterColumn) -> crate::op::Op {
+        // PLACEHOLDER
+        crate::op::Op::Scan(self.plain_scan(None))
     }
 }

@@ -14,8 +14,6 @@ use crate::value::{Row, Value};
 
 /// A column of this name gets a new number in each row.
 pub const KEY_COLUMN: &str = "id";
-/// Exact in every float type, so that distances tie exactly where they tie at all.
-pub const COORDINATES: [f32; 9] = [0.0, 0.0, 1.0, 1.0, -1.0, 0.5, 2.0, -3.0, 8.0];
 /// How many of a column's past values are kept in mind.
 const MEMORY: usize = 64;
 
@@ -83,11 +81,10 @@ impl Binder<'_> {
 
     /// A value that is not NULL, unless the type has no other.
     pub(super) fn value(&mut self, ty: &Type) -> Value {
+        if let Some(vector) = self.vector_value(ty) {
+            return vector;
+        }
         let items = match ty {
-            Type::FixedSizeList(_, size) if ty.dimension().is_some() && self.chance(0.95) => {
-                let coordinate = |_| Value::float(one_of(self.rng, &COORDINATES).into());
-                return Value::List((0..*size).map(coordinate).collect());
-            }
             Type::FixedSizeList(item, size) => vec![&**item; usize::from(*size)],
             Type::List(item) | Type::LargeList(item) => vec![&**item; self.rng.random_range(0..=3)],
             Type::Struct(_) => ty.children(),
@@ -101,6 +98,11 @@ impl Binder<'_> {
     }
 
     fn flat_value(&mut self, ty: &Type) -> Value {
+        if ty.class() == Class::String
+            && let Some(document) = self.document()
+        {
+            return document;
+        }
         if self.chance(self.swarm.foreign_rate)
             && let Some(value) = self.source.draw(ty.plain(), self.rng.random())
             && let Ok(value) = ty.admit(&value)

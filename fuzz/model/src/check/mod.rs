@@ -6,6 +6,7 @@
 pub mod outcome;
 pub mod read;
 pub mod rows;
+pub mod text;
 pub mod vector;
 
 use crate::types::Field;

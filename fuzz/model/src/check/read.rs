@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! The answers of scans, counts, takes and text matches.
+//! The answers of scans, counts and takes.
 //!
 //! Lance promises no row order across writes, but one order within a version. So the `table` given
 //! here has its rows in the order of a full scan that was itself checked against the model.
@@ -11,12 +11,11 @@ use itertools::Itertools;
 use super::{Answer, rows};
 use crate::finding::{Check, Mismatch};
 use crate::op::read::{Count, Scan, Take};
-use crate::op::search::Match;
 use crate::predicate::Predicate;
 use crate::symptom::Symptom;
-use crate::table::{Table, locate, pick};
+use crate::table::{Table, pick};
 use crate::types::Name;
-use crate::value::{Row, Value};
+use crate::value::Row;
 
 pub fn passing<'a>(
     table: &'a Table,
@@ -93,33 +92,4 @@ pub fn take(table: &Table, op: &Take, actual: &Answer) -> Result<(), Mismatch> {
         positions.iter().map(|at| &table.rows[*at]),
     )?;
     rows::same_sequence(Check::Take, &expected.schema, &expected.rows, actual)
-}
-
-pub fn matching_rows(table: &Table, op: &Match) -> Result<Vec<Row>, Mismatch> {
-    let (position, _) = locate(&table.schema, &op.column).map_err(Mismatch::harness)?;
-    let is_hit = |row: &&Row| {
-        let Value::Text(text) = &row[position] else {
-            return false;
-        };
-        let has = |word| text.split_ascii_whitespace().any(|token| token == word);
-        let mut words = op.words.split_ascii_whitespace();
-        if op.all {
-            words.all(has)
-        } else {
-            words.any(has)
-        }
-    };
-    Ok(passing(table, op.filter.as_ref())
-        .filter(is_hit)
-        .cloned()
-        .collect())
-}
-
-pub fn text_match(table: &Table, op: &Match, actual: &Answer) -> Result<(), Mismatch> {
-    rows::same_multiset(
-        Check::TextMatch,
-        &table.schema,
-        &matching_rows(table, op)?,
-        actual,
-    )
 }

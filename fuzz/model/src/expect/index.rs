@@ -3,10 +3,8 @@
 
 //! Indices change no row, so the model only lists them.
 
-use super::{Expectation, Misfit, Model, check_sizes, fits, refusal};
-use crate::check::vector::usable;
-use crate::limits::MAX_FAN_OUT;
-use crate::op::index::{CreateIndex, DropIndex, IndexKind, OptimizeIndices};
+use super::{Expectation, Misfit, Model, check_sizes, fits, refusal, text, vector};
+use crate::op::index::{CreateIndex, DropIndex, IndexKind, OptimizeIndices, Prewarm};
 use crate::table::{Index, Table};
 use crate::types::{Class, Type};
 
@@ -21,25 +19,12 @@ pub fn create(model: &Model, op: &CreateIndex) -> Result<Expectation, Misfit> {
         op.kind,
         op.column
     );
-    let index = Index {
-        name: op.name.clone(),
-        column: op.column.clone(),
-        kind: op.kind,
-        metric: op.metric,
-        partitions: op.size.unwrap_or(1),
-    };
-    fits!(
-        op.kind != IndexKind::IvfFlat || index.partitions <= MAX_FAN_OUT,
-        "a vector index has at most {MAX_FAN_OUT} partitions"
-    );
     // `replace` only replaces an index on the same column.
     let is_taken = (table.index(&op.name)).is_some_and(|it| !op.replace || it.column != op.column);
-    let lacks_vectors = lacks_vectors(table, &index);
     let mut next = table.clone();
     next.indices.retain(|it| it.name != op.name);
-    next.indices.push(index);
-    Ok(Expectation::becomes(next)
-        .may_refuse(lacks_vectors, refusal::TOO_FEW_VECTORS)
+    next.indices.push(op.clone());
+    Ok(training(table, op, Expectation::becomes(next))?
         .may_refuse(!is_promised(op.kind, ty), refusal::INDEX_TYPE)
         .may_refuse(
             model.settings.stable_row_ids && table.has_deferred_remap,
@@ -58,19 +43,20 @@ fn is_promised(kind: IndexKind, ty: &Type) -> bool {
     kind != IndexKind::BloomFilter || is_hashed
 }
 
-fn lacks_vectors(table: &Table, index: &Index) -> bool {
-    let vectors = table
-        .cells(&index.column)
-        .filter_map(|it| usable(it, index.metric));
-    index.kind == IndexKind::IvfFlat && vectors.count() < index.partitions as usize
+fn training(table: &Table, index: &Index, expectation: Expectation) -> Result<Expectation, Misfit> {
+    match index.kind {
+        IndexKind::Inverted => text::training(table, index, expectation),
+        kind if kind.is_vector() => vector::training(table, index, expectation),
+        _ => Ok(expectation),
+    }
 }
 
-pub fn optimize(table: &Table, _: &OptimizeIndices) -> Expectation {
-    let lacks_vectors = table
-        .indices
-        .iter()
-        .any(|index| lacks_vectors(table, index));
-    Expectation::unchanged().may_refuse(lacks_vectors, refusal::TOO_FEW_VECTORS)
+pub fn optimize(model: &Model, _: &OptimizeIndices) -> Result<Expectation, Misfit> {
+    let table = &*model.table;
+    let mut indices = table.indices.iter();
+    indices.try_fold(Expectation::unchanged(), |it, index| {
+        training(table, index, it)
+    })
 }
 
 pub fn drop(table: &Table, op: &DropIndex) -> Result<Expectation, Misfit> {
@@ -79,4 +65,8 @@ pub fn drop(table: &Table, op: &DropIndex) -> Result<Expectation, Misfit> {
     next.indices.retain(|index| index.name != op.name);
     let is_missing = table.index(&op.name).is_none();
     Ok(Expectation::becomes(next).must_refuse(is_missing, refusal::NO_SUCH_INDEX))
+}
+
+pub fn prewarm(_: &Table, _: &Prewarm) -> Result<Expectation, Misfit> {
+    Err(Misfit("PLACEHOLDER".to_owned()))
 }

@@ -13,7 +13,8 @@ mod merge;
 mod read;
 pub mod refusal;
 mod schema;
-mod search;
+mod text;
+mod vector;
 mod write;
 
 use std::collections::BTreeMap;
@@ -139,15 +140,22 @@ impl Model {
             Op::MergeInsert(op) => merge::merge_insert(table, op),
             Op::AddColumn(op) => schema::add_column(table, op),
             Op::DropColumn(op) => schema::drop_column(table, op),
-            Op::Scan(op) => read::query(table, &op.columns, op.filter.as_ref()),
-            Op::Count(op) => read::query(table, &[], op.filter.as_ref()),
-            Op::Take(op) => read::query(table, &op.columns, None),
+            Op::Scan(op) => read::scan(table, op),
+            Op::Count(op) => read::count(table, op),
+            Op::Take(op) => read::take(table, op),
             Op::Reopen => Ok(Expectation::unchanged()),
             Op::CreateIndex(op) => index::create(self, op),
-            Op::OptimizeIndices(op) => Ok(index::optimize(table, op)),
+            Op::OptimizeIndices(op) => index::optimize(self, op),
             Op::DropIndex(op) => index::drop(table, op),
-            Op::Nearest(op) => search::nearest(table, op),
-            Op::Match(op) => search::text_match(table, op),
+            Op::Nearest(op) => vector::nearest(table, op),
+            Op::Match(op) => text::text_match(table, op),
+            Op::AddData(op) => schema::add_data(table, op),
+            Op::AlterColumn(op) => schema::alter_column(table, op),
+            Op::Sql(op) => read::sql(table, op),
+            Op::Partition(op) => read::partition(table, op),
+            Op::Paging(op) => read::paging(table, op),
+            Op::Prewarm(op) => index::prewarm(table, op),
+            Op::Search(op) => text::search(table, op),
             Op::Compact(op) => compact::compact(self, op),
             Op::Tag(op) => history::tag(self, op),
             Op::Restore(op) => history::restore(self, op),

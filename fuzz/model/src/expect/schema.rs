@@ -6,7 +6,7 @@
 use super::write::writing;
 use super::{Expectation, Misfit, fits, refusal};
 use crate::limits::MAX_COLUMNS;
-use crate::op::schema::{AddColumn, DropColumn};
+use crate::op::schema::{AddColumn, AddData, AlterColumn, DropColumn};
 use crate::sql;
 use crate::table::{Table, locate};
 use crate::types::Field;
@@ -15,6 +15,7 @@ use crate::value::Value;
 pub fn add_column(table: &Table, op: &AddColumn) -> Result<Expectation, Misfit> {
     op.name.check()?;
     op.ty.check()?;
+    super::check_sizes(&[op.batch_rows])?;
     if let Some(definition) = &op.sql {
         definition.check(&op.ty, &table.schema)?;
         sql::typed_expr(definition, &op.ty, &table.schema)?;
@@ -71,4 +72,12 @@ pub fn drop_column(table: &Table, op: &DropColumn) -> Result<Expectation, Misfit
         .for_each(|row| drop(row.remove(position)));
     next.indices.retain(|index| index.column != op.name);
     Ok(Expectation::becomes(next).must_refuse(table.schema.len() == 1, refusal::LAST_COLUMN))
+}
+
+pub fn add_data(_: &Table, _: &AddData) -> Result<Expectation, Misfit> {
+    Err(Misfit("PLACEHOLDER".to_owned()))
+}
+
+pub fn alter_column(_: &Table, _: &AlterColumn) -> Result<Expectation, Misfit> {
+    Err(Misfit("PLACEHOLDER".to_owned()))
 }

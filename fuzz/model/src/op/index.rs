@@ -7,6 +7,8 @@ use arbitrary::Arbitrary;
 use serde::{Deserialize, Serialize};
 use strum::EnumIter;
 
+use super::text::{self, TextOptions};
+use super::vector::{self, Metric, VectorOptions};
 use super::{seldom, small_size};
 use crate::is_default;
 use crate::types::{Class, Name, Type};
@@ -26,6 +28,14 @@ pub struct CreateIndex {
     #[arbitrary(with = seldom)]
     #[serde(default, skip_serializing_if = "is_default")]
     pub replace: bool,
+    /// The path inside each document that a JSON index holds, and as what.
+    #[arbitrary(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub json: Option<(String, JsonType)>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub text: TextOptions,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub vector: VectorOptions,
 }
 
 #[derive(
@@ -42,34 +52,41 @@ pub enum IndexKind {
     /// Splits at whitespace and changes no token.
     Inverted,
     IvfFlat,
+    IvfPq,
+    IvfSq,
+    IvfRq,
+    IvfHnswFlat,
+    IvfHnswPq,
+    IvfHnswSq,
+    Fm,
+    Json,
 }
 
 impl IndexKind {
     pub fn suits(self, ty: &Type) -> bool {
         match self {
             Self::BTree | Self::Bitmap | Self::ZoneMap | Self::BloomFilter => ty.is_comparable(),
-            Self::NGram | Self::Inverted => ty.class() == Class::String,
+            Self::NGram => ty.class() == Class::String,
+            Self::Inverted => text::suits(ty),
+            Self::Fm | Self::Json => false,
             Self::LabelList => {
                 ty.class() == Class::List && ty.item().is_some_and(Type::is_comparable)
             }
-            Self::IvfFlat => ty.dimension().is_some(),
+            _ => vector::suits(self, ty),
         }
     }
 
-    pub fn has_size(self) -> bool {
+    pub fn is_vector(self) -> bool {
+        use IndexKind::*;
         matches!(
             self,
-            Self::BTree | Self::ZoneMap | Self::BloomFilter | Self::IvfFlat
+            IvfFlat | IvfPq | IvfSq | IvfRq | IvfHnswFlat | IvfHnswPq | IvfHnswSq
         )
     }
-}
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Arbitrary, Serialize, Deserialize)]
-pub enum Metric {
-    #[default]
-    L2,
-    Cosine,
-    Dot,
+    pub fn has_size(self) -> bool {
+        self.is_vector() || matches!(self, Self::BTree | Self::ZoneMap | Self::BloomFilter)
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Arbitrary, Serialize, Deserialize)]
@@ -94,5 +111,20 @@ pub enum OptimizeMode {
 #[derive(Debug, Clone, Default, PartialEq, Arbitrary, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct DropIndex {
+    pub name: Name,
+}
+
+/// What a JSON accessor returns.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Arbitrary, Serialize, Deserialize)]
+pub enum JsonType {
+    Int,
+    Float,
+    Bool,
+    String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Arbitrary, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Prewarm {
     pub name: Name,
 }

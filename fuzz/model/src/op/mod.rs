@@ -2,7 +2,7 @@
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
 //! The operations of a case. Each family has a file of the same name here, in `expect`, in `bind`
-//! and in the driver.
+//! and in the driver. Searches have two: `text` and `vector`.
 //!
 //! `Arbitrary` gives an op's shape and options. Names, types and values are holes until
 //! [`bind`](crate::bind) fills them against the table of that step.
@@ -12,7 +12,8 @@ pub mod history;
 pub mod index;
 pub mod read;
 pub mod schema;
-pub mod search;
+pub mod text;
+pub mod vector;
 pub mod write;
 
 use arbitrary::{Arbitrary, Unstructured};
@@ -41,12 +42,22 @@ pub enum Op {
     AddColumn(schema::AddColumn),
     #[strum_discriminants(strum(serialize = "schema.drop_column"))]
     DropColumn(schema::DropColumn),
+    #[strum_discriminants(strum(serialize = "schema.alter_column"))]
+    AlterColumn(schema::AlterColumn),
+    #[strum_discriminants(strum(serialize = "schema.add_data"))]
+    AddData(schema::AddData),
     #[strum_discriminants(strum(serialize = "read.scan"))]
     Scan(read::Scan),
     #[strum_discriminants(strum(serialize = "read.count"))]
     Count(read::Count),
     #[strum_discriminants(strum(serialize = "read.take"))]
     Take(read::Take),
+    #[strum_discriminants(strum(serialize = "read.paging"))]
+    Paging(read::Paging),
+    #[strum_discriminants(strum(serialize = "read.partition"))]
+    Partition(read::Partition),
+    #[strum_discriminants(strum(serialize = "read.sql"))]
+    Sql(read::Sql),
     /// Goes on with a new handle and empty caches, after `validate()`.
     #[strum_discriminants(strum(serialize = "read.reopen"))]
     Reopen,
@@ -56,10 +67,14 @@ pub enum Op {
     OptimizeIndices(index::OptimizeIndices),
     #[strum_discriminants(strum(serialize = "index.drop"))]
     DropIndex(index::DropIndex),
+    #[strum_discriminants(strum(serialize = "index.prewarm"))]
+    Prewarm(index::Prewarm),
     #[strum_discriminants(strum(serialize = "search.nearest"))]
-    Nearest(search::Nearest),
+    Nearest(vector::Nearest),
     #[strum_discriminants(strum(serialize = "search.match"))]
-    Match(search::Match),
+    Match(text::Match),
+    #[strum_discriminants(strum(serialize = "search.text"))]
+    Search(text::Search),
     #[strum_discriminants(strum(serialize = "compact.compact"))]
     Compact(compact::Compact),
     #[strum_discriminants(strum(serialize = "history.tag"))]
@@ -90,10 +105,10 @@ impl OpKind {
         use OpKind::*;
         match self {
             Create | Overwrite | Append | Delete | Update | MergeInsert => Family::Write,
-            AddColumn | DropColumn => Family::Schema,
-            Scan | Count | Take | Reopen => Family::Read,
-            CreateIndex | OptimizeIndices | DropIndex => Family::Index,
-            Nearest | Match => Family::Search,
+            AddColumn | AddData | AlterColumn | DropColumn => Family::Schema,
+            Scan | Count | Take | Paging | Partition | Sql | Reopen => Family::Read,
+            CreateIndex | OptimizeIndices | DropIndex | Prewarm => Family::Index,
+            Nearest | Match | Search => Family::Search,
             Compact => Family::Compact,
             Tag | Restore | Migrate => Family::History,
         }
@@ -101,7 +116,7 @@ impl OpKind {
 
     /// Whether ops of this kind leave the dataset as it is.
     pub fn is_query(self) -> bool {
-        matches!(self.family(), Family::Read | Family::Search)
+        self == Self::Prewarm || matches!(self.family(), Family::Read | Family::Search)
     }
 }
 
@@ -137,7 +152,21 @@ impl Op {
             Self::Count(op) => op.filter.as_ref(),
             Self::Nearest(op) => op.filter.as_ref(),
             Self::Match(op) => op.filter.as_ref(),
+            Self::Paging(op) => op.filter.as_ref(),
+            Self::Partition(op) => op.filter.as_ref(),
+            Self::Sql(op) => op.filter.as_ref(),
+            Self::Search(op) => op.filter.as_ref(),
             _ => None,
+        }
+    }
+
+    /// The columns of a vector or text search.
+    pub fn searched(&self) -> Vec<&crate::types::Name> {
+        match self {
+            Self::Nearest(op) => vec![&op.column],
+            Self::Match(op) => vec![&op.column],
+            Self::Search(op) => op.columns(),
+            _ => Vec::new(),
         }
     }
 
@@ -152,6 +181,10 @@ impl Op {
             Self::Count(op) => found.extend(&mut op.filter),
             Self::Nearest(op) => found.extend(&mut op.filter),
             Self::Match(op) => found.extend(&mut op.filter),
+            Self::Paging(op) => found.extend(&mut op.filter),
+            Self::Partition(op) => found.extend(&mut op.filter),
+            Self::Sql(op) => found.extend(&mut op.filter),
+            Self::Search(op) => found.extend(&mut op.filter),
             Self::Update(op) => {
                 found.extend(&mut op.filter);
                 for (_, value) in &mut op.set {

@@ -60,3 +60,27 @@ impl Take {
         self.offsets.iter().filter_map(wrap).collect()
     }
 }
+
+#[derive(Debug, Clone, Default, PartialEq, Arbitrary, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Paging {
+    #[arbitrary(with = predicate::usual_tree)]
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub filter: Option<Predicate>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Arbitrary, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Partition {
+    #[arbitrary(with = predicate::usual_tree)]
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub filter: Option<Predicate>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Arbitrary, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Sql {
+    #[arbitrary(with = predicate::usual_tree)]
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub filter: Option<Predicate>,
+}

@@ -8,7 +8,7 @@
 
 mod columns;
 mod ops;
-mod options;
+mod plainer;
 
 use std::collections::HashSet;
 
@@ -36,8 +36,8 @@ const PASSES: [Pass; 8] = [
     ops::with_history_folded,
     columns::without_columns,
     ops::without_rows,
-    options::with_default_settings,
-    options::with_plainer_ops,
+    plainer::with_default_settings,
+    plainer::with_plainer_ops,
     columns::with_plainer_types,
     columns::with_plainer_values,
 ];

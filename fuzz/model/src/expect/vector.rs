@@ -1,17 +1,36 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! Searches succeed and change nothing. Their answers are judged in [`crate::check`].
+//! Vector indices and searches. The answers are judged in [`crate::check`].
 
 use super::read::query;
-use super::{Expectation, Misfit, fits};
-use crate::check::vector::LARGEST_ELEMENT;
+use super::{Expectation, Misfit, fits, refusal};
+use crate::check::vector::{LARGEST_ELEMENT, usable};
 use crate::limits::MAX_FAN_OUT;
-use crate::op::index::{IndexKind, Metric};
-use crate::op::search::{Match, Nearest};
-use crate::table::Table;
+use crate::op::vector::{Metric, Nearest};
+use crate::table::{Index, Table};
 use crate::types::Type;
 use crate::value::Value;
+
+/// Adds what may happen when the index is built or optimized.
+pub fn training(
+    table: &Table,
+    index: &Index,
+    expectation: Expectation,
+) -> Result<Expectation, Misfit> {
+    let partitions = index.size.unwrap_or(1);
+    fits!(
+        partitions <= MAX_FAN_OUT,
+        "a vector index has at most {MAX_FAN_OUT} partitions"
+    );
+    let vectors = table
+        .cells(&index.column)
+        .filter_map(|it| usable(it, index.metric));
+    Ok(expectation.may_refuse(
+        vectors.count() < partitions as usize,
+        refusal::TOO_FEW_VECTORS,
+    ))
+}
 
 pub fn nearest(table: &Table, op: &Nearest) -> Result<Expectation, Misfit> {
     let ty = &table.field(&op.column)?.ty;
@@ -35,18 +54,5 @@ pub fn nearest(table: &Table, op: &Nearest) -> Result<Expectation, Misfit> {
         "the zero vector has no cosine distance"
     );
     fits!((1..=MAX_FAN_OUT).contains(&op.k), "k is 1 to {MAX_FAN_OUT}");
-    query(table, &[], op.filter.as_ref())
-}
-
-pub fn text_match(table: &Table, op: &Match) -> Result<Expectation, Misfit> {
-    // Without one, Lance would split the text by other rules.
-    fits!(
-        table
-            .indices_on(&op.column)
-            .any(|it| it.kind == IndexKind::Inverted),
-        "{} has no inverted index at this step",
-        op.column
-    );
-    fits!(!op.words.trim().is_empty(), "the query has no words");
     query(table, &[], op.filter.as_ref())
 }

@@ -1,40 +1,29 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! Binds vector and full-text queries.
+//! Binds documents, inverted indices and text queries.
 
 use itertools::Itertools;
 use rand::Rng as _;
 use rand::seq::IndexedRandom;
 
 use super::Binder;
-use super::values::COORDINATES;
 use crate::op::Op;
 use crate::op::index::{CreateIndex, IndexKind};
-use crate::op::search::{Match, Nearest};
-use crate::swarm::one_of;
+use crate::op::text::Match;
 use crate::types::Field;
 use crate::value::Value;
 
 impl Binder<'_> {
-    pub(super) fn nearest(&mut self, mut op: Nearest) -> Op {
-        let table = self.table();
-        let Some(field) = self.column(&table.schema, |it| it.ty.dimension().is_some()) else {
-            return Op::Scan(self.plain_scan(op.filter));
-        };
-        let dimension = field.ty.dimension().unwrap_or(0);
-        op.query = (0..dimension)
-            .map(|_| one_of(self.rng, &COORDINATES))
-            .collect();
-        // Under another metric than the index's, Lance searches flat.
-        if let Some(index) = table.indices_on(&field.name).last()
-            && self.chance(0.9)
-        {
-            op.metric = index.metric;
-        }
-        op.column = field.name;
-        self.optional_filter(&mut op.filter);
-        Op::Nearest(op)
+    /// A document in place of a string from the pool, in some cases.
+    pub(super) fn document(&mut self) -> Option<Value> {
+        // PLACEHOLDER
+        None
+    }
+
+    /// Fits the options to the op's column.
+    pub(super) fn text_index(&mut self, _: &mut CreateIndex) {
+        // PLACEHOLDER
     }
 
     pub(super) fn text_match(&mut self, mut op: Match) -> Op {
@@ -63,5 +52,10 @@ impl Binder<'_> {
         };
         let words = text.split_ascii_whitespace().collect_vec();
         (*words.choose(self.rng).unwrap_or(&"cat")).to_owned()
+    }
+
+    pub(super) fn search(&mut self, _: crate::op::text::Search) -> crate::op::Op {
+        // PLACEHOLDER
+        crate::op::Op::Scan(self.plain_scan(None))
     }
 }

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! A case as a person would say it: SQL, rows and options.
+
+mod compact;
+mod index;
+mod read;
+mod schema;
+mod text;
+mod vector;
+mod write;
+
+use itertools::Itertools;
+
+use crate::expect::{Misfit, Model};
+use crate::op::Op;
+use crate::predicate::Predicate;
+use crate::table::Table;
+use crate::types::Name;
+use crate::value::Row;
+use crate::{Case, sql};
+
+const CLOSING_STEP: &str = "reopen with empty caches, read everything and validate()";
+
+pub fn settings(case: &Case) -> String {
+    let settings = &case.settings;
+    let row_ids = if settings.stable_row_ids { "on" } else { "off" };
+    format!(
+        "file version {}, stable row ids {row_ids}, stored {}",
+        settings.version, settings.storage
+    )
+}
+
+/// The settings, then every step by its number.
+pub fn case(case: &Case) -> String {
+    let tables = Model::tables(case);
+    let steps = tables.iter().enumerate().map(|(at, table)| {
+        let text = step_on(case.ops.get(at), table).replace('\n', "\n     ");
+        format!("{:>3}. {text}\n", at + 1)
+    });
+    format!("{}\n{}", settings(case), steps.format(""))
+}
+
+pub fn step(case: &Case, step: usize) -> String {
+    let table = Model::tables(case)
+        .into_iter()
+        .nth(step)
+        .unwrap_or_default();
+    step_on(case.ops.get(step), &table)
+}
+
+fn step_on(op: Option<&Op>, table: &Table) -> String {
+    let Some(op) = op else {
+        return CLOSING_STEP.to_owned();
+    };
+    let text = sentence(op, table).unwrap_or_else(|misfit| format!("{} ({misfit})", op.kind()));
+    format!("{}{}", visible(&text), rows(op.rows()))
+}
+
+/// SQL strings hold their control characters as they are, which a terminal must not get.
+fn visible(text: &str) -> String {
+    let show = |it: char| match it.is_control() {
+        true => it.escape_debug().to_string(),
+        false => it.to_string(),
+    };
+    text.chars().map(show).collect()
+}
+
+fn rows(rows: &[Row]) -> String {
+    rows.iter()
+        .map(|row| format!("\n  ({})", row.iter().format(", ")))
+        .join("")
+}
+
+/// The options that are set, in brackets.
+fn options(options: impl IntoIterator<Item = Option<String>>) -> String {
+    match options.into_iter().flatten().join(", ") {
+        none if none.is_empty() => none,
+        some => format!(" [{some}]"),
+    }
+}
+
+fn number(name: &str, value: Option<u32>) -> Option<String> {
+    value.map(|value| format!("{name} = {value}"))
+}
+
+fn flag(name: &str, is_set: bool) -> Option<String> {
+    is_set.then(|| name.to_owned())
+}
+
+fn names(names: &[Name]) -> String {
+    match names {
+        [] => "*".to_owned(),
+        _ => names.iter().map(sql::name).join(", "),
+    }
+}
+
+fn filter(filter: Option<&Predicate>, table: &Table) -> Result<String, Misfit> {
+    let text = filter
+        .map(|it| sql::predicate(it, &table.schema, ""))
+        .transpose()?;
+    Ok(text
+        .map(|text| format!(" WHERE {text}"))
+        .unwrap_or_default())
+}
+
+fn sentence(op: &Op, table: &Table) -> Result<String, Misfit> {
+    Ok(match op {
+        Op::Create(op) => write::fill("CREATE TABLE", op),
+        Op::Overwrite(op) => write::fill("OVERWRITE TABLE", op),
+        Op::Delete(op) => format!("DELETE{}", filter(Some(&op.filter), table)?),
+        Op::Append(op) => write::append(op, table)?,
+        Op::Update(op) => write::update(op, table)?,
+        Op::MergeInsert(op) => write::merge_insert(op, table)?,
+        Op::AddColumn(op) => schema::add_column(op, table)?,
+        Op::DropColumn(op) => schema::drop_column(op, table)?,
+        Op::AddData(op) => schema::add_data(op, table)?,
+        Op::AlterColumn(op) => schema::alter_column(op, table)?,
+        Op::Scan(op) => read::scan(op, table)?,
+        Op::Count(op) => read::count(op, table)?,
+        Op::Take(op) => read::take(op, table)?,
+        Op::Sql(op) => read::sql(op, table)?,
+        Op::Partition(op) => read::partition(op, table)?,
+        Op::Paging(op) => read::paging(op, table)?,
+        Op::CreateIndex(op) => index::create(op, table)?,
+        Op::OptimizeIndices(op) => index::optimize(op, table)?,
+        Op::DropIndex(op) => index::drop(op, table)?,
+        Op::Prewarm(op) => index::prewarm(op, table)?,
+        Op::Nearest(op) => vector::nearest(op, table)?,
+        Op::Match(op) => text::text_match(op, table)?,
+        Op::Search(op) => text::search(op, table)?,
+        Op::Reopen => CLOSING_STEP.to_owned(),
+        Op::Compact(op) => compact::compact(op),
+        Op::Tag(op) => format!("TAG this version as {}", op.name),
+        Op::Restore(op) => format!("RESTORE the version tagged {}", op.tag),
+        Op::Migrate(op) => format!(
+            "OVERWRITE with the same rows, in file version {}",
+            op.version
+        ),
+    })
+}

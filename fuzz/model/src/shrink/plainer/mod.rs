@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Passes that reset settings and options, and prune predicates.
+
+mod compact;
+mod index;
+mod predicate;
+mod read;
+mod schema;
+mod text;
+mod vector;
+mod write;
+
+use super::edited;
+use crate::Case;
+use crate::case::Storage;
+use crate::expect::Model;
+use crate::op::Op;
+use crate::op::read::Scan;
+use crate::predicate::Predicate;
+use crate::table::Table;
+
+/// Copies of a value, each with one of the fields at its default.
+macro_rules! resets {
+    ($value:expr, $($field:ident),+) => {
+        vec![$({
+            let mut copy = $value.clone();
+            copy.$field = Default::default();
+            copy
+        }),+]
+    };
+}
+use resets;
+
+pub fn with_default_settings(case: &Case) -> Vec<Case> {
+    let mut plainer = resets!(case.settings, storage, stable_row_ids, version);
+    if case.settings.storage == Storage::FileUri {
+        plainer.push(crate::Settings {
+            storage: Storage::Path,
+            ..case.settings.clone()
+        });
+    }
+    plainer
+        .into_iter()
+        .map(|settings| Case {
+            settings,
+            ..case.clone()
+        })
+        .collect()
+}
+
+pub fn with_plainer_ops(case: &Case) -> Vec<Case> {
+    let tables = Model::tables(case);
+    let mut candidates = Vec::new();
+    for (step, op) in case.ops.iter().enumerate() {
+        let plainer = plainer_op(op, &tables[step])
+            .into_iter()
+            .chain(predicate::with_plainer_predicates(op));
+        let plainer = plainer.filter(|it| it != op);
+        candidates.extend(plainer.map(|it| edited(case, |case| case.ops[step] = it)));
+    }
+    candidates
+}
+
+fn each<T>(wrap: fn(T) -> Op, variants: Vec<T>) -> Vec<Op> {
+    variants.into_iter().map(wrap).collect()
+}
+
+/// Copies of the list, each without one item.
+fn thinned<T: Clone>(items: &[T]) -> impl Iterator<Item = Vec<T>> {
+    (0..items.len()).map(|at| [&items[..at], &items[at + 1..]].concat())
+}
+
+fn scan_of(filter: Option<&Predicate>) -> Op {
+    Op::Scan(Scan {
+        filter: filter.cloned(),
+        ..Scan::default()
+    })
+}
+
+fn plainer_op(op: &Op, table: &Table) -> Vec<Op> {
+    let mut plainer = match op {
+        Op::Create(op) => each(Op::Create, write::fill(op)),
+        Op::Overwrite(op) => each(Op::Overwrite, write::fill(op)),
+        Op::Append(op) => write::append(op, table),
+        Op::Update(op) => write::update(op, table),
+        Op::MergeInsert(op) => write::merge_insert(op, table),
+        Op::AddColumn(op) => schema::add_column(op, table),
+        Op::AddData(op) => schema::add_data(op, table),
+        Op::AlterColumn(op) => schema::alter_column(op, table),
+        Op::Scan(op) => read::scan(op, table),
+        Op::Count(op) => read::count(op, table),
+        Op::Take(op) => read::take(op, table),
+        Op::Sql(op) => read::sql(op, table),
+        Op::Partition(op) => read::partition(op, table),
+        Op::Paging(op) => read::paging(op, table),
+        Op::CreateIndex(op) => index::create(op, table),
+        Op::OptimizeIndices(op) => index::optimize(op, table),
+        Op::Prewarm(op) => index::prewarm(op, table),
+        Op::Nearest(op) => vector::nearest(op, table),
+        Op::Match(op) => text::text_match(op, table),
+        Op::Search(op) => text::search(op, table),
+        Op::Compact(op) => compact::compact(op),
+        Op::Migrate(op) => each(Op::Migrate, resets!(op, version)),
+        Op::Delete(_) | Op::DropColumn(_) | Op::Reopen | Op::DropIndex(_) => vec![],
+        Op::Tag(_) | Op::Restore(_) => vec![],
+    };
+    if op.filter().is_some() {
+        plainer.insert(0, scan_of(op.filter()));
+    }
+    plainer
+}

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! The facts of a column: its type, and what it holds.
+
+use std::collections::BTreeSet;
+
+use super::Facts;
+use crate::shrink::plainest_of_class;
+use crate::types::{Field, Type};
+use crate::value::Value;
+
+pub fn type_facts(field: &Field) -> Facts {
+    fn gather(ty: &Type, prefix: &str, facts: &mut Facts) {
+        if *ty != Type::default() {
+            facts.insert(format!("{prefix}{}", ty.class()));
+        }
+        if std::mem::discriminant(ty) != std::mem::discriminant(&plainest_of_class(ty)) {
+            let name = ty.to_string();
+            facts.insert(format!(
+                "{prefix}{}",
+                name.split('(').next().unwrap_or(&name)
+            ));
+        }
+        ty.children()
+            .iter()
+            .for_each(|child| gather(child, "of ", facts));
+    }
+    let mut facts = Facts::from_iter(field.required.then(|| "required".to_owned()));
+    gather(&field.ty, "", &mut facts);
+    facts
+}
+
+/// What is remarkable about the values.
+pub fn traits<'a>(prefix: &str, values: impl IntoIterator<Item = &'a Value>) -> Facts {
+    fn gather(value: &Value, is_inner: bool, found: &mut BTreeSet<&str>) {
+        found.extend(match value {
+            Value::Null if is_inner => Some("inner NULL"),
+            Value::Null => Some("NULL"),
+            Value::Float(number) if !number.0.is_finite() => Some("non-finite"),
+            Value::Float(number) if number.0 == 0.0 => Some("zero"),
+            Value::Float(number) if number.0.abs() > 6e4 => Some("extreme"),
+            Value::Int(number) if number.unsigned_abs() > 1 << 30 => Some("extreme"),
+            Value::Text(text) if text.is_empty() => Some("empty"),
+            Value::Text(text) if !text.is_ascii() => Some("non-ASCII"),
+            Value::Bytes(bytes) if bytes.is_empty() => Some("empty"),
+            Value::List(items) if items.is_empty() => Some("empty"),
+            _ => None,
+        });
+        value
+            .items()
+            .iter()
+            .for_each(|item| gather(item, true, found));
+    }
+    let mut found = BTreeSet::new();
+    values
+        .into_iter()
+        .for_each(|value| gather(value, false, &mut found));
+    found.iter().map(|it| format!("{prefix} {it}")).collect()
+}

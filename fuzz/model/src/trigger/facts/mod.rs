@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! The facts of one step. Crash files store these words: add to them, but never change one.
+
+mod column;
+mod compact;
+mod index;
+mod predicate;
+mod read;
+mod schema;
+mod text;
+mod vector;
+mod write;
+
+use self::column::{traits, type_facts};
+use super::{Facts, Step};
+use crate::Settings;
+use crate::case::{FileVersion, Storage};
+use crate::op::Op;
+use crate::table::Table;
+use crate::types::Name;
+
+/// Any write that leaves the table with one more fragment will do for an append.
+const ADDS_FRAGMENT: &str = "adds a fragment";
+
+#[derive(Debug, Clone, Default)]
+pub struct Summary {
+    /// Everything that a trigger may ask for.
+    pub all: Step,
+    /// What the op itself does and names.
+    own: Step,
+    /// Facts that are true of the op, but that its other facts already imply.
+    implied: Facts,
+    /// The op only puts rows in place, as others could.
+    is_setup: bool,
+}
+
+impl Summary {
+    /// What a trigger keeps of this step.
+    pub fn essence(&self, is_failing: bool) -> Option<Step> {
+        let mut step = if is_failing {
+            self.all.clone()
+        } else {
+            self.own.clone()
+        };
+        step.has.retain(|fact| !self.implied.contains(fact));
+        if self.is_setup && !is_failing {
+            step.has.retain(|fact| !fact.starts_with("write."));
+            step.has.extend(self.own.has.get(ADDS_FRAGMENT).cloned());
+        }
+        (!step.has.is_empty()).then_some(step)
+    }
+
+    fn note(&mut self, fact: &str, is_true: bool) {
+        self.own.has.extend(is_true.then(|| fact.to_owned()));
+    }
+
+    fn imply(&mut self, fact: &str, is_true: bool) {
+        self.note(fact, is_true);
+        self.implied.insert(fact.to_owned());
+    }
+
+    fn on(&mut self, column: &Name, facts: impl IntoIterator<Item = impl Into<String>>) {
+        let known = self.own.columns.entry(column.0.clone()).or_default();
+        known.extend(facts.into_iter().map(Into::into));
+    }
+
+    fn op(&mut self, op: &Op, table: &Table) {
+        let kind = op.kind().to_string();
+        match (op, op.filter()) {
+            // Whichever op evaluates the filter meets the same bug.
+            (Op::Scan(_) | Op::Count(_), Some(_)) => self.imply(&kind, true),
+            _ => self.note(&kind, true),
+        }
+        op.filter()
+            .iter()
+            .for_each(|filter| self.predicate("filter", filter));
+        match op {
+            Op::Create(fill) | Op::Overwrite(fill) => {
+                self.is_setup = matches!(op, Op::Create(_));
+                self.fill(fill);
+            }
+            Op::Append(op) => self.append(op, table),
+            Op::Update(op) => self.update(op, table),
+            Op::MergeInsert(op) => self.merge_insert(op, table),
+            Op::AddColumn(op) => self.add_column(op, table),
+            Op::DropColumn(op) => self.drop_column(op, table),
+            Op::AddData(op) => self.add_data(op, table),
+            Op::AlterColumn(op) => self.alter_column(op, table),
+            Op::Scan(op) => self.scan(op, table),
+            Op::Count(op) => self.count(op, table),
+            Op::Take(op) => self.take(op, table),
+            Op::Sql(op) => self.sql(op, table),
+            Op::Partition(op) => self.partition(op, table),
+            Op::Paging(op) => self.paging(op, table),
+            Op::CreateIndex(op) => self.create_index(op, table),
+            Op::OptimizeIndices(op) => self.optimize_index(op, table),
+            Op::DropIndex(op) => self.drop_index(op, table),
+            Op::Prewarm(op) => self.prewarm(op, table),
+            Op::Nearest(op) => self.nearest(op, table),
+            Op::Match(op) => self.text_match(op, table),
+            Op::Search(op) => self.search(op, table),
+            Op::Compact(op) => self.compact(op),
+            Op::Delete(_) | Op::Reopen => {}
+            Op::Tag(_) | Op::Restore(_) | Op::Migrate(_) => {}
+        }
+    }
+}
+
+/// The op's own facts; then, for when it is the failing step, the settings and every column's state.
+pub fn summarize(op: &Op, settings: &Settings, before: &Table, after: &Table) -> Summary {
+    let mut summary = Summary::default();
+    summary.op(op, before);
+    let mut all = summary.own.clone();
+    let mut setting = |fact: String, is_true: bool| all.has.extend(is_true.then_some(fact));
+    setting("stable row ids".to_owned(), settings.stable_row_ids);
+    setting(
+        "local storage".to_owned(),
+        settings.storage != Storage::Memory,
+    );
+    setting("file URI".to_owned(), settings.storage == Storage::FileUri);
+    let version = if after.exists() {
+        after.version
+    } else {
+        settings.version
+    };
+    setting(format!("file {version}"), true);
+    summary
+        .implied
+        .insert(format!("file {}", FileVersion::default()));
+    for table in [before, after] {
+        for field in &table.schema {
+            let facts = all.columns.entry(field.name.0.clone()).or_default();
+            facts.extend(type_facts(field));
+            facts.extend(traits("holds", table.cells(&field.name)));
+            facts.extend(before.indices_on(&field.name).flat_map(index::index_facts));
+        }
+    }
+    summary.all = all;
+    summary
+}
