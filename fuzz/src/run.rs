@@ -14,7 +14,7 @@ use lance_fuzz_model::finding::{Check, Finding, Kind, Mismatch};
 use lance_fuzz_model::op::Op;
 use lance_fuzz_model::op::read::Scan;
 use lance_fuzz_model::protocol::{OpCounts, Stats};
-use lance_fuzz_model::trigger::Trace;
+use lance_fuzz_model::trigger::{Trace, forms};
 
 use crate::process::{panics, watchdog};
 use crate::sabotage::Sabotage;
@@ -171,6 +171,9 @@ fn step(trial: &mut Trial, op: &Op) -> Result<(), Mismatch> {
         }
         Ok(reported) => {
             counts(trial, op).executed += 1;
+            for form in forms(op, &trial.model.table) {
+                *trial.stats.forms.entry(form).or_default() += 1;
+            }
             let effect = outcome::success(expectation)?;
             if op.kind().is_query() {
                 return Ok(());

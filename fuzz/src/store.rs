@@ -74,18 +74,22 @@ impl Store {
     pub fn write_params(&self) -> WriteParams {
         WriteParams {
             store_params: Some(self.params.clone()),
-            session: Some(empty_session()),
+            session: Some(empty_session(CACHE_BYTES)),
             ..WriteParams::default()
         }
     }
 
     /// A handle that shares no cache with any other.
     pub async fn open(&self) -> lance::Result<Dataset> {
+        self.open_with_caches(CACHE_BYTES).await
+    }
+
+    pub async fn open_with_caches(&self, bytes: usize) -> lance::Result<Dataset> {
         let builder = DatasetBuilder::from_uri(&self.uri).with_store_params(self.params.clone());
-        Box::pin(builder.with_session(empty_session()).load()).await
+        Box::pin(builder.with_session(empty_session(bytes)).load()).await
     }
 }
 
-fn empty_session() -> Arc<Session> {
-    Arc::new(Session::new(CACHE_BYTES, CACHE_BYTES, Arc::default()))
+fn empty_session(bytes: usize) -> Arc<Session> {
+    Arc::new(Session::new(bytes, bytes, Arc::default()))
 }

@@ -20,6 +20,8 @@ use tokio::runtime::Runtime;
 use crate::process::panics;
 use crate::sabotage::Sabotage;
 use crate::store::Store;
+use lance::dataset::scanner::Scanner;
+use lance_core::datatypes::BlobHandling;
 
 /// Frames are larger in this build than in a release, where the default would do.
 const STACK_BYTES: usize = 16 << 20;
@@ -145,6 +147,19 @@ impl Trial {
         self.dataset
             .clone()
             .ok_or_else(|| Mismatch::harness("no dataset is open"))
+    }
+
+    /// A scan of the current version that returns blobs as their bytes.
+    pub fn scanner(&self) -> Result<Scanner, Mismatch> {
+        Ok(self.scanner_of(&self.handle()?))
+    }
+
+    pub fn scanner_of(&self, dataset: &Dataset) -> Scanner {
+        let mut scanner = dataset.scan();
+        if self.model.table.has_blobs() {
+            scanner.blob_handling(BlobHandling::AllBinary);
+        }
+        scanner
     }
 
     /// Runs a request to Lance. A panic on any thread meanwhile outranks its result.

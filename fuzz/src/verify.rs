@@ -38,18 +38,17 @@ pub fn table(trial: &mut Trial, check: Check, computed: Option<&Name>) -> Result
         .iter()
         .filter(|it| !is_system_index(it))
         .map(|index| {
-            let fields = index
+            let ancestry = index
                 .fields
                 .iter()
-                .filter_map(|id| dataset.schema().field_by_id(*id));
-            (
-                index.name.clone(),
-                fields.map(|it| it.name.as_str()).collect(),
-            )
+                .filter_map(|id| dataset.schema().field_ancestry_by_id(*id));
+            let names: Vec<_> = ancestry.flatten().map(|it| it.name.as_str()).collect();
+            (index.name.clone(), names.join("."))
         });
     outcome::index_list(&expected, &trial.sabotage.indices(listed.collect()))?;
 
-    let scanned = collect(trial, check, &dataset.scan()).map_err(|it| it.in_check(check))?;
+    let scanner = trial.scanner()?;
+    let scanned = collect(trial, check, &scanner).map_err(|it| it.in_check(check))?;
     rows::same_multiset(check, &expected.schema, &expected.rows, &scanned)?;
     expected.rows = scanned.rows;
     trial.model.table = Arc::new(expected);

@@ -23,6 +23,7 @@ pub mod mutate;
 pub mod op;
 pub mod predicate;
 pub mod protocol;
+pub mod release;
 pub mod shrink;
 pub mod sql;
 pub mod swarm;

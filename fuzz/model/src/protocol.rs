@@ -114,6 +114,9 @@ pub struct Stats {
     pub index_queries: u64,
     /// How many of their plans did, keyed by the kind of index.
     pub index_uses: BTreeMap<String, u64>,
+    /// Ops that Lance carried out, counted under each of their trigger facts.
+    #[serde(default)]
+    pub forms: BTreeMap<String, u64>,
 }
 
 impl Stats {
@@ -135,6 +138,7 @@ impl Stats {
         for (sums, more) in [
             (&mut self.known_hits, &other.known_hits),
             (&mut self.index_uses, &other.index_uses),
+            (&mut self.forms, &other.forms),
         ] {
             for (key, count) in more {
                 *sums.entry(key.clone()).or_default() += count;

@@ -10,6 +10,7 @@ use rand::seq::IndexedRandom;
 use rand::{Rng as _, SeedableRng};
 use strum::IntoEnumIterator;
 
+use crate::case::fingerprint;
 use crate::op::index::IndexKind;
 use crate::op::{Family, OpKind};
 use crate::types::Class;
@@ -37,6 +38,8 @@ pub struct Swarm {
     pub bad_request_rate: f64,
     /// The most rows in one write.
     pub most_rows: usize,
+    /// Decides [`Self::has`].
+    seed: u64,
 }
 
 fn op_weight(kind: OpKind) -> u32 {
@@ -60,6 +63,7 @@ fn class_weight(class: Class) -> u32 {
     use Class::*;
     match class {
         Null => 1,
+        Map | Json | Blob => 2,
         Boolean | Decimal | Binary | Dictionary | Struct => 3,
         Float | Temporal | List => 5,
         FixedSizeList => 6,
@@ -85,7 +89,13 @@ impl Swarm {
             foreign_rate: one_of(rng, &[0.0, 0.0, 0.1, 0.5]),
             bad_request_rate: one_of(rng, &[0.0, 0.03, 0.1]),
             most_rows: one_of(rng, &[3, 6, 6, 12, 12, 40]),
+            seed: rng.random(),
         }
+    }
+
+    /// Whether the named feature is on for this case, as it is for this share of all cases.
+    pub fn has(&self, feature: &str, share: f64) -> bool {
+        rng(self.seed ^ fingerprint(feature.as_bytes())).random_bool(share)
     }
 
     pub fn op_kind(&self, rng: &mut Rng) -> OpKind {

@@ -6,16 +6,18 @@
 use crate::case::FileVersion;
 use crate::expect::Misfit;
 use crate::op::index::CreateIndex;
-use crate::types::{Field, Name, check_distinct};
+use crate::types::{Class, Field, Metadata, Name, Type, check_distinct};
 use crate::value::{Row, Value};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Table {
     /// Empty until the table is created.
     pub schema: Vec<Field>,
+    pub meta: Metadata,
     /// A multiset: Lance promises no order across writes.
     pub rows: Vec<Row>,
     pub indices: Vec<Index>,
+    /// What a write uses unless it names another.
     pub version: FileVersion,
     /// A compaction may have left the indices to catch up later.
     pub has_deferred_remap: bool,
@@ -30,13 +32,71 @@ pub fn locate<'a>(schema: &'a [Field], name: &Name) -> Result<(usize, &'a Field)
     found.ok_or_else(|| Misfit(format!("there is no column {name} at this step")))
 }
 
+/// A column, or a field that is reached from one through structs.
+pub struct Place<'a> {
+    /// Its position in the row, then in each struct on the way.
+    pub positions: Vec<usize>,
+    pub field: &'a Field,
+}
+
+/// Finds a column or, by a dotted name, a nested field.
+pub fn resolve<'a>(schema: &'a [Field], name: &Name) -> Result<Place<'a>, Misfit> {
+    let missing = || Misfit(format!("there is no column {name} at this step"));
+    let (mut among, mut positions, mut found) = (schema, Vec::new(), None);
+    for part in name.parts() {
+        let at = among
+            .iter()
+            .position(|it| it.name.0 == part)
+            .ok_or_else(missing)?;
+        positions.push(at);
+        found = Some(&among[at]);
+        among = match &among[at].ty {
+            Type::Struct(fields) => fields,
+            _ => &[],
+        };
+    }
+    Ok(Place {
+        positions,
+        field: found.ok_or_else(missing)?,
+    })
+}
+
+impl Place<'_> {
+    /// NULL if a struct on the way is.
+    pub fn get<'r>(&self, row: &'r [Value]) -> &'r Value {
+        let (mut items, mut cell) = (row, &Value::Null);
+        for at in &self.positions {
+            cell = items.get(*at).unwrap_or(&Value::Null);
+            items = cell.items();
+        }
+        cell
+    }
+}
+
+/// Every column and nested field under its dotted name, each before those in it.
+pub fn paths(schema: &[Field]) -> Vec<Field> {
+    let mut all = Vec::new();
+    for field in schema {
+        all.push(field.clone());
+        if let Type::Struct(inner) = &field.ty {
+            all.extend(paths(inner).into_iter().map(|it| Field {
+                name: field.name.child(&it.name),
+                required: field.required && it.required,
+                ..it
+            }));
+        }
+    }
+    all
+}
+
 impl Table {
     pub fn exists(&self) -> bool {
         !self.schema.is_empty()
     }
 
+    /// A column or a nested field. The latter has only the last part of its name.
     pub fn field(&self, name: &Name) -> Result<&Field, Misfit> {
-        Ok(locate(&self.schema, name)?.1)
+        Ok(resolve(&self.schema, name)?.field)
     }
 
     pub fn positions(&self, names: &[Name]) -> Result<Vec<usize>, Misfit> {
@@ -57,12 +117,16 @@ impl Table {
         self.schema.iter().map(|it| it.name.clone()).collect()
     }
 
-    /// The cells of a column, or none if there is no such column.
+    /// The cells of a column or a nested field, or none if there is no such thing.
     pub fn cells(&self, name: &Name) -> impl Iterator<Item = &Value> + use<'_> {
-        let position = locate(&self.schema, name)
-            .ok()
-            .map(|(position, _)| position);
-        self.rows.iter().filter_map(move |row| row.get(position?))
+        let place = resolve(&self.schema, name).ok();
+        self.rows
+            .iter()
+            .filter_map(move |row| Some(place.as_ref()?.get(row)))
+    }
+
+    pub fn has_blobs(&self) -> bool {
+        self.schema.iter().any(|it| it.ty.class() == Class::Blob)
     }
 
     pub fn index(&self, name: &Name) -> Option<&Index> {

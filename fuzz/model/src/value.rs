@@ -31,6 +31,12 @@ pub enum Value {
 #[derive(Debug, Clone, Copy)]
 pub struct Float(pub f64);
 
+impl Float {
+    pub fn is_negative_nan(self) -> bool {
+        self.0.is_nan() && self.0.is_sign_negative()
+    }
+}
+
 impl Ord for Float {
     fn cmp(&self, other: &Self) -> Ordering {
         self.0.total_cmp(&other.0)
@@ -81,6 +87,7 @@ impl fmt::Display for Value {
             Self::Null => write!(f, "NULL"),
             Self::Bool(flag) => write!(f, "{flag}"),
             Self::Int(number) => write!(f, "{number}"),
+            Self::Float(number) if number.is_negative_nan() => write!(f, "-NaN"),
             Self::Float(number) => write!(f, "{:?}", number.0),
             Self::Text(text) => write!(f, "{text:?}"),
             Self::Bytes(bytes) => write!(f, "X'{}'", hex::encode(bytes)),

@@ -14,7 +14,6 @@ use lance_fuzz_model::op::Op;
 use lance_fuzz_model::trigger::{Trace, Trigger};
 use lance_fuzz_model::value::Row;
 use lance_fuzz_model::{Case, describe, text};
-use rstest::rstest;
 
 fn fixture(name: &str) -> Case {
     let bytes = std::fs::read(format!("tests/fixtures/format-1/{name}.ron")).unwrap();
@@ -65,9 +64,15 @@ fn meaning(case: &Case) -> Result<String, std::fmt::Error> {
     Ok(text)
 }
 
-#[rstest]
-fn stored_cases_keep_their_meaning(#[values("every-op", "every-type")] name: &str) {
-    insta::assert_snapshot!(name, meaning(&fixture(name)).unwrap());
+#[test]
+fn stored_cases_keep_their_meaning() {
+    for entry in std::fs::read_dir("tests/fixtures/format-1").unwrap() {
+        let path = entry.unwrap().path();
+        let name = path.file_stem().unwrap().to_str().unwrap();
+        if name != "crash-file" {
+            insta::assert_snapshot!(name, meaning(&fixture(name)).unwrap());
+        }
+    }
 }
 
 /// Crash files store these words, so a step may gain a fact but never lose one.

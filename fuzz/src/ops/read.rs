@@ -72,7 +72,7 @@ impl Query<'_> {
             .chain(self.searched.iter().copied());
         let has_index = columns.any(|column| table.indices_on(column).count() > 0);
         for use_index in has_index.then_some(false).into_iter().chain([true]) {
-            let mut scanner = trial.handle()?.scan();
+            let mut scanner = trial.scanner()?;
             trial.call(async {
                 if let Some(filter) = &filter {
                     scanner.filter(filter)?;

@@ -155,17 +155,17 @@ fn a_finding_names_the_call_and_the_first_differing_cell() {
     );
 }
 
-#[rstest]
-fn lance_agrees_with_the_format_fixtures(
-    #[values("every-op", "every-type", "crash-file")] name: &str,
-) {
-    let text = std::fs::read_to_string(format!("../model/tests/fixtures/format-1/{name}.ron"));
-    let (finding, stats) = replay(&text.unwrap(), "");
-    assert_eq!(finding, None);
-    assert!(
-        stats.ops.values().all(|counts| counts.skipped == 0),
-        "{stats:?}"
-    );
+#[test]
+fn lance_agrees_with_the_format_fixtures() {
+    for entry in std::fs::read_dir("../model/tests/fixtures/format-1").unwrap() {
+        let path = entry.unwrap().path();
+        let (finding, stats) = replay(&std::fs::read_to_string(&path).unwrap(), "");
+        assert_eq!(finding, None, "{path:?}");
+        assert!(
+            stats.ops.values().all(|counts| counts.skipped == 0),
+            "{path:?}: {stats:?}"
+        );
+    }
 }
 
 #[test]

@@ -28,6 +28,21 @@ const WORDS: &[&str] = &[
     "a\0b",
     "\u{10ffff}",
 ];
+/// Each key keeps to one JSON type, so that an index can hold it. The last few break that rule.
+const DOCUMENTS: &[&str] = &[
+    r#"{"b":true,"f":1.5,"i":1,"s":"cat"}"#,
+    r#"{"b":false,"f":-0.5,"i":2,"s":"dog"}"#,
+    r#"{"i":1,"s":""}"#,
+    r#"{"f":1.5,"i":-9223372036854775807}"#,
+    r#"{"b":true,"i":9223372036854775807,"s":"é \"it's\""}"#,
+    r#"{"b":null,"f":null,"i":null,"s":null}"#,
+    r#"{"l":[1,2],"o":{"i":1,"s":"cat"}}"#,
+    r#"{"i":2,"l":[],"o":{},"s":"cat"}"#,
+    "{}",
+    r#"{"i":"1","s":1}"#,
+    r#"[1,"a",null]"#,
+    "null",
+];
 const BYTES: &[&[u8]] = &[
     b"",
     b"\0",
@@ -52,7 +67,11 @@ pub fn boundaries(ty: &Type) -> Vec<Value> {
                 .map(Value::Text)
                 .collect()
         }
-        Type::Binary | Type::LargeBinary => {
+        Type::Json => DOCUMENTS
+            .iter()
+            .map(|it| Value::Text((*it).to_owned()))
+            .collect(),
+        Type::Binary | Type::LargeBinary | Type::Blob | Type::LegacyBlob => {
             let short = BYTES.iter().map(|bytes| bytes.to_vec());
             short
                 .chain([vec![b'x'; WIDE_VALUE_BYTES]])
@@ -120,7 +139,9 @@ pub fn plain(ty: &Type, nth: usize) -> Value {
         Type::Null => Value::Null,
         Type::Boolean => Value::Bool(nth % 2 == 1),
         Type::Utf8 | Type::LargeUtf8 => Value::Text(word().into_iter().map(char::from).collect()),
-        Type::Binary | Type::LargeBinary => Value::Bytes(word()),
+        Type::Json => Value::Text(format!(r#"{{"i":{}}}"#, nth + 1)),
+        Type::Map(keys, values) => Value::List(vec![plain(keys, nth), plain(values, nth)]),
+        Type::Binary | Type::LargeBinary | Type::Blob | Type::LegacyBlob => Value::Bytes(word()),
         Type::FixedSizeBinary(size) => Value::Bytes(vec![letter; usize::from(*size)]),
         Type::Date64 => Value::Int((nth as i128 + 1) * DAY_MILLISECONDS),
         Type::List(item) | Type::LargeList(item) => Value::List(vec![plain(item, nth)]),

@@ -104,6 +104,9 @@ impl Binder<'_> {
                     Type::LargeList(item),
                 ]
             }
+            Class::Map | Class::Blob => vec![Type::Int32],
+            Class::Json => vec![Type::Json],
+            Class::FixedSizeList if self.chance(0.8) => vec![self.vector_type()],
             Class::FixedSizeList => {
                 let items: &[Type] = if self.chance(0.8) { &FLOATS } else { &INTEGERS };
                 let size = one_of(self.rng, &[1, 2, 2, 3, 4, 8, 17]);

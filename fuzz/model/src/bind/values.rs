@@ -20,7 +20,7 @@ const MEMORY: usize = 64;
 impl Binder<'_> {
     pub(super) fn remember_values(&mut self) {
         let table = self.table();
-        for field in &table.schema {
+        for field in &crate::table::paths(&table.schema) {
             let seen = self.seen.entry(field.name.clone()).or_default();
             for cell in table.cells(&field.name) {
                 if let (KEY_COLUMN, Value::Int(key @ ..=1_000_000)) = (&*field.name, cell) {
@@ -132,6 +132,10 @@ impl Binder<'_> {
     /// A literal to compare the column with: mostly one that it knows.
     pub(super) fn literal(&mut self, field: &Field) -> Value {
         let known = self.chance(0.75).then(|| self.known_value(field)).flatten();
-        known.unwrap_or_else(|| self.value(&field.ty))
+        match known.unwrap_or_else(|| self.value(&field.ty)) {
+            // SQL can spell only this one.
+            Value::Float(number) if number.0.is_nan() => Value::float(f64::NAN),
+            other => other,
+        }
     }
 }

@@ -32,7 +32,7 @@ fn same_columns(check: Check, expected: &[Field], actual: &[Field]) -> Result<()
     let loosen = |fields: &[Field]| -> Vec<Field> {
         fields
             .iter()
-            .map(|it| Field::new(&it.name, it.ty.clone()))
+            .map(|it| Field::new(&it.name, it.ty.returned()))
             .collect()
     };
     same_schema(check, &loosen(expected), &loosen(actual))

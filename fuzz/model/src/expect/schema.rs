@@ -49,6 +49,7 @@ pub fn add_column(table: &Table, op: &AddColumn) -> Result<Expectation, Misfit> 
             .sql
             .as_ref()
             .is_some_and(|it| it.is_never_null(&table.schema)),
+        ..Field::default()
     });
     if op.sql.is_none() {
         return Ok(Expectation::becomes(next));

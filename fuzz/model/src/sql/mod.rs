@@ -14,15 +14,18 @@ use crate::expr::Expr;
 use crate::types::{Class, Field, Name, Type, Unit};
 use crate::value::Value;
 
-/// A column's name, in backticks unless it is surely no keyword.
+/// A column or a nested field, each part in backticks unless it is surely no keyword.
 pub fn name(name: &Name) -> String {
-    let mut chars = name.chars();
-    let is_letter_and_digits = chars.next().is_some_and(|it| it.is_ascii_lowercase())
-        && chars.all(|it| it.is_ascii_digit());
-    match is_letter_and_digits || name.0 == "id" {
-        true => name.0.clone(),
-        false => format!("`{}`", name.0),
-    }
+    let part = |part: &str| {
+        let mut chars = part.chars();
+        let is_letter_and_digits = chars.next().is_some_and(|it| it.is_ascii_lowercase())
+            && chars.all(|it| it.is_ascii_digit());
+        match is_letter_and_digits || part == "id" {
+            true => part.to_owned(),
+            false => format!("`{part}`"),
+        }
+    };
+    name.parts().map(part).join(".")
 }
 
 /// An expression as the right-hand side of an assignment, where Lance casts it to the type.
@@ -68,11 +71,21 @@ pub fn literal(value: &Value, ty: &Type) -> Result<String, Misfit> {
     let ty = ty.plain();
     Ok(match ty.admit(value)? {
         Value::Int(number) => number_literal(number, ty)?,
+        Value::Float(number) if number.is_negative_nan() => {
+            return Err(Misfit("SQL has no literal for -NaN".to_owned()));
+        }
+        _ if matches!(ty.class(), Class::Json | Class::Blob) && !value.is_null() => {
+            return Err(Misfit(format!("SQL has no literal of the type {ty}")));
+        }
         Value::Float(number) if !number.0.is_finite() => format!("CAST('{}' AS double)", number.0),
         Value::Text(text) => format!("'{}'", text.replace('\'', "''")),
         Value::List(items) => match ty.item() {
             Some(item) => list(&items, item)?,
-            None => return Err(Misfit("SQL has no literal for a struct".to_owned())),
+            None => {
+                return Err(Misfit(
+                    "SQL has no literal for a struct or a map".to_owned(),
+                ));
+            }
         },
         plain => plain.to_string(),
     })

@@ -16,6 +16,7 @@ use std::fmt;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+pub use self::facts::forms;
 use crate::expect::Model;
 use crate::op::Op;
 use crate::{Case, is_default};

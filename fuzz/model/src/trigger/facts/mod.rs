@@ -108,6 +108,15 @@ impl Summary {
     }
 }
 
+/// The op's own facts, whichever column they are about.
+pub fn forms(op: &Op, table: &Table) -> Facts {
+    let mut summary = Summary::default();
+    summary.op(op, table);
+    let Step { mut has, columns } = summary.own;
+    has.extend(columns.into_values().flatten());
+    has
+}
+
 /// The op's own facts; then, for when it is the failing step, the settings and every column's state.
 pub fn summarize(op: &Op, settings: &Settings, before: &Table, after: &Table) -> Summary {
     let mut summary = Summary::default();
@@ -130,7 +139,7 @@ pub fn summarize(op: &Op, settings: &Settings, before: &Table, after: &Table) ->
         .implied
         .insert(format!("file {}", FileVersion::default()));
     for table in [before, after] {
-        for field in &table.schema {
+        for field in &crate::table::paths(&table.schema) {
             let facts = all.columns.entry(field.name.0.clone()).or_default();
             facts.extend(type_facts(field));
             facts.extend(traits("holds", table.cells(&field.name)));

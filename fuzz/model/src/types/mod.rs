@@ -1,88 +1,24 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! Names, column types, and which values each type admits.
+//! Column types.
+
+mod admit;
+mod field;
+mod name;
 
 use std::fmt;
-use std::ops::{Deref, RangeInclusive};
+use std::ops::RangeInclusive;
 
-use arbitrary::{Arbitrary, Unstructured};
-use half::f16;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter};
 
+pub use self::admit::canonical_json;
+pub use self::field::*;
+pub use self::name::Name;
 use crate::expect::{Misfit, fits};
-use crate::is_default;
-use crate::limits::{MAX_CELL_WIDTH, MAX_COLUMNS, MAX_NAME_BYTES, MAX_NESTING, MAX_VALUE_BYTES};
-use crate::value::Value;
-
-/// The name of a column, an index or a tag. The empty name is a hole that bind fills.
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Name(pub String);
-
-impl Name {
-    pub fn check(&self) -> Result<(), Misfit> {
-        fits!(
-            (1..=MAX_NAME_BYTES).contains(&self.len()),
-            "a name has 1 to {MAX_NAME_BYTES} bytes"
-        );
-        fits!(
-            !self.starts_with('_') && !self.contains(['.', '`']),
-            "the name {:?} starts with an underscore, or has a dot or a backtick",
-            self.0
-        );
-        Ok(())
-    }
-}
-
-impl Arbitrary<'_> for Name {
-    fn arbitrary(_: &mut Unstructured<'_>) -> arbitrary::Result<Self> {
-        Ok(Self::default())
-    }
-}
-
-impl Deref for Name {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        &self.0
-    }
-}
-
-impl From<&str> for Name {
-    fn from(name: &str) -> Self {
-        Self(name.to_owned())
-    }
-}
-
-impl fmt::Display for Name {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.0.escape_debug())
-    }
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Field {
-    pub name: Name,
-    #[serde(rename = "type")]
-    pub ty: Type,
-    /// Not nullable.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub required: bool,
-}
-
-impl Field {
-    pub fn new(name: &str, ty: Type) -> Self {
-        Self {
-            name: name.into(),
-            ty,
-            required: false,
-        }
-    }
-}
+use crate::limits::{MAX_CELL_WIDTH, MAX_NESTING};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, EnumIter)]
 pub enum Unit {
@@ -140,6 +76,14 @@ pub enum Type {
     LargeList(Box<Self>),
     FixedSizeList(Box<Self>, u16),
     Struct(Vec<Field>),
+    /// Key type and value type. A value lists a key, its value, the next key, and so on.
+    Map(Box<Self>, Box<Self>),
+    /// A value is JSON text.
+    Json,
+    /// Bytes that Lance stores apart from the rows. Only a column can have these two types.
+    Blob,
+    /// The first generation: LargeBinary with `lance-encoding:blob`.
+    LegacyBlob,
 }
 
 /// Types that Lance mostly treats alike.
@@ -158,6 +102,9 @@ pub enum Class {
     List,
     FixedSizeList,
     Struct,
+    Map,
+    Json,
+    Blob,
 }
 
 impl Type {
@@ -178,6 +125,9 @@ impl Type {
             List(_) | LargeList(_) => Class::List,
             FixedSizeList(..) => Class::FixedSizeList,
             Struct(_) => Class::Struct,
+            Map(..) => Class::Map,
+            Json => Class::Json,
+            Blob | LegacyBlob => Class::Blob,
         }
     }
 
@@ -201,8 +151,45 @@ impl Type {
     pub fn children(&self) -> Vec<&Self> {
         match self {
             Self::Struct(fields) => fields.iter().map(|field| &field.ty).collect(),
+            Self::Map(keys, values) => vec![keys, values],
             _ => self.item().into_iter().collect(),
         }
+    }
+
+    pub fn children_mut(&mut self) -> Vec<&mut Self> {
+        match self {
+            Self::Struct(fields) => fields.iter_mut().map(|field| &mut field.ty).collect(),
+            Self::Map(keys, values) => vec![keys, values],
+            Self::List(item) | Self::LargeList(item) | Self::FixedSizeList(item, _) => vec![item],
+            _ => Vec::new(),
+        }
+    }
+
+    /// The fields of the outermost structs that this type is or holds.
+    pub fn fields_within(&self) -> Vec<&Field> {
+        match self {
+            Self::Struct(fields) => fields.iter().collect(),
+            _ => self
+                .children()
+                .into_iter()
+                .flat_map(Self::fields_within)
+                .collect(),
+        }
+    }
+
+    /// The type as a query returns it: with no metadata, and with blobs as their bytes.
+    pub fn returned(&self) -> Self {
+        let mut ty = match self.class() {
+            Class::Blob => Self::LargeBinary,
+            _ => self.clone(),
+        };
+        if let Self::Struct(fields) = &mut ty {
+            fields.iter_mut().for_each(|field| field.meta.clear());
+        }
+        for child in ty.children_mut() {
+            *child = child.returned();
+        }
+        ty
     }
 
     /// Whether the test holds for this type or for one inside it.
@@ -211,7 +198,8 @@ impl Type {
     }
 
     pub fn is_comparable(&self) -> bool {
-        *self != Self::Null && self.children().is_empty()
+        !matches!(self.class(), Class::Null | Class::Json | Class::Blob)
+            && self.children().is_empty()
     }
 
     /// Lance does not say whether the two zeros of a float join, so floats are no keys.
@@ -252,7 +240,7 @@ impl Type {
         })
     }
 
-    fn depth(&self) -> usize {
+    pub fn depth(&self) -> usize {
         let inner = self.children().into_iter().map(Self::depth).max();
         1 + inner.unwrap_or(0)
     }
@@ -277,6 +265,10 @@ impl Type {
             (1..=MAX_CELL_WIDTH).contains(&self.width()),
             "the fixed sizes in a type multiply to between 1 and {MAX_CELL_WIDTH}"
         );
+        fits!(
+            self.children().iter().all(|it| it.class() != Class::Blob),
+            "a blob is a column of its own"
+        );
         let is_sound = match self {
             Self::Decimal128(digits, scale) => (1..=38).contains(digits) && scale <= digits,
             Self::Decimal256(digits, scale) => (1..=76).contains(digits) && scale <= digits,
@@ -286,98 +278,11 @@ impl Type {
                 keys.class() == Class::Integer && is_flat
             }
             Self::Struct(fields) => return check_fields(fields),
+            Self::Map(keys, _) => keys.can_be_key() && keys.class() != Class::Dictionary,
             _ => true,
         };
         fits!(is_sound, "{self} is not a valid type");
-        self.item().map_or(Ok(()), Self::check)
-    }
-
-    /// The value as a column of this type stores it: floats are rounded to the column's width.
-    pub fn admit(&self, value: &Value) -> Result<Value, Misfit> {
-        let admitted = match (self.plain(), value) {
-            (_, Value::Null) | (Self::Boolean, Value::Bool(_)) => Some(value.clone()),
-            (ty, Value::Int(number)) if ty.class() == Class::Float => ty.round(*number as f64),
-            (ty, Value::Int(number)) => {
-                let is_in_range = ty.range().is_some_and(|range| range.contains(number));
-                is_in_range.then(|| value.clone())
-            }
-            (ty, Value::Float(number)) => ty.round(number.0),
-            (Self::Utf8 | Self::LargeUtf8, Value::Text(text)) => sized(value, text.len())?,
-            (Self::Binary | Self::LargeBinary, Value::Bytes(bytes)) => sized(value, bytes.len())?,
-            (Self::FixedSizeBinary(size), Value::Bytes(bytes)) => {
-                (bytes.len() == usize::from(*size)).then(|| value.clone())
-            }
-            (ty, Value::List(items)) => ty.admit_items(items)?.map(Value::List),
-            _ => None,
-        };
-        admitted.ok_or_else(|| Misfit(format!("{value} is not a value of type {self}")))
-    }
-
-    fn admit_items(&self, items: &[Value]) -> Result<Option<Vec<Value>>, Misfit> {
-        match self {
-            Self::FixedSizeList(_, size) if items.len() != usize::from(*size) => None,
-            Self::Struct(fields) if fields.len() == items.len() => {
-                let admit = |(field, item): (&Field, &Value)| {
-                    fits!(
-                        !(field.required && item.is_null()),
-                        "the required field {} is NULL",
-                        field.name
-                    );
-                    field.ty.admit(item)
-                };
-                Some(fields.iter().zip(items).map(admit).collect())
-            }
-            _ => (self.item()).map(|ty| items.iter().map(|item| ty.admit(item)).collect()),
-        }
-        .transpose()
-    }
-
-    /// The model knows one NaN, the positive one: Lance's releases order the other differently.
-    fn round(&self, number: f64) -> Option<Value> {
-        let rounded = match self {
-            _ if self.class() != Class::Float => return None,
-            _ if number.is_nan() => number.is_sign_positive().then_some(f64::NAN)?,
-            Self::Float16 => f16::from_f64_const(number).to_f64(),
-            Self::Float32 => f64::from(number as f32),
-            _ => number,
-        };
-        Some(Value::float(rounded))
-    }
-
-    /// Whether the value is, or holds, a NULL struct.
-    pub fn has_null_struct(&self, value: &Value) -> bool {
-        let children = self.children();
-        let mut inner = children.iter().cycle().zip(value.items());
-        (self.class() == Class::Struct && value.is_null())
-            || inner.any(|(ty, item)| ty.has_null_struct(item))
-    }
-}
-
-fn sized(value: &Value, bytes: usize) -> Result<Option<Value>, Misfit> {
-    fits!(
-        bytes <= MAX_VALUE_BYTES,
-        "a value has at most {MAX_VALUE_BYTES} bytes, and this one has {bytes}"
-    );
-    Ok(Some(value.clone()))
-}
-
-/// Checks the columns of a table or the fields of a struct.
-pub fn check_fields(fields: &[Field]) -> Result<(), Misfit> {
-    fits!(
-        (1..=MAX_COLUMNS).contains(&fields.len()),
-        "a table or a struct has 1 to {MAX_COLUMNS} fields"
-    );
-    check_distinct(fields.iter().map(|field| &field.name))?;
-    fields.iter().try_for_each(|field| {
-        field.name.check()?;
-        field.ty.check()
-    })
-}
-
-pub fn check_distinct<'a>(names: impl IntoIterator<Item = &'a Name>) -> Result<(), Misfit> {
-    match names.into_iter().duplicates_by(|name| &name.0).next() {
-        Some(name) => Err(Misfit(format!("the column {name} is named twice"))),
-        None => Ok(()),
+        self.children().into_iter().try_for_each(Self::check)
     }
 }
 
@@ -387,15 +292,9 @@ impl fmt::Display for Type {
             Self::List(item) => write!(f, "List({item})"),
             Self::LargeList(item) => write!(f, "LargeList({item})"),
             Self::FixedSizeList(item, size) => write!(f, "FixedSizeList({item}, {size})"),
+            Self::Map(keys, values) => write!(f, "Map({keys}, {values})"),
             Self::Struct(fields) => write!(f, "Struct({})", fields.iter().format(", ")),
             _ => write!(f, "{self:?}"),
         }
-    }
-}
-
-impl fmt::Display for Field {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let suffix = if self.required { " NOT NULL" } else { "" };
-        write!(f, "{} {}{suffix}", self.name, self.ty)
     }
 }

@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! The few real changes of meaning between Lance's releases.
+//!
+//! The nightly run meets newer Lance than the one that the model was written against. What Lance
+//! merely comes to support needs no entry here, since the model allows "refused, or else right".
+
+use std::sync::OnceLock;
+
+/// The major version that holds where no Lance is linked, as in `export`.
+const PINNED: u32 = 14;
+
+static MAJOR: OnceLock<u32> = OnceLock::new();
+
+/// The driver says once which Lance it is linked to, such as `15.0.0-beta.7`.
+pub fn declare(version: &str) {
+    let major = version.split('.').next().and_then(|it| it.parse().ok());
+    MAJOR.get_or_init(|| major.unwrap_or(PINNED));
+}
+
+fn major() -> u32 {
+    MAJOR.get().copied().unwrap_or(PINNED)
+}
+
+/// Up to 14, filters use IEEE total order, where a NaN with its sign set is below every number.
+/// From 15 on, every NaN is above them.
+pub fn orders_negative_nan_lowest() -> bool {
+    major() <= 14
+}
