@@ -10,13 +10,16 @@ use rand::{Rng as _, RngCore};
 
 use crate::bind::{NoSource, ValueSource, bind};
 use crate::case::{Storage, fingerprint};
+use crate::op::index::{CreateIndex, IndexKind};
 use crate::op::{Family, Op, OpKind};
 use crate::swarm::{self, Rng, Swarm};
 use crate::{Case, Settings};
 
 const OPS: RangeInclusive<usize> = 12..=40;
 /// More than the largest op reads.
-const BYTES_FOR_ONE_DRAW: usize = 160;
+const BYTES_FOR_ONE_DRAW: usize = 320;
+/// The chance that a chain goes on with a round, and not with one op of any kind.
+const ROUND_RATE: f64 = 0.5;
 /// Local files are slower than memory, and differ only in the store.
 const LOCAL_STORAGE_RATE: f64 = 0.25;
 
@@ -43,17 +46,64 @@ impl<'a> Generator<'a> {
     pub fn sketch(&mut self, bytes: &[u8]) -> (Settings, Vec<Op>) {
         let length = self.rng.random_range(OPS);
         let mut ops = vec![self.op_of(OpKind::Create)];
+        if let Some(kind) = self.swarm.chain {
+            ops.extend(self.start_of_chain(kind));
+        }
         let mut input = Unstructured::new(bytes);
         while ops.len() < length && !input.is_empty() {
             let decoded = Op::arbitrary(&mut input).ok();
             // Half of the ops are still drawn by weight, or overwrites would keep tables young.
             ops.extend(decoded.filter(|op| self.swarm.allows(op.kind())));
-            ops.push(self.op());
+            ops.extend(self.next_ops());
         }
         while ops.len() < length {
-            ops.push(self.op());
+            ops.extend(self.next_ops());
         }
         (self.settings(), ops)
+    }
+
+    /// In a chain, ops of any kind come only between its rounds.
+    fn next_ops(&mut self) -> Vec<Op> {
+        match self.swarm.chain.is_some() && self.rng.random_bool(ROUND_RATE) {
+            true => self.round(),
+            false => vec![self.op()],
+        }
+    }
+
+    /// A few fragments, so that segments have something to divide, and then the index.
+    fn start_of_chain(&mut self, kind: IndexKind) -> Vec<Op> {
+        let appends = 0..self.rng.random_range(0..=2);
+        let mut ops: Vec<_> = appends.map(|_| self.op_of(OpKind::Append)).collect();
+        let index = self.draw(|u| u.arbitrary());
+        ops.push(Op::CreateIndex(CreateIndex { kind, ..index }));
+        ops
+    }
+
+    /// Rows change, the indices or the fragments may catch up, and a query asks the index.
+    /// Bind aims writes and queries at indexed columns.
+    pub fn round(&mut self) -> Vec<Op> {
+        use OpKind::*;
+        let queries: &[_] = match self.swarm.chain {
+            Some(IndexKind::Inverted) => &[Search, Match],
+            Some(kind) if kind.is_vector() => &[Nearest],
+            _ => &[Scan, Count, Partition],
+        };
+        let phases: [(&[_], f64); 6] = [
+            (&[Append, Update, MergeInsert, Delete], 1.0),
+            (&[Update, Append, MergeInsert, Delete], 0.3),
+            (&[OptimizeIndices], 0.6),
+            (&[Compact], 0.35),
+            (&[Reopen, Prewarm], 0.1),
+            (queries, 1.0),
+        ];
+        let mut ops = Vec::new();
+        for (kinds, rate) in phases {
+            if self.rng.random_bool(rate) {
+                let kind = self.swarm.op_kind_among(&mut self.rng, kinds);
+                ops.push(self.op_of(kind));
+            }
+        }
+        ops
     }
 
     pub fn bind(&mut self, settings: Settings, ops: Vec<Op>) -> Case {

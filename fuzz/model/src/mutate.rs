@@ -61,7 +61,8 @@ fn change(settings: &mut Settings, ops: &mut Vec<Op>, generator: &mut Generator<
     };
     let after_create = generator.rng.random_range(1..=length);
     match generator.rng.random_range(0..16) {
-        0..=4 => {
+        0 => drop(ops.splice(after_create..after_create, generator.round())),
+        1..=4 => {
             let run: Vec<_> = (0..generator.rng.random_range(1..=4))
                 .map(|_| generator.op())
                 .collect();

@@ -24,12 +24,19 @@ pub fn rng(seed: u64) -> Rng {
 
 /// How much likelier `--focus` makes the ops of its family.
 const FOCUS_FACTOR: u32 = 6;
+/// The share of cases that are a [chain](Swarm::chain), and the same under `--focus index`.
+const CHAIN_RATE: f64 = 0.35;
+const FOCUSED_CHAIN_RATE: f64 = 0.7;
+/// About as much as all other classes together, so that most tables have such a column.
+const CHAIN_CLASS_WEIGHT: u32 = 40;
 
 #[derive(Debug, Clone)]
 pub struct Swarm {
     ops: Vec<(OpKind, u32)>,
     classes: Vec<(Class, u32)>,
     pub index_kinds: Vec<IndexKind>,
+    /// The case builds such an index early, then writes, maintains and queries in turn.
+    pub chain: Option<IndexKind>,
     /// The chance that a cell is NULL.
     pub null_rate: f64,
     /// The chance that a cell comes from the driver's value source.
@@ -48,10 +55,10 @@ fn op_weight(kind: OpKind) -> u32 {
         Create => 0,
         Overwrite | Migrate | DropIndex => 1,
         Tag | DropColumn | Reopen => 2,
-        Restore | Take | AddColumn => 3,
+        Restore | Take | AddColumn | AddData => 3,
         Count | Match | Search | Paging | Partition | Sql => 4,
-        Prewarm | AddData | AlterColumn => 2,
-        Nearest | OptimizeIndices => 5,
+        Prewarm => 2,
+        Nearest | OptimizeIndices | AlterColumn => 5,
         Delete => 6,
         Update | Compact => 8,
         Append | MergeInsert | CreateIndex => 10,
@@ -71,6 +78,35 @@ fn class_weight(class: Class) -> u32 {
     }
 }
 
+/// How often a chain is about the kind, and the class of column that the kind needs.
+fn chain_needs(kind: IndexKind) -> (u32, Option<Class>) {
+    use IndexKind::*;
+    match kind {
+        BTree => (6, None),
+        Bitmap | ZoneMap => (4, None),
+        BloomFilter => (2, None),
+        NGram | Fm => (3, Some(Class::String)),
+        Inverted => (6, Some(Class::String)),
+        LabelList => (3, Some(Class::List)),
+        Json => (3, Some(Class::Json)),
+        IvfFlat => (3, Some(Class::FixedSizeList)),
+        IvfPq | IvfSq | IvfRq | IvfHnswFlat | IvfHnswPq | IvfHnswSq => {
+            (1, Some(Class::FixedSizeList))
+        }
+    }
+}
+
+fn draw_chain(rng: &mut Rng, focus: Option<Family>) -> Option<IndexKind> {
+    let rate = match focus {
+        Some(Family::Index) => FOCUSED_CHAIN_RATE,
+        _ => CHAIN_RATE,
+    };
+    let kinds: Vec<_> = IndexKind::iter()
+        .map(|it| (it, chain_needs(it).0))
+        .collect();
+    weighted(rng, &kinds).filter(|_| rng.random_bool(rate))
+}
+
 impl Swarm {
     pub fn draw(rng: &mut Rng, focus: Option<Family>) -> Self {
         let weigh = |kind: OpKind| match kind {
@@ -80,11 +116,16 @@ impl Swarm {
         };
         let ops = OpKind::iter().filter_map(weigh).collect();
         let classes = Class::iter().filter(|it| *it == Class::Integer || rng.random_bool(0.6));
-        let classes = classes.map(|class| (class, class_weight(class))).collect();
+        let mut classes: Vec<_> = classes.map(|class| (class, class_weight(class))).collect();
+        let chain = draw_chain(rng, focus);
+        let needed = chain.and_then(|kind| chain_needs(kind).1);
+        classes.extend(needed.map(|class| (class, CHAIN_CLASS_WEIGHT)));
+        let index_kinds = IndexKind::iter().filter(|it| chain == Some(*it) || rng.random_bool(0.6));
         Self {
             ops,
             classes,
-            index_kinds: IndexKind::iter().filter(|_| rng.random_bool(0.6)).collect(),
+            index_kinds: index_kinds.collect(),
+            chain,
             null_rate: one_of(rng, &[0.0, 0.1, 0.1, 0.25, 0.25, 0.7]),
             foreign_rate: one_of(rng, &[0.0, 0.0, 0.1, 0.5]),
             bad_request_rate: one_of(rng, &[0.0, 0.03, 0.1]),
@@ -100,6 +141,13 @@ impl Swarm {
 
     pub fn op_kind(&self, rng: &mut Rng) -> OpKind {
         weighted(rng, &self.ops).unwrap_or(OpKind::Scan)
+    }
+
+    /// One of the kinds, by weight. If the swarm has none of them, the first.
+    pub fn op_kind_among(&self, rng: &mut Rng, kinds: &[OpKind]) -> OpKind {
+        let mut ops = self.ops.clone();
+        ops.retain(|(kind, _)| kinds.contains(kind));
+        weighted(rng, &ops).unwrap_or(kinds[0])
     }
 
     pub fn allows(&self, kind: OpKind) -> bool {

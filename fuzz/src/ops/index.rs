@@ -1,96 +1,183 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! Creating, optimizing and dropping indices.
+//! Creating, optimizing, loading and dropping indices.
 
+use lance::Dataset;
 use lance::index::DatasetIndexExt;
+use lance::index::optimize::{commit_optimize_indices, plan_optimize_indices};
+use lance_fuzz_model::finding::{Check, Mismatch};
 use lance_fuzz_model::op::index::{
-    CreateIndex, DropIndex, IndexKind, OptimizeIndices, OptimizeMode,
+    Coverage, CreateIndex, DropIndex, IndexKind, OptimizeIndices, OptimizeMode, Prewarm, Segments,
+    Stages,
 };
+use lance_fuzz_model::symptom::Symptom;
+use lance_fuzz_model::types::Name;
 use lance_index::optimize::OptimizeOptions;
-use lance_index::scalar::{BuiltinIndexType, ScalarIndexParams};
-use lance_index::{IndexParams, IndexType};
+use lance_index::scalar::ScalarIndexParams;
+use lance_index::{FtsPrewarmOptions, IndexParams, IndexType, PrewarmOptions};
 
 use super::{change, text, vector};
 use crate::trial::{Failure, Trial};
 
-fn params(
-    trial: &mut Trial,
-    op: &CreateIndex,
-) -> Result<(IndexType, Box<dyn IndexParams>), Failure> {
-    let scalar = |builtin, size_knob: Option<&str>| {
-        let params = ScalarIndexParams::for_builtin(builtin);
-        Box::new(match size_knob.zip(op.size) {
-            Some((knob, size)) => params.with_params(&serde_json::json!({ knob: size })),
-            None => params,
-        })
-    };
+fn index_type(kind: IndexKind) -> IndexType {
+    use IndexKind::*;
+    match kind {
+        BTree => IndexType::BTree,
+        Bitmap => IndexType::Bitmap,
+        ZoneMap => IndexType::ZoneMap,
+        BloomFilter => IndexType::BloomFilter,
+        NGram => IndexType::NGram,
+        LabelList => IndexType::LabelList,
+        Inverted => IndexType::Inverted,
+        Fm => IndexType::Fm,
+        Json => IndexType::Scalar,
+        IvfFlat | IvfPq | IvfSq | IvfRq | IvfHnswFlat | IvfHnswPq | IvfHnswSq => IndexType::Vector,
+    }
+}
+
+fn params(trial: &mut Trial, op: &CreateIndex) -> Result<Box<dyn IndexParams>, Failure> {
+    let (plain, knobs) = (ScalarIndexParams::new(op.kind.plugin()), op.knobs());
     Ok(match op.kind {
-        IndexKind::BTree => (
-            IndexType::BTree,
-            scalar(BuiltinIndexType::BTree, Some("zone_size")),
-        ),
-        IndexKind::Bitmap => (IndexType::Bitmap, scalar(BuiltinIndexType::Bitmap, None)),
-        IndexKind::ZoneMap => (
-            IndexType::ZoneMap,
-            scalar(BuiltinIndexType::ZoneMap, Some("rows_per_zone")),
-        ),
-        IndexKind::BloomFilter => {
-            let params = ScalarIndexParams::for_builtin(BuiltinIndexType::BloomFilter);
-            let sized = op
-                .size
-                .map(|size| serde_json::json!({ "number_of_items": size, "probability": 0.01 }));
-            (
-                IndexType::BloomFilter,
-                Box::new(sized.iter().fold(params, |it, json| it.with_params(json))),
-            )
-        }
-        IndexKind::NGram => (IndexType::NGram, scalar(BuiltinIndexType::NGram, None)),
-        IndexKind::LabelList => (
-            IndexType::LabelList,
-            scalar(BuiltinIndexType::LabelList, None),
-        ),
-        IndexKind::Inverted => (
-            IndexType::Inverted,
-            Box::new(text::index_params(trial, op)?),
-        ),
-        IndexKind::Fm | IndexKind::Json => {
-            return Err(lance_fuzz_model::finding::Mismatch::harness("PLACEHOLDER").into());
-        }
-        _ => (
-            IndexType::Vector,
-            Box::new(vector::index_params(trial, op)?),
-        ),
+        IndexKind::Inverted => Box::new(text::index_params(trial, op)?),
+        kind if kind.is_vector() => Box::new(vector::index_params(trial, op)?),
+        _ if knobs.is_empty() => Box::new(plain),
+        _ => Box::new(plain.with_params(&serde_json::Value::from_iter(knobs))),
     })
 }
 
 pub fn create(trial: &mut Trial, op: &CreateIndex) -> Result<(), Failure> {
-    let (kind, params) = params(trial, op)?;
-    change(trial, async |dataset| {
-        let name = Some(op.name.0.clone());
-        dataset
-            .create_index(&[&op.column], kind, name, &*params, op.replace)
+    let params = params(trial, op)?;
+    change(trial, async |dataset| match op.segments {
+        Some(segments) => build_in_segments(dataset, op, segments, &*params).await,
+        None => dataset
+            .create_index_builder(&[&op.column], index_type(op.kind), &*params)
+            .name(op.name.0.clone())
+            .replace(op.replace)
+            .train(!op.untrained)
             .await
-            .map(|_| ())
-    })
+            .map(|_| ()),
+    })?;
+    match op.coverage(&trial.model.table) {
+        Some(expected) => check_coverage(trial, &op.name, expected),
+        None => Ok(()),
+    }
 }
 
-pub fn optimize(trial: &mut Trial, op: &OptimizeIndices) -> Result<(), Failure> {
-    let options = match op.mode {
+fn fragment_ids(dataset: &Dataset) -> Vec<u32> {
+    let fragments = dataset.fragments().iter();
+    fragments.map(|fragment| fragment.id as u32).collect()
+}
+
+async fn build_in_segments(
+    dataset: &mut Dataset,
+    op: &CreateIndex,
+    how: Segments,
+    params: &dyn IndexParams,
+) -> lance::Result<()> {
+    let (ids, mut segments) = (fragment_ids(dataset), Vec::new());
+    let groups = ids.chunks(how.fragments as usize);
+    for group in groups.step_by(1 + usize::from(how.partial)) {
+        let segment = dataset
+            .create_index_builder(&[&op.column], index_type(op.kind), params)
+            .name(op.name.0.clone())
+            .replace(op.replace)
+            .fragments(group.to_vec())
+            .execute_uncommitted()
+            .await?;
+        segments.push(segment);
+    }
+    if how.merged {
+        segments = vec![dataset.merge_existing_index_segments(segments).await?];
+    }
+    dataset
+        .commit_existing_index_segments(&op.name, &op.column, segments)
+        .await
+}
+
+/// Reads only the manifest: `index_statistics` would load the index before the first query does.
+fn check_coverage(trial: &mut Trial, name: &Name, expected: Coverage) -> Result<(), Failure> {
+    let dataset = trial.handle()?;
+    let segments = trial.call(dataset.load_indices_by_name(name));
+    let segments = segments.map_err(|it| it.in_check(Check::IndexList))?;
+    let ids = fragment_ids(&dataset);
+    let covered = ids.iter().filter(|id| {
+        let mut bitmaps = segments.iter().flat_map(|it| &it.fragment_bitmap);
+        bitmaps.any(|it| it.contains(**id))
+    });
+    let actual = trial.sabotage.count(covered.count() as u64);
+    let expected = match expected {
+        Coverage::Everything => ids.len() as u64,
+        Coverage::Nothing => 0,
+    };
+    if actual == expected {
+        return Ok(());
+    }
+    let mismatch = Mismatch::new(Check::IndexList, Symptom::WrongIndices, expected, actual);
+    Err(mismatch.at(format!("fragments that {name} covers")).into())
+}
+
+fn options(op: &OptimizeIndices) -> OptimizeOptions {
+    let mut options = match op.mode {
         OptimizeMode::Auto => OptimizeOptions::new(),
         OptimizeMode::Append => OptimizeOptions::append(),
         OptimizeMode::Merge(segments) => OptimizeOptions::merge(segments.into()),
         OptimizeMode::Retrain => OptimizeOptions::retrain(),
     };
-    change(trial, async |dataset| {
-        dataset.optimize_indices(&options).await
-    })
+    if !op.names.is_empty() {
+        options = options.index_names(op.names.iter().map(|it| it.0.clone()).collect());
+    }
+    options.enable_partition_rebalancing = op.rebalance;
+    options
+        .max_rows_per_task(op.task_rows.map(u64::from))
+        .max_rows_per_segment(op.segment_rows.map(u64::from))
+}
+
+pub fn optimize(trial: &mut Trial, op: &OptimizeIndices) -> Result<(), Failure> {
+    let options = options(op);
+    change(trial, async |dataset| match op.stages {
+        Stages::Together => dataset.optimize_indices(&options).await,
+        stages => optimize_in_stages(dataset, &options, stages == Stages::Partial).await,
+    })?;
+    let table = trial.model.table.clone();
+    let mut completed = op.completed(&table).into_iter();
+    completed.try_for_each(|name| check_coverage(trial, name, Coverage::Everything))
+}
+
+async fn optimize_in_stages(
+    dataset: &mut Dataset,
+    options: &OptimizeOptions,
+    is_partial: bool,
+) -> lance::Result<()> {
+    let plan = plan_optimize_indices(dataset, options).await?;
+    let (mut built, mut merged) = (Vec::new(), Vec::new());
+    for task in plan.tasks.iter().step_by(1 + usize::from(is_partial)) {
+        built.extend(task.execute(dataset).await?);
+    }
+    for merge in &plan.merges {
+        merged.extend(merge.execute(dataset, &built).await?);
+    }
+    commit_optimize_indices(dataset, merged, options).await
 }
 
 pub fn drop(trial: &mut Trial, op: &DropIndex) -> Result<(), Failure> {
     change(trial, async |dataset| dataset.drop_index(&op.name).await)
 }
 
-pub fn prewarm(_: &mut Trial, _: &lance_fuzz_model::op::index::Prewarm) -> Result<(), Failure> {
-    Err(lance_fuzz_model::finding::Mismatch::harness("PLACEHOLDER").into())
+pub fn prewarm(trial: &mut Trial, op: &Prewarm) -> Result<(), Failure> {
+    let (dataset, name) = (trial.handle()?, &*op.name);
+    let options = PrewarmOptions::Fts(FtsPrewarmOptions::new().with_position(true));
+    trial.call(async {
+        let segments = dataset.load_indices_by_name(name).await?;
+        let last = segments.last().filter(|_| op.last_segment);
+        match (last.map(|it| [it.uuid]), op.positions) {
+            (None, false) => dataset.prewarm_index(name).await,
+            (None, true) => dataset.prewarm_index_with_options(name, &options).await,
+            (Some(ids), false) => dataset.prewarm_index_segments(name, &ids).await,
+            (Some(ids), true) => {
+                let request = dataset.prewarm_index_segments_with_options(name, &ids, &options);
+                request.await
+            }
+        }
+    })
 }

@@ -3,64 +3,197 @@
 
 //! Index ops.
 
+use itertools::Itertools;
 use lance_fuzz_model::expect::Misfit;
 use lance_fuzz_model::op::index::{
-    CreateIndex, DropIndex, IndexKind, OptimizeIndices, OptimizeMode, Prewarm,
+    Coverage, CreateIndex, DropIndex, IndexKind, OptimizeIndices, OptimizeMode, Prewarm, Segments,
+    Stages,
 };
+use lance_fuzz_model::types::Name;
 
 use super::{full_text, text, vector};
-use crate::plan::Step;
+use crate::layout::{call, group, indent};
+use crate::plan::{Step, TableCheck};
 
 /// What this file's code may need to import, beyond the common names.
-pub const IMPORTS: &[(&str, &str)] = &[];
+pub const IMPORTS: &[(&str, &str)] = &[
+    (
+        "lance::index",
+        "create_index_builder=DatasetIndexExt index_statistics=DatasetIndexExt \
+         prewarm_index=DatasetIndexExt prewarm_index_with_options=DatasetIndexExt \
+         load_indices_by_name=DatasetIndexExt",
+    ),
+    (
+        "lance::index::optimize",
+        "commit_optimize_indices plan_optimize_indices",
+    ),
+    ("lance_index", "FtsPrewarmOptions PrewarmOptions"),
+];
+
+const POSITIONS: &str =
+    "let options = PrewarmOptions::Fts(FtsPrewarmOptions::new().with_position(true));\n";
 
 pub fn create(step: &Step, op: &CreateIndex) -> Result<String, Misfit> {
-    let size_knob = match op.kind {
-        IndexKind::BTree => Some("\"zone_size\""),
-        IndexKind::ZoneMap => Some("\"rows_per_zone\""),
-        IndexKind::BloomFilter => Some("\"probability\": 0.01, \"number_of_items\""),
-        _ => None,
-    };
-    let sized = size_knob.zip(op.size);
-    let sized =
-        sized.map(|(knob, size)| format!("\n    .with_params(&json!({{ {knob}: {size} }}))"));
-    let kind = format!("{:?}", op.kind);
     let (kind, params) = match op.kind {
-        IndexKind::Inverted => (&*kind, full_text::index_params(step, op)?),
-        _ if op.kind.is_vector() => ("Vector", vector::index_params(step, op)?),
-        _ => (
-            &*kind,
-            format!(
-                "let params = ScalarIndexParams::for_builtin(BuiltinIndexType::{kind}){};",
-                sized.unwrap_or_default()
-            ),
+        IndexKind::Inverted => ("Inverted".to_owned(), full_text::index_params(step, op)?),
+        IndexKind::Json => ("Scalar".to_owned(), scalar_params(op)),
+        kind if kind.is_vector() => ("Vector".to_owned(), vector::index_params(step, op)?),
+        kind => (format!("{kind:?}"), scalar_params(op)),
+    };
+    let (name, replace) = (text(&op.name), op.replace);
+    let subject = format!("&[{}], IndexType::{kind}", text(&op.column));
+    let builder = format!(
+        "dataset\n    .create_index_builder({subject}, &params)\n    .name({name}.into()){}",
+        if replace { "\n    .replace(true)" } else { "" }
+    );
+    let request = match op.segments {
+        Some(segments) => in_segments(op, segments, &builder),
+        None if op.untrained => format!("{builder}\n    .train(false)\n    .await?;"),
+        None => format!(
+            "dataset\n    .create_index({subject}, Some({name}.into()), &params, {replace})\n    \
+             .await?;"
         ),
     };
+    let covered = op.coverage(&step.before);
+    let covered = covered.map(|it| coverage(step, &op.name, it));
     Ok(format!(
-        "{params}\ndataset\n    \
-         .create_index(&[{}], IndexType::{kind}, Some({}.into()), &params, {})\n    .await?;",
-        text(&op.column),
-        text(&op.name),
-        op.replace
+        "{params}\n{request}{}",
+        covered.unwrap_or_default()
     ))
 }
 
-pub fn optimize(_: &Step, op: &OptimizeIndices) -> Result<String, Misfit> {
-    let options = match op.mode {
+fn scalar_params(op: &CreateIndex) -> String {
+    let plain = match op.kind {
+        IndexKind::Json => "new(\"json\".into())".to_owned(),
+        kind => format!("for_builtin(BuiltinIndexType::{kind:?})"),
+    };
+    let knobs = op.knobs().into_iter();
+    let knobs = knobs.map(|(knob, value)| format!("\"{knob}\": {value}"));
+    let knobs = match knobs.collect_vec() {
+        none if none.is_empty() => String::new(),
+        some => {
+            let call = group(".with_params(&json!({ ", some, " }))");
+            format!(
+                "\n{}",
+                indent(&call.replace(" \n", "\n").replace("\n }", "\n}"))
+            )
+        }
+    };
+    format!("let params = ScalarIndexParams::{plain}{knobs};")
+}
+
+fn every_second(is_partial: bool) -> &'static str {
+    if is_partial { ".step_by(2)" } else { "" }
+}
+
+fn in_segments(op: &CreateIndex, how: Segments, builder: &str) -> String {
+    let build = format!(
+        "let segment = {builder}\n    .fragments(group.to_vec())\n    .execute_uncommitted()\n    \
+         .await?;\nsegments.push(segment);"
+    );
+    let merge = match how.merged {
+        true => "let segments = vec![dataset.merge_existing_index_segments(segments).await?];\n",
+        false => "",
+    };
+    format!(
+        "let ids: Vec<_> = dataset.fragments().iter().map(|it| it.id as u32).collect();\n\
+         let mut segments = Vec::new();\nfor group in ids.chunks({}){} {{\n{}\n}}\n{merge}\
+         dataset.commit_existing_index_segments({}, {}, segments).await?;",
+        how.fragments,
+        every_second(how.partial),
+        indent(&build),
+        text(&op.name),
+        text(&op.column)
+    )
+}
+
+/// Asserted where the indices are.
+fn coverage(step: &Step, name: &Name, expected: Coverage) -> String {
+    if !step.checks.contains(&TableCheck::Indices) {
+        return String::new();
+    }
+    let none = match expected {
+        Coverage::Everything => "num_unindexed_fragments",
+        Coverage::Nothing => "num_indexed_fragments",
+    };
+    format!(
+        "\nlet statistics = dataset.index_statistics({}).await?;\n\
+         let statistics: serde_json::Value = statistics.parse().unwrap();\n\
+         assert_eq!(statistics[\"{none}\"], 0);",
+        text(name)
+    )
+}
+
+pub fn optimize(step: &Step, op: &OptimizeIndices) -> Result<String, Misfit> {
+    let request = match (op.stages, &options(op)[..]) {
+        (Stages::Together, [plain]) => format!("dataset.optimize_indices(&{plain}).await?;"),
+        (stages, chain) => {
+            let request = match stages {
+                Stages::Together => "dataset.optimize_indices(&options).await?;".to_owned(),
+                _ => in_stages(stages == Stages::Partial),
+            };
+            format!("let options = {};\n{request}", chain.join("\n    "))
+        }
+    };
+    let completed = op.completed(&step.before).into_iter();
+    let mut covered = completed.map(|name| coverage(step, name, Coverage::Everything));
+    Ok(request + &covered.join(""))
+}
+
+fn options(op: &OptimizeIndices) -> Vec<String> {
+    let mode = match op.mode {
         OptimizeMode::Auto => "new()".to_owned(),
         OptimizeMode::Append => "append()".to_owned(),
         OptimizeMode::Merge(segments) => format!("merge({segments})"),
         OptimizeMode::Retrain => "retrain()".to_owned(),
     };
-    Ok(format!(
-        "dataset.optimize_indices(&OptimizeOptions::{options}).await?;"
-    ))
+    let names = op.names.iter().map(|it| format!("{}.into()", text(it)));
+    let bound = |name, rows: Option<u32>| rows.map(|it| format!(".{name}(Some({it}))"));
+    let chain = [
+        Some(format!("OptimizeOptions::{mode}")),
+        (!op.names.is_empty()).then(|| call(".index_names", [group("vec![", names, "]")])),
+        bound("max_rows_per_task", op.task_rows),
+        bound("max_rows_per_segment", op.segment_rows),
+        (op.rebalance).then(|| ".with_partition_rebalancing()".to_owned()),
+    ];
+    chain.into_iter().flatten().collect()
+}
+
+fn in_stages(is_partial: bool) -> String {
+    format!(
+        "let plan = plan_optimize_indices(&dataset, &options).await?;
+let (mut built, mut merged) = (Vec::new(), Vec::new());
+for task in plan.tasks.iter(){} {{
+    built.extend(task.execute(&dataset).await?);
+}}
+for merge in &plan.merges {{
+    merged.extend(merge.execute(&dataset, &built).await?);
+}}
+commit_optimize_indices(&mut dataset, merged, &options).await?;",
+        every_second(is_partial)
+    )
 }
 
 pub fn drop(_: &Step, op: &DropIndex) -> Result<String, Misfit> {
     Ok(format!("dataset.drop_index({}).await?;", text(&op.name)))
 }
 
-pub fn prewarm(_: &Step, _: &Prewarm) -> Result<String, Misfit> {
-    Err(Misfit("PLACEHOLDER".to_owned()))
+pub fn prewarm(_: &Step, op: &Prewarm) -> Result<String, Misfit> {
+    let (mut set_up, mut arguments) = (String::new(), vec![text(&op.name)]);
+    let mut method = "dataset.prewarm_index".to_owned();
+    if op.last_segment {
+        set_up += &format!(
+            "let segments = dataset.load_indices_by_name({}).await?;\n\
+             let last = segments.last().unwrap().uuid;\n",
+            text(&op.name)
+        );
+        method += "_segments";
+        arguments.push("&[last]".to_owned());
+    }
+    if op.positions {
+        set_up += POSITIONS;
+        method += "_with_options";
+        arguments.push("&options".to_owned());
+    }
+    Ok(format!("{set_up}{}.await?;", call(&method, arguments)))
 }

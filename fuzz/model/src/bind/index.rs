@@ -1,15 +1,27 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! Binds the ops that create and drop indices.
+//! Binds the ops that create, optimize, load and drop indices.
 
 use rand::seq::{IndexedRandom, SliceRandom};
 use strum::IntoEnumIterator;
 
 use super::{Binder, unused_name};
 use crate::op::Op;
-use crate::op::index::{CreateIndex, DropIndex, IndexKind};
+use crate::op::index::{CreateIndex, DropIndex, IndexKind, JsonType, OptimizeIndices, Prewarm};
+use crate::swarm::one_of;
+use crate::table::paths;
 use crate::types::Name;
+
+/// The keys of the pool's documents, with the type that they mostly have.
+const JSON_KEYS: [(&str, JsonType); 4] = [
+    ("i", JsonType::Int),
+    ("f", JsonType::Float),
+    ("b", JsonType::Bool),
+    ("s", JsonType::String),
+];
+/// Each fragment gets a filter of this many items, whether or not it has the rows.
+const MOST_BLOOM_ITEMS: u32 = 1 << 18;
 
 impl Binder<'_> {
     /// Takes the op's own kind if the swarm has it and a column suits it, or else another.
@@ -21,15 +33,11 @@ impl Binder<'_> {
         index.unwrap_or_else(|| Op::Scan(self.plain_scan(None)))
     }
 
-    /// An index of the kind, with the options of `like`, if a column suits it.
+    /// An index of the kind, with the options of `like`, if a column or a nested field suits it.
     pub(super) fn index_of(&mut self, kind: IndexKind, like: &CreateIndex) -> Option<Op> {
         let table = self.table();
-        let suitable: Vec<_> = table
-            .schema
-            .iter()
-            .filter(|it| kind.suits(&it.ty))
-            .collect();
-        let column = suitable.choose(self.rng)?.name.clone();
+        let column = self.column(&paths(&table.schema), |it| kind.suits(&it.ty))?;
+        let column = column.name;
         let is_name_reused = like.replace || self.wants_bad_request();
         let reused = table.indices_on(&column).next().filter(|_| is_name_reused);
         let mut op = CreateIndex {
@@ -38,38 +46,88 @@ impl Binder<'_> {
             kind,
             size: like.size.filter(|_| kind.has_size()),
             replace: like.replace,
+            untrained: like.untrained,
+            segments: like.segments.filter(|_| !like.untrained),
             ..CreateIndex::default()
         };
-        if kind.is_vector() {
-            (op.metric, op.vector) = (like.metric, like.vector.clone());
-            self.vector_index(&mut op);
-        } else if kind == IndexKind::Inverted {
-            op.text = like.text.clone();
-            self.text_index(&mut op);
+        if let Some(segments) = &mut op.segments {
+            segments.partial &= reused.is_none();
+        }
+        match kind {
+            IndexKind::ZoneMap => op.seeds = like.seeds,
+            IndexKind::BloomFilter => op.size = op.size.map(|it| it.min(MOST_BLOOM_ITEMS)),
+            IndexKind::Json => self.json_index(&mut op, like),
+            IndexKind::Inverted => {
+                op.text = like.text.clone();
+                self.text_index(&mut op);
+            }
+            _ if kind.is_vector() => {
+                (op.metric, op.vector) = (like.metric, like.vector.clone());
+                self.vector_index(&mut op);
+            }
+            _ => {}
         }
         Some(Op::CreateIndex(op))
+    }
+
+    /// Unless the request is to be bad, one that Lance takes.
+    fn json_index(&mut self, op: &mut CreateIndex, like: &CreateIndex) {
+        let (table, is_bad) = (self.table(), self.wants_bad_request());
+        let mut keys = JSON_KEYS;
+        keys.shuffle(self.rng);
+        for (key, ty) in keys {
+            op.json = Some((key.to_owned(), ty));
+            if is_bad || op.holds_its_path(&table) {
+                break;
+            }
+        }
+        op.target = one_of(self.rng, &IndexKind::JSON_TARGETS);
+        if op.target == IndexKind::BTree && self.model.settings.stable_row_ids && !is_bad {
+            op.target = IndexKind::Bitmap;
+        }
+        op.size = like.size.filter(|_| op.target.has_size());
+        op.inferred = like.inferred && op.segments.is_none();
+        if let Some(segments) = &mut op.segments {
+            segments.merged &= is_bad;
+        }
     }
 
     fn new_index_name(&self) -> Name {
         unused_name("i", |name| self.model.table.index(name).is_some())
     }
 
+    /// The name of an index, or as a bad request of none.
+    fn index_name(&mut self) -> Option<Name> {
+        match self.wants_bad_request() {
+            true => Some(self.new_index_name()),
+            false => Some(self.table().indices.choose(self.rng)?.name.clone()),
+        }
+    }
+
     pub(super) fn drop_index(&mut self) -> Op {
-        let table = self.table();
-        let name = match (self.wants_bad_request(), table.indices.choose(self.rng)) {
-            (true, _) => self.new_index_name(),
-            (false, Some(index)) => index.name.clone(),
-            (false, None) => return self.create_index(CreateIndex::default()),
+        match self.index_name() {
+            Some(name) => Op::DropIndex(DropIndex { name }),
+            None => self.create_index(CreateIndex::default()),
+        }
+    }
+
+    pub(super) fn prewarm(&mut self, op: Prewarm) -> Op {
+        let Some(name) = self.index_name() else {
+            return self.create_index(CreateIndex::default());
         };
-        Op::DropIndex(DropIndex { name })
+        let kind = self.model.table.index(&name).map(|it| it.kind);
+        Op::Prewarm(Prewarm {
+            name,
+            last_segment: op.last_segment && kind.is_some(),
+            positions: op.positions && kind == Some(IndexKind::Inverted),
+        })
     }
 
-    pub(super) fn prewarm(&mut self, _: crate::op::index::Prewarm) -> crate::op::Op {
-        // PLACEHOLDER
-        crate::op::Op::Scan(self.plain_scan(None))
-    }
-
-    pub(super) fn optimize_indices(&mut self, _: crate::op::index::OptimizeIndices) -> Op {
-        Op::OptimizeIndices(Default::default())
+    pub(super) fn optimize_indices(&mut self, mut op: OptimizeIndices) -> Op {
+        let (table, count) = (self.table(), op.names.len());
+        op.names = table.indices.iter().map(|it| it.name.clone()).collect();
+        op.names.shuffle(self.rng);
+        op.names.truncate(count);
+        Op::OptimizeIndices(op)
     }
 }

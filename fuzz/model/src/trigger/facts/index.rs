@@ -4,7 +4,9 @@
 //! The facts of index ops.
 
 use super::Summary;
-use crate::op::index::{CreateIndex, DropIndex, IndexKind, OptimizeIndices, OptimizeMode, Prewarm};
+use crate::op::index::{
+    CreateIndex, DropIndex, IndexKind, OptimizeIndices, OptimizeMode, Prewarm, Stages,
+};
 use crate::table::{Index, Table};
 
 impl Summary {
@@ -15,6 +17,26 @@ impl Summary {
         );
         self.note("small zones", op.size.is_some());
         self.note("replaces", op.replace && table.index(&op.name).is_some());
+        self.note("size zero", op.size == Some(0));
+        self.note("huge size", op.size.is_some_and(|it| it > u16::MAX.into()));
+        self.note("untrained", op.untrained);
+        self.note("nested index", op.column.is_nested());
+        self.note("seeds", op.seeds == Some(true));
+        self.note("no seeds", op.seeds == Some(false));
+        self.note("inferred type", op.inferred);
+        self.note(
+            &format!("{:?} target", op.target),
+            op.target != IndexKind::default(),
+        );
+        let mut others = table.indices_on(&op.column);
+        self.imply("another index", others.any(|it| it.name != op.name));
+        if let Some(segments) = op.segments {
+            self.note("segments", true);
+            self.note("merged segments", segments.merged);
+            self.note("partial segments", segments.partial);
+            // The summary of a run then shows the distributed builds of each kind.
+            self.imply(&format!("{:?} segments", op.kind), true);
+        }
         match op.kind {
             IndexKind::Inverted => self.text_index(op),
             kind if kind.is_vector() => self.vector_index(op),
@@ -26,12 +48,22 @@ impl Summary {
         self.note("appends", op.mode == OptimizeMode::Append);
         self.note("merges", matches!(op.mode, OptimizeMode::Merge(_)));
         self.note("retrains", op.mode == OptimizeMode::Retrain);
+        self.note("named indices", !op.names.is_empty());
+        self.note("bounded", op.is_bounded());
+        self.note("bounded segments", op.segment_rows.is_some());
+        self.note("rebalances", op.rebalance);
+        self.note("staged", op.stages != Stages::Together);
+        self.note("partial results", op.stages == Stages::Partial);
     }
 
     pub(super) fn drop_index(&mut self, _: &DropIndex, _: &Table) {}
 
-    pub(super) fn prewarm(&mut self, _: &Prewarm, _: &Table) {
-        // PLACEHOLDER
+    pub(super) fn prewarm(&mut self, op: &Prewarm, table: &Table) {
+        self.note("one segment", op.last_segment);
+        self.note("loads positions", op.positions);
+        if let Some(index) = table.index(&op.name) {
+            self.on(&index.column, ["prewarmed"]);
+        }
     }
 }
 
