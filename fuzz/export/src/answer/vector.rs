@@ -1,50 +1,82 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! The right neighbours.
+//! What may be asserted of the neighbours that a search returns.
 
 use itertools::Itertools;
-use lance_fuzz_model::check::{read, vector};
+use lance_fuzz_model::check::vector::promise::Recall;
+use lance_fuzz_model::check::vector::ranking::{Candidate, Ranking, is_in_range};
 use lance_fuzz_model::expect::Misfit;
 use lance_fuzz_model::op::vector::Nearest;
-use lance_fuzz_model::table::{Table, locate};
+use lance_fuzz_model::table::Table;
 use lance_fuzz_model::value::Row;
 
+/// The answer to one query.
 pub struct Neighbours {
     /// Every row that may be in the result.
     pub rows: Vec<Row>,
-    /// The true distances of the nearest usable vectors, at most `k`, rising.
-    pub distances: Vec<f64>,
+    /// Their true distances, NaN where there is none. Empty if Lance may report estimates.
+    pub distances: Vec<f32>,
+    /// A row may have an infinite distance in place of its own.
+    pub may_not_score: bool,
+    /// The fewest rows that the result may have.
+    pub least: usize,
+    /// The farthest that the nearest row may be, then the second, and so on.
+    pub limits: Vec<f32>,
+    /// The limits are the very distances of the result, which makes `distances` needless.
+    pub is_exact: bool,
     pub tolerance: f64,
-    /// A vector has no defined distance, and Lance may rank it anywhere or leave it out.
-    pub has_unusable: bool,
 }
 
 impl Neighbours {
-    /// Whether the result must be exactly `rows`, since no tie is left to Lance.
-    pub fn is_exact(&self) -> bool {
-        !self.has_unusable && self.rows.len() == self.distances.len()
+    /// The most rows that the result may have.
+    pub fn most(&self, op: &Nearest) -> usize {
+        self.rows.len().min(op.k as usize)
     }
 }
 
-pub fn nearest(table: &Table, op: &Nearest) -> Result<Neighbours, Misfit> {
-    let (at, field) = locate(&table.schema, &op.column)?;
-    let truth = |row: &Row| vector::distance(op, &field.ty, &row[at]);
-    let candidates = read::passing(table, op.filter.as_ref()).filter(|row| !row[at].is_null());
-    let mut rows = candidates.cloned().collect_vec();
-    let usable = rows.iter().filter_map(truth).collect_vec();
-    let has_unusable = usable.len() < rows.len();
-    let slack = usable.iter().map(|it| it.slack).fold(1e-5, f64::max);
-    let tolerance = format!("{:.0e}", 2.0 * slack).parse().unwrap_or(slack);
-    let rising = usable.iter().map(|it| it.value).sorted_by(f64::total_cmp);
-    let rounded = rising.map(|it| (it * 1e6).round() / 1e6);
-    let distances = rounded.take(op.k as usize).collect_vec();
-    let reach = distances.last().map_or(0.0, |last| last + tolerance);
-    rows.retain(|row| truth(row).is_none_or(|it| it.value <= reach));
-    Ok(Neighbours {
-        rows,
-        distances,
-        tolerance,
-        has_unusable,
-    })
+/// One for each query of a batch, or else just one.
+pub fn nearest(table: &Table, op: &Nearest) -> Result<Vec<Neighbours>, Misfit> {
+    Ok(Ranking::all(table, op, true)?
+        .iter()
+        .map(neighbours)
+        .collect())
+}
+
+fn neighbours(ranking: &Ranking) -> Neighbours {
+    let promise = ranking.promise;
+    let admitted = ranking
+        .candidates
+        .iter()
+        .filter(|it| ranking.admits(it.truth));
+    let admitted = admitted.collect_vec();
+    let slacks = admitted.iter().filter_map(|it| Some(it.truth?.slack));
+    let slack = slacks.fold(1e-5, f64::max);
+    let owed = ranking.owed().map(|(_, truth)| truth).enumerate();
+    let owed =
+        owed.take_while(|(rank, it)| *rank < ranking.places_within(ranking.rival_limit(*it)));
+    let owed = owed.map(|(_, truth)| rounded(truth.value)).collect_vec();
+    let is_sure = |it: &&Candidate| it.truth.is_some_and(|it| is_in_range(ranking.op, it));
+    let is_exact =
+        promise.recall == Recall::Best && !ranking.op.postfilter && admitted.iter().all(is_sure);
+    let distances = (admitted
+        .iter()
+        .filter(|_| promise.has_true_distances && !is_exact))
+    .map(|it| it.truth.map_or(f32::NAN, |truth| rounded(truth.value)));
+    Neighbours {
+        rows: admitted.iter().map(|it| it.row.clone()).collect(),
+        distances: distances.collect(),
+        may_not_score: promise.may_not_score,
+        least: owed.len(),
+        limits: match promise.recall {
+            Recall::Best => owed,
+            _ => Vec::new(),
+        },
+        is_exact,
+        tolerance: format!("{:.0e}", 2.0 * slack).parse().unwrap_or(slack),
+    }
+}
+
+fn rounded(distance: f64) -> f32 {
+    ((distance * 1e6).round() / 1e6) as f32
 }

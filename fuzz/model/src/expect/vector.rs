@@ -5,54 +5,172 @@
 
 use super::read::query;
 use super::{Expectation, Misfit, fits, refusal};
-use crate::check::vector::{LARGEST_ELEMENT, usable};
+use crate::check::vector::distance::{check_vector, usable, vectors};
+use crate::check::vector::promise::answering;
+use crate::check::vector::ranking::locate;
 use crate::limits::MAX_FAN_OUT;
-use crate::op::vector::{Metric, Nearest};
+use crate::op::index::IndexKind;
+use crate::op::vector::{Metric, Nearest, Probes, Shape, VectorOptions, has_codebook, has_graph};
 use crate::table::{Index, Table};
-use crate::types::Type;
 use crate::value::Value;
 
-/// Adds what may happen when the index is built or optimized.
+/// The defaults of `HnswBuildParams`.
+const M: u32 = 20;
+const EF_CONSTRUCTION: u32 = 150;
+/// For each vector of a multivector query, an index is asked for this many times `k`.
+const MULTIVECTOR_FETCH: u64 = 10;
+
+/// Adds what may happen when the index is built or optimized. An index with too few rows to train
+/// is only noted down, so a bad option may be refused at either time.
 pub fn training(
     table: &Table,
     index: &Index,
     expectation: Expectation,
 ) -> Result<Expectation, Misfit> {
-    let partitions = index.size.unwrap_or(1);
+    let (_, shape) = locate(table, &index.column)?;
+    let (options, kind) = (&index.vector, index.kind);
+    check_options(index, shape)?;
+    let is_unsuitable =
+        !shape.has_metric(index.metric) || (shape.is_multi && index.metric != Metric::Cosine);
+    let has_bad_bits = match kind {
+        IndexKind::IvfRq => !(1..=9).contains(&options.rq_bits()),
+        _ => ![4, 8].contains(&options.pq_bits()),
+    };
+    let parts = options.pq_parts(shape);
+    let has_bad_parts = !shape.dimension.is_multiple_of(parts)
+        || (options.pq_bits() == 4 && !parts.is_multiple_of(2));
+    let m = options.m.unwrap_or(M);
+    let has_bad_graph = m < 4
+        || options.ef_construction.unwrap_or(EF_CONSTRUCTION) < m
+        || options.max_level == Some(0);
+    let has_zero = |values: [Option<u32>; 2]| values.contains(&Some(0));
+    Ok(expectation
+        .may_refuse(is_unsuitable, refusal::VECTOR_METRIC)
+        .may_refuse(
+            has_zero([index.size, options.partition_rows]),
+            refusal::NO_PARTITIONS,
+        )
+        .may_refuse(
+            has_zero([options.sample_rate, options.iterations]),
+            refusal::NO_TRAINING,
+        )
+        .may_refuse(has_bad_bits, refusal::CODE_BITS)
+        .may_refuse(has_codebook(kind) && has_bad_parts, refusal::SUB_VECTORS)
+        .may_refuse(has_bad_graph, refusal::GRAPH_OPTIONS)
+        .may_refuse(lacks_vectors(table, index, shape), refusal::TOO_FEW_VECTORS))
+}
+
+fn check_options(index: &Index, shape: Shape) -> Result<(), Misfit> {
+    let (options, kind) = (&index.vector, index.kind);
     fits!(
-        partitions <= MAX_FAN_OUT,
+        index.size.unwrap_or(1).max(options.centroids.len() as u32) <= MAX_FAN_OUT,
         "a vector index has at most {MAX_FAN_OUT} partitions"
     );
-    let vectors = table
-        .cells(&index.column)
-        .filter_map(|it| usable(it, index.metric));
-    Ok(expectation.may_refuse(
-        vectors.count() < partitions as usize,
-        refusal::TOO_FEW_VECTORS,
-    ))
+    let layouts = [
+        index.size.is_some(),
+        options.partition_rows.is_some(),
+        !options.centroids.is_empty(),
+    ];
+    fits!(
+        layouts.iter().filter(|it| **it).count() <= 1,
+        "a vector index has just one of size, partition_rows and centroids"
+    );
+    (options.centroids.iter()).try_for_each(|it| check_vector(it, shape))?;
+    let VectorOptions {
+        bits,
+        m,
+        ef_construction,
+        max_level,
+        ..
+    } = *options;
+    fits!(
+        has_codebook(kind) || !(options.codebook || options.sub_vectors.is_some()),
+        "only PQ has a codebook and sub-vectors"
+    );
+    fits!(
+        has_codebook(kind) || kind == IndexKind::IvfRq || bits.is_none(),
+        "only PQ and RQ have a number of bits"
+    );
+    fits!(
+        has_graph(kind) || m.or(ef_construction).or(max_level).is_none(),
+        "only HNSW has m, ef_construction and max_level"
+    );
+    fits!(
+        bits.max(max_level).unwrap_or(0) <= u8::MAX.into(),
+        "bits and max_level are at most 255"
+    );
+    fits!(
+        !options.codebook || options.pq_bits() <= 8,
+        "a given codebook has at most 8 bits"
+    );
+    Ok(())
+}
+
+/// Given centroids and a given codebook do not help when the index is trained again.
+fn lacks_vectors(table: &Table, index: &Index, shape: Shape) -> bool {
+    let options = &index.vector;
+    let held = || (table.cells(&index.column)).flat_map(|cell| vectors(shape, cell));
+    let usable = held().filter_map(|it| usable(it, index.metric)).count();
+    let partitions = match options.partition_rows {
+        Some(rows) => table.rows.len() / rows.max(1) as usize,
+        None => index.size.map_or(options.centroids.len(), |it| it as usize),
+    };
+    // Lance counts the vectors before it trains PQ, but not the usable ones.
+    let is_miscounted = has_codebook(index.kind) && usable < held().count();
+    usable < partitions.max(1) || (is_miscounted && usable < 1 << options.pq_bits().min(32))
 }
 
 pub fn nearest(table: &Table, op: &Nearest) -> Result<Expectation, Misfit> {
-    let ty = &table.field(&op.column)?.ty;
+    let (_, shape) = locate(table, &op.column)?;
+    check_query(table, op, shape)?;
+    let fetched = match shape.is_multi {
+        true => u64::from(op.k) * MULTIVECTOR_FETCH,
+        false => op.fetched(),
+    };
+    let is_indexed = answering(table, op).next().is_some();
+    let is_walked = answering(table, op).any(|index| has_graph(index.kind));
+    let is_ef_small = op.ef.is_some_and(|ef| u64::from(ef) < fetched);
+    Ok(query(table, &[], op.filter.as_ref())?
+        .may_refuse(
+            is_indexed && op.probes == Probes::Only(0),
+            refusal::NO_PROBES,
+        )
+        .may_refuse(is_indexed && op.refine == Some(0), refusal::NO_REFINE)
+        .may_refuse(is_walked && is_ef_small, refusal::SMALL_EF)
+        .must_refuse(!shape.has_metric(op.metric), refusal::VECTOR_METRIC)
+        .must_refuse(
+            matches!(op.probes, Probes::Effort(101..)),
+            refusal::SEARCH_EFFORT,
+        )
+        .must_refuse(op.k == 0, refusal::NO_NEIGHBOURS))
+}
+
+fn check_query(table: &Table, op: &Nearest, shape: Shape) -> Result<(), Misfit> {
     fits!(
-        ty.dimension() == Some(op.query.len()),
-        "a query of {} numbers does not fit {} {ty}",
-        op.query.len(),
+        op.more.len() < MAX_FAN_OUT as usize,
+        "a query has at most {MAX_FAN_OUT} vectors"
+    );
+    for vector in op.vectors() {
+        check_vector(vector, shape)?;
+        let cell = Value::List(vector.iter().map(|it| Value::float((*it).into())).collect());
+        fits!(
+            shape.is_binary() || usable(&cell, op.metric).is_some(),
+            "the zero vector has no cosine distance"
+        );
+    }
+    fits!(
+        op.lower.iter().chain(&op.upper).all(|it| it.is_finite()),
+        "the bounds of a distance are finite"
+    );
+    fits!(
+        op.filter.is_some() || !op.postfilter,
+        "a postfilter needs a filter"
+    );
+    fits!(
+        !op.indexed_only
+            || (shape.has_metric(op.metric) && table.indices_on(&op.column).next().is_some()),
+        "indexed_only needs an index on {}, and a metric that suits it",
         op.column
     );
-    let is_plain = |number: &f32| {
-        let number = f64::from(*number);
-        let value = Value::float(number);
-        number.abs() <= LARGEST_ELEMENT && Type::Float16.admit(&value) == Ok(value)
-    };
-    fits!(
-        op.query.iter().all(is_plain),
-        "a query's numbers are exact in 16 bits, and at most {LARGEST_ELEMENT} in size"
-    );
-    fits!(
-        op.metric != Metric::Cosine || op.query.iter().any(|number| *number != 0.0),
-        "the zero vector has no cosine distance"
-    );
-    fits!((1..=MAX_FAN_OUT).contains(&op.k), "k is 1 to {MAX_FAN_OUT}");
-    query(table, &[], op.filter.as_ref())
+    Ok(())
 }

@@ -6,6 +6,54 @@
 use super::ErrorKind::*;
 use super::{Refusal, refusal};
 
-/// k-means needs a usable vector for each partition (`lance-index/src/vector/kmeans.rs`).
+/// k-means needs a usable vector for each centroid (`lance-index/src/vector/kmeans.rs`).
 pub const TOO_FEW_VECTORS: Refusal =
     refusal("too few vectors are usable", &[Unprocessable], "train");
+/// `validate_distance_type_for`; an index of multivectors takes only cosine.
+pub const VECTOR_METRIC: Refusal = refusal(
+    "the metric does not suit the vectors",
+    &[InvalidInput, Index],
+    "support",
+);
+/// `lance/src/index/vector/ivf.rs`, for both.
+pub const NO_PARTITIONS: Refusal = refusal(
+    "an index needs a partition, and a partition needs rows",
+    &[InvalidInput],
+    "partition",
+);
+pub const NO_TRAINING: Refusal = refusal(
+    "k-means needs a sample and an iteration",
+    &[InvalidInput],
+    "sample_rate",
+);
+/// `lance-index/src/vector/pq.rs` and `bq.rs`.
+pub const CODE_BITS: Refusal = refusal(
+    "a PQ code has 4 or 8 bits, and an RQ code 1 to 9",
+    &[InvalidInput, Index],
+    "num_bits",
+);
+/// `lance-index/src/vector/pq.rs`.
+pub const SUB_VECTORS: Refusal = refusal(
+    "sub-vectors divide the dimension, and their codes fill whole bytes",
+    &[InvalidInput, Index],
+    "num_sub_vectors",
+);
+/// `HnswBuildParams::validate`.
+pub const GRAPH_OPTIONS: Refusal = refusal(
+    "a graph needs a level, an m of at least 4, and an ef_construction of at least m",
+    &[InvalidInput],
+    "hnswbuildparams",
+);
+
+/// `Scanner::nearest`.
+pub const NO_NEIGHBOURS: Refusal = refusal("k is zero", &[InvalidInput], "k must be");
+/// `Scanner::search_effort`.
+pub const SEARCH_EFFORT: Refusal = refusal("the effort is above 1", &[InvalidInput], "effort");
+/// Only a search through an index looks at these three.
+pub const NO_PROBES: Refusal = refusal("no partition is probed", &[InvalidInput], "nprobes");
+pub const NO_REFINE: Refusal = refusal("the refine factor is zero", &[InvalidInput], "refine");
+pub const SMALL_EF: Refusal = refusal(
+    "ef is less than the rows to fetch",
+    &[Index, Execution, External],
+    "ef must be",
+);

@@ -4,21 +4,79 @@
 //! The facts of vector indices and searches.
 
 use super::Summary;
+use crate::check::vector::promise::answering;
+use crate::check::vector::ranking::locate;
 use crate::op::index::CreateIndex;
-use crate::op::vector::{Metric, Nearest};
+use crate::op::vector::{Approx, Metric, Nearest, Probes};
 use crate::table::Table;
+
+/// No table of a case has this many rows.
+const HUGE: u32 = 1_000_000;
 
 impl Summary {
     fn metric(&mut self, metric: Metric) {
         self.note(&format!("{metric:?}"), metric != Metric::L2);
     }
 
-    pub(super) fn vector_index(&mut self, op: &CreateIndex) {
-        self.metric(op.metric);
+    /// That the option is set, or better, that it is degenerate.
+    fn vector_option(&mut self, name: &str, value: Option<u32>) {
+        self.note(name, value.is_some());
+        self.note(&format!("zero {name}"), value == Some(0));
+        self.note(&format!("huge {name}"), value >= Some(HUGE));
     }
 
-    pub(super) fn nearest(&mut self, op: &Nearest, _: &Table) {
+    pub(super) fn vector_index(&mut self, op: &CreateIndex) {
+        let options = &op.vector;
+        self.metric(op.metric);
+        self.note("given centroids", !options.centroids.is_empty());
+        self.note("given codebook", options.codebook);
+        self.note("4 bits", options.bits == Some(4));
+        for (name, value) in [
+            ("partition rows", options.partition_rows),
+            ("sample rate", options.sample_rate),
+            ("iterations", options.iterations),
+            ("bits", options.bits),
+            ("sub-vectors", options.sub_vectors),
+            ("graph edges", options.m),
+            ("ef_construction", options.ef_construction),
+            ("graph levels", options.max_level),
+        ] {
+            self.vector_option(name, value);
+        }
+    }
+
+    pub(super) fn nearest(&mut self, op: &Nearest, table: &Table) {
         self.on(&op.column, ["searched"]);
         self.metric(op.metric);
+        if let Ok((_, shape)) = locate(table, &op.column) {
+            self.imply(&format!("{} vectors", shape.item), true);
+            self.note("multivector", shape.is_multi);
+            self.note("several query vectors", !op.more.is_empty());
+            self.imply("batch of queries", op.is_batch(shape));
+        }
+        self.note("nested vector", op.column.is_nested());
+        self.imply(
+            "through a vector index",
+            answering(table, op).next().is_some(),
+        );
+        self.imply("vector prefilter", op.filter.is_some() && !op.postfilter);
+        self.note("vector postfilter", op.postfilter);
+        self.note("distance range", op.has_range());
+        self.imply("lower bound", op.lower.is_some());
+        self.imply("upper bound", op.upper.is_some());
+        self.imply("k of 1", op.k == 1);
+        self.note("zero k", op.k == 0);
+        self.note("huge k", op.k >= HUGE);
+        self.note("adaptive probes", op.probes.is_adaptive());
+        self.note("search effort", op.probes.effort().is_some());
+        self.vector_option(
+            "probes",
+            op.probes.count().filter(|_| op.probes != Probes::All),
+        );
+        self.vector_option("refine", op.refine);
+        self.vector_option("ef", op.ef);
+        self.note("fast mode", op.approx == Approx::Fast);
+        self.note("accurate mode", op.approx == Approx::Accurate);
+        self.note("indexed vectors only", op.indexed_only);
     }
 }

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Each promise of a vector search passes on what Lance does, and fires when that is sabotaged.
+
+use lance_fuzz_model::finding::Check;
+use lance_fuzz_tests::{case, replay};
+use rstest::rstest;
+
+const CREATE: &str = r#"Create(
+    schema: [
+        (name: "id", type: Int32),
+        (name: "v", type: FixedSizeList(Float32, 8)),
+        (name: "b", type: FixedSizeList(UInt8, 1)),
+        (name: "m", type: List(FixedSizeList(Float32, 2))),
+    ],
+    rows: [
+        [1, [1, 0, 0, 0, 0, 0, 0, 0], [1], [[1, 0], [0, 1]]],
+        [2, [0, 2, 0, 0, 0, 0, 0, 0], [3], [[1, 1]]],
+        [3, [0, 0, -4, 0, 0, 0, 0, 0], [15], [[-1, 0]]],
+        [4, [0, 0, 0, 8, 0, 0, 0, 0], [255], None],
+    ],
+    file_rows: 2)"#;
+const ZERO: &str = "[0, 0, 0, 0, 0, 0, 0, 0]";
+
+fn index(kind: &str) -> String {
+    let codebook = kind.ends_with("Pq");
+    format!(
+        r#"CreateIndex(name: "i", column: "v", kind: {kind},
+            vector: (centroids: [{ZERO}], codebook: {codebook}))"#
+    )
+}
+
+fn nearest(options: &str) -> String {
+    format!(r#"Nearest(column: "v", query: {ZERO}, {options})"#)
+}
+
+#[rstest]
+fn plans_use_each_kind(
+    #[values(
+        "IvfFlat",
+        "IvfPq",
+        "IvfSq",
+        "IvfRq",
+        "IvfHnswFlat",
+        "IvfHnswPq",
+        "IvfHnswSq"
+    )]
+    kind: &str,
+) {
+    let (finding, stats) = replay(&case(&[CREATE, &index(kind), &nearest("k: 2")]), "");
+    assert_eq!(finding, None);
+    assert_eq!(stats.index_uses.get(kind), Some(&1));
+}
+
+#[rstest]
+#[case::postfilter(nearest(r#"k: 3, filter: Ne("id", 1), postfilter: true"#))]
+#[case::range(nearest("k: 3, lower: 4.0, upper: 64.0"))]
+#[case::batch(nearest("k: 2, more: [[0, 0, 0, 8, 0, 0, 0, 0]]"))]
+#[case::hamming(r#"Nearest(column: "b", query: [0], k: 3, metric: Hamming)"#.into())]
+#[case::multivector(r#"Nearest(column: "m", query: [1, 0], more: [[0, 1]], k: 3, metric: Cosine)"#.into())]
+fn each_form_is_checked(#[case] query: String) {
+    let case = case(&[CREATE, &query]);
+    assert_eq!(replay(&case, "").0, None);
+    for (sabotage, symptom) in [
+        ("lose_row", "missing row"),
+        ("extra_row", "extra row"),
+        ("misorder", "wrong order"),
+        ("wrong_distance", "wrong cell"),
+    ] {
+        let finding = replay(&case, &format!("{sabotage}@search.nearest")).0;
+        let finding = finding.unwrap_or_else(|| panic!("{sabotage} went unnoticed"));
+        assert_eq!(finding.check, Check::Nearest);
+        assert_eq!(finding.symptom.to_string(), symptom);
+    }
+}
+
+#[rstest]
+#[case::zero_k("IvfFlat", "k: 0")]
+#[case::effort("IvfFlat", "k: 1, probes: Effort(101)")]
+#[case::metric("IvfFlat", "k: 1, metric: Hamming")]
+#[case::zero_refine("IvfSq", "k: 1, refine: 0")]
+#[case::small_ef("IvfHnswFlat", "k: 2, ef: 1")]
+fn a_bad_search_is_refused(#[case] kind: &str, #[case] options: &str) {
+    let (finding, stats) = replay(&case(&[CREATE, &index(kind), &nearest(options)]), "");
+    assert_eq!(finding, None);
+    assert_eq!(stats.ops["search.nearest"].refused, 1);
+}
