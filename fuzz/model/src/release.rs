@@ -28,3 +28,14 @@ fn major() -> u32 {
 pub fn orders_negative_nan_lowest() -> bool {
     major() <= 14
 }
+
+/// Up to 14, -0.0 is below 0.0 where one column is compared with another. From 15 on they are equal.
+pub fn tells_zeros_of_columns_apart() -> bool {
+    major() <= 14
+}
+
+/// From 15 on, `json_get_bool` converts numbers, and `json_array_length` of what is no array is
+/// NULL instead of 0.
+pub fn has_lenient_json() -> bool {
+    major() >= 15
+}
