@@ -17,6 +17,7 @@ pub mod describe;
 pub mod expect;
 pub mod expr;
 pub mod finding;
+pub mod full_text;
 pub mod generate;
 pub mod limits;
 pub mod mutate;

@@ -21,6 +21,7 @@ pub struct Table {
     pub version: FileVersion,
     /// A compaction may have left the indices to catch up later.
     pub has_deferred_remap: bool,
+    pub drifts: crate::full_text::history::Drifts,
 }
 
 /// An index is known by the request that built it.

@@ -126,6 +126,15 @@ impl Model {
     }
 
     pub fn expect(&self, op: &Op) -> Result<Expectation, Misfit> {
+        let expectation = self.dispatch(op)?;
+        Ok(crate::full_text::history::track(
+            &self.table,
+            op,
+            expectation,
+        ))
+    }
+
+    fn dispatch(&self, op: &Op) -> Result<Expectation, Misfit> {
         let table = &*self.table;
         fits!(
             table.exists() != matches!(op, Op::Create(_)),

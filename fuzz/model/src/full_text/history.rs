@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! How each inverted index differs from one that was just built.
+//!
+//! Hits never depend on this. Scores do, and so does a cap on fuzzy terms, since an index keeps
+//! the words of deleted rows and does not count those of rows that it has not seen.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use crate::expect::Expectation;
+use crate::op::Op;
+use crate::op::index::IndexKind;
+use crate::table::Table;
+use crate::types::Name;
+use crate::value::Value;
+
+/// By the name of the index.
+pub type Drifts = BTreeMap<Name, Drift>;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Drift {
+    /// Some rows may not be indexed.
+    pub is_behind: bool,
+    /// Cells of rows that may have been deleted or rewritten since they were indexed.
+    pub gone: Arc<BTreeSet<Value>>,
+}
+
+/// Adds what the op does to the inverted indices to its effect.
+pub fn track(before: &Table, op: &Op, mut expectation: Expectation) -> Expectation {
+    if let Some(effect) = &mut expectation.success
+        && !op.kind().is_query()
+        && !matches!(op, Op::Restore(_))
+    {
+        let after = effect.table.as_deref().unwrap_or(before);
+        let drifts = drifts(before, op, after);
+        if drifts != after.drifts {
+            let table = effect.table.get_or_insert_with(|| Arc::new(before.clone()));
+            Arc::make_mut(table).drifts = drifts;
+        }
+    }
+    expectation
+}
+
+fn drifts(before: &Table, op: &Op, after: &Table) -> Drifts {
+    let mut drifts = Drifts::new();
+    for index in &after.indices {
+        if index.kind != IndexKind::Inverted {
+            continue;
+        }
+        let mut drift = before.drifts.get(&index.name).cloned().unwrap_or_default();
+        let is_resized = before.rows.len() != after.rows.len();
+        let rewrites = matches!(op, Op::Update(_) | Op::MergeInsert(_));
+        match op {
+            Op::CreateIndex(op) if op.name == index.name => drift = Drift::default(),
+            Op::OptimizeIndices(_) => drift.is_behind = false,
+            Op::Append(_) => drift.is_behind |= is_resized,
+            _ if rewrites || is_resized => {
+                drift.is_behind |= rewrites;
+                Arc::make_mut(&mut drift.gone).extend(before.cells(&index.column).cloned());
+            }
+            _ => {}
+        }
+        drifts.insert(index.name.clone(), drift);
+    }
+    drifts
+}
