@@ -53,8 +53,15 @@ fn drifts(before: &Table, op: &Op, after: &Table) -> Drifts {
         let is_resized = before.rows.len() != after.rows.len();
         let rewrites = matches!(op, Op::Update(_) | Op::MergeInsert(_));
         match op {
-            Op::CreateIndex(op) if op.name == index.name => drift = Drift::default(),
-            Op::OptimizeIndices(_) => drift.is_behind = false,
+            Op::CreateIndex(op) if op.name == index.name => {
+                drift = Drift {
+                    is_behind: op.untrained || op.segments.is_some_and(|it| it.partial),
+                    ..Drift::default()
+                };
+            }
+            Op::OptimizeIndices(op) => {
+                drift.is_behind &= !op.completed(before).contains(&&index.name);
+            }
             Op::Append(_) => drift.is_behind |= is_resized,
             _ if rewrites || is_resized => {
                 drift.is_behind |= rewrites;

@@ -49,7 +49,11 @@ impl Binder<'_> {
     /// A document in place of a string from the pool, in some cases.
     pub(super) fn document(&mut self) -> Option<Value> {
         let is_searched = self.swarm.allows(OpKind::Search) || self.swarm.allows(OpKind::Match);
-        let share = if is_searched { 0.5 } else { 0.1 };
+        let share = match self.swarm.chain {
+            Some(IndexKind::Inverted) => 0.9,
+            None if is_searched => 0.5,
+            _ => 0.15,
+        };
         if !self.swarm.has("documents", share) || self.chance(0.05) {
             return None;
         }

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! The checks of full-text searches fire when sabotaged, and allow what Lance may choose.
+
+use lance_fuzz_model::finding::Check;
+use lance_fuzz_model::symptom::Symptom;
+use lance_fuzz_tests::{case, replay};
+use rstest::rstest;
+
+const CREATE: &str = r#"Create(
+    schema: [(name: "id", type: Int32), (name: "s", type: Utf8)],
+    rows: [[1, "cat"], [2, "a cat"], [3, "a cat sat on a cot"], [4, "bat"], [5, None]])"#;
+const INDEX: &str =
+    r#"CreateIndex(name: "i", column: "s", kind: Inverted, text: (positions: true))"#;
+const APPEND: &str = r#"Append(columns: ["id", "s"], rows: [[6, "cat cat dog"], [7, "dog"]])"#;
+const DELETE: &str = r#"Delete(filter: Eq("id", 4))"#;
+const WORDS: &str = r#"Search(query: Words(column: "s", words: "cat"))"#;
+const PHRASE: &str = r#"Search(query: Phrase(column: "s", words: "a cat"))"#;
+const FUZZY: &str = r#"Search(query: Words(column: "s", words: "cut", fuzzy: (edits: 1)))"#;
+const BEST: &str = r#"Search(query: Words(column: "s", words: "cat"), limit: 2)"#;
+
+#[rstest]
+#[case(&[WORDS], "lose_row", Check::TextMatch, Symptom::MissingRow)]
+#[case(&[PHRASE], "extra_row", Check::TextMatch, Symptom::ExtraRow)]
+#[case(&[DELETE, FUZZY], "lose_row", Check::TextMatch, Symptom::MissingRow)]
+#[case(&[APPEND, WORDS], "stale_value", Check::TextMatch, Symptom::WrongCell)]
+#[case(&[WORDS], "wrong_distance", Check::Ranking, Symptom::WrongCell)]
+#[case(&[APPEND, "OptimizeIndices()", PHRASE], "wrong_distance", Check::Ranking, Symptom::WrongCell)]
+#[case(&[BEST], "lose_row", Check::Ranking, Symptom::MissingRow)]
+#[case(&[BEST], "extra_row", Check::Ranking, Symptom::ExtraRow)]
+#[case(&[BEST], "misorder", Check::Ranking, Symptom::WrongOrder)]
+#[case(&[APPEND, BEST], "wrong_distance", Check::Ranking, Symptom::WrongCell)]
+fn sabotage_is_found(
+    #[case] ops: &[&str],
+    #[case] sabotage: &str,
+    #[case] check: Check,
+    #[case] symptom: Symptom,
+) {
+    let case = case(&[&[CREATE, INDEX], ops].concat());
+    assert_eq!(replay(&case, "").0, None);
+    let finding = replay(&case, &format!("{sabotage}@search.text")).0.unwrap();
+    assert_eq!((finding.check, finding.symptom), (check, symptom));
+}
+
+#[rstest]
+#[case::a_deleted_term_uses_up_the_fuzzy_cap(&[
+    DELETE,
+    r#"Search(query: Words(column: "s", words: "cat", fuzzy: (edits: 1, max_terms: 1)))"#,
+])]
+#[case::a_compound_query_ranks_unindexed_rows_roughly(&[
+    APPEND,
+    r#"Search(query: Boolean(should: [Words(column: "s", words: "cat dog")]), limit: 2)"#,
+])]
+#[case::slop_is_allowed_in_each_gap(&[
+    r#"Search(query: Phrase(column: "s", words: "cat on cot", slop: 1))"#,
+])]
+#[case::a_fuzzy_word_is_not_filtered(&[
+    r#"CreateIndex(name: "i", column: "s", kind: Inverted, replace: true, text: (lower_case: true))"#,
+    r#"Search(query: Words(column: "s", words: "CAT", fuzzy: (edits: 1)))"#,
+])]
+fn no_false_alarm(#[case] ops: &[&str]) {
+    let (finding, stats) = replay(&case(&[&[CREATE, INDEX], ops].concat()), "");
+    assert_eq!(finding, None);
+    assert_eq!(stats.index_uses["Inverted"], 1);
+}
