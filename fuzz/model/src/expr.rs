@@ -58,6 +58,10 @@ impl Expr {
         }
         for column in self.columns() {
             let found = &locate(schema, column)?.1.ty;
+            fits!(
+                found.class() != Class::Blob,
+                "an expression cannot read the blob column {column}"
+            );
             fits!(found == ty, "{column} has the type {found}, not {ty}");
         }
         if let Self::Add(_, value) | Self::Concat(_, value) | Self::Coalesce(_, value) = self {

@@ -11,7 +11,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::write::{admit_rows, omits_required, patch, widen, writing};
 use super::{Expectation, Misfit, check_sizes, fits, refusal};
 use crate::op::write::{BySource, Condition, Matched, MergeInsert};
-use crate::table::{Table, locate, pick};
+use crate::predicate;
+use crate::table::{Table, locate, pick, resolve};
 use crate::types::Field;
 use crate::value::{Row, Value};
 
@@ -144,9 +145,8 @@ impl<'a> Source<'a> {
     fn acts(&self, source: &Row, target: &Row) -> bool {
         let schema = &self.table.schema;
         let order = |name| {
-            let (position, _) = locate(schema, name).ok()?;
-            let (new, old) = (&source[position], &target[position]);
-            (!new.is_null() && !old.is_null()).then(|| new.cmp(old))
+            let place = resolve(schema, name).ok()?;
+            predicate::order(place.get(source), place.get(target))
         };
         match &self.op.matched {
             Matched::Keep | Matched::Fail => false,
@@ -231,7 +231,7 @@ fn check_condition(
         Condition::Source(test) => test.check(source),
         Condition::Target(test) => test.check(target),
         Condition::Greater(name) | Condition::Differs(name) => {
-            let ty = &locate(source, name)?.1.ty;
+            let ty = &resolve(source, name)?.field.ty;
             fits!(
                 ty.is_comparable(),
                 "values of the type {ty} cannot be compared"

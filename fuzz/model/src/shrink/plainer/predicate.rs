@@ -5,8 +5,11 @@
 
 use super::thinned;
 use crate::op::Op;
-use crate::predicate::Predicate;
+use crate::predicate::{Comparison, Predicate};
+use crate::types::Name;
 use crate::value::Value;
+
+const MOST_CUTS: usize = 24;
 
 pub fn with_plainer_predicates(op: &Op) -> Vec<Op> {
     let mut variants = Vec::new();
@@ -48,7 +51,50 @@ fn plainer_predicate(tree: &Predicate) -> Vec<Predicate> {
         Predicate::Between(name, low, high) => {
             plainer.extend([Predicate::Ge(name.clone(), low), Predicate::Le(name, high)]);
         }
+        Predicate::Like(_, Value::Text(text))
+        | Predicate::Contains(_, Value::Text(text))
+        | Predicate::StartsWith(_, Value::Text(text))
+        | Predicate::HasTokens(_, Value::Text(text)) => {
+            plainer.extend(shorter(&text).map(|text| {
+                let mut copy = tree.clone();
+                if let Some((_, literals)) = copy.leaf_mut() {
+                    literals.into_iter().for_each(|it| *it = text.clone());
+                }
+                copy
+            }));
+        }
+        Predicate::Columns(name, comparison, other) => {
+            plainer.push(Predicate::Columns(name.clone(), Comparison::Eq, other));
+            plainer.push(Predicate::Columns(name.clone(), comparison, name));
+        }
+        Predicate::Flag(name) => plainer.push(Predicate::Eq(name, Value::Bool(true))),
+        Predicate::Of(name, calls, test) => {
+            plainer.push(renamed(*test.clone(), &name));
+            let of = |calls, test| Predicate::Of(name.clone(), calls, Box::new(test));
+            plainer.extend(thinned(&calls).map(|calls| of(calls, *test.clone())));
+            let tests = plainer_predicate(&test).into_iter();
+            plainer.extend(tests.map(|test| of(calls.clone(), test)));
+        }
         _ => {}
     }
     plainer
+}
+
+/// The text without one of its characters. It never becomes empty, which is a case of its own.
+fn shorter(text: &str) -> impl Iterator<Item = Value> {
+    let letters: Vec<_> = text.chars().collect();
+    let variants: Vec<_> = thinned(&letters).take(MOST_CUTS).collect();
+    let variants = variants.into_iter().filter(|it| !it.is_empty());
+    variants.map(|it| Value::Text(it.into_iter().collect()))
+}
+
+/// The test of an `Of`, on the column itself.
+fn renamed(mut test: Predicate, column: &Name) -> Predicate {
+    if let Some((name, _)) = test.leaf_mut() {
+        *name = column.clone();
+    }
+    for branch in test.branches_mut() {
+        *branch = renamed(branch.clone(), column);
+    }
+    test
 }

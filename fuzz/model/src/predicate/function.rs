@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Functions of one column, and their types.
+//!
+//! The model evaluates Lance's own, the JSON accessors. The others are DataFusion's. None of those
+//! fails on any value, so a query that has them must succeed however Lance plans it.
+
+use serde::{Deserialize, Serialize};
+
+use super::json;
+use crate::expect::{Misfit, fits};
+use crate::limits::MAX_NESTING;
+use crate::op::index::JsonType;
+use crate::types::{Class, Type};
+use crate::value::Value;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Function {
+    /// `json_get_int` and its kin, of a key or of a position in an array.
+    Json(String, JsonType),
+    /// The document under a key.
+    JsonGet(String),
+    /// These four take a path such as `$.a.b[0]`.
+    JsonExists(String),
+    JsonExtract(String),
+    JsonLength(String),
+    /// `json_array_contains`, of a path and an item.
+    JsonHas(String, String),
+    Plus(u8),
+    Times(u8),
+    Divide(u8),
+    Modulo(u8),
+    Negate,
+    Abs,
+    IsNan,
+    /// NULL where the value has no counterpart.
+    Cast(Type),
+    Lower,
+    Upper,
+    Trim,
+    Reverse,
+    /// The first so many characters.
+    Left(u8),
+    Append(String),
+    Length,
+    /// `regexp_like`.
+    Matches(String),
+    ILike(String),
+    EndsWith(String),
+    Year,
+    /// The number of a list's items.
+    Size,
+    /// Counted from 1, or from the end if negative.
+    Item(i8),
+}
+
+impl Function {
+    pub fn is_evaluated(&self) -> bool {
+        use Function::*;
+        matches!(
+            self,
+            Json(..) | JsonGet(_) | JsonExists(_) | JsonExtract(_) | JsonLength(_) | JsonHas(..)
+        )
+    }
+
+    /// The type of the result, if the function applies. Only its class is sure to be DataFusion's.
+    pub fn result(&self, input: &Type) -> Option<Type> {
+        use Function::*;
+        let is_json = *input == Type::Json;
+        let is_integer = input.class() == Class::Integer;
+        let is_float = matches!(input, Type::Float32 | Type::Float64);
+        let is_text = input.plain().class() == Class::String;
+        let is_list = input.class() == Class::List;
+        let is_signed = input.range().is_none_or(|range| *range.start() < 0);
+        let (applies, result) = match self {
+            Json(_, JsonType::Int) => (is_json, Type::Int64),
+            Json(_, JsonType::Float) => (is_json, Type::Float64),
+            Json(_, JsonType::Bool) => (is_json, Type::Boolean),
+            Json(_, JsonType::String) | JsonExtract(_) => (is_json, Type::Utf8),
+            JsonGet(_) => (is_json, Type::Json),
+            JsonExists(_) | JsonHas(..) => (is_json, Type::Boolean),
+            JsonLength(_) => (is_json, Type::Int64),
+            Plus(_) | Times(_) | Divide(_) | Modulo(_) => (is_integer || is_float, input.clone()),
+            Negate => ((is_integer && is_signed) || is_float, input.clone()),
+            Abs => (is_float, input.clone()),
+            IsNan => (is_float, Type::Boolean),
+            Cast(target) => (can_cast(input, target), target.clone()),
+            Lower | Upper | Trim | Reverse | Left(_) | Append(_) => (is_text, Type::Utf8),
+            Length => (is_text, Type::Int64),
+            Matches(_) | ILike(_) | EndsWith(_) => (is_text, Type::Boolean),
+            Year => (
+                matches!(input, Type::Date32 | Type::Timestamp(_)),
+                Type::Int32,
+            ),
+            Size => (is_list, Type::UInt64),
+            Item(_) => {
+                let item = input.item()?;
+                (is_list && item.is_comparable(), item.clone())
+            }
+        };
+        applies.then_some(result)
+    }
+
+    fn check_arguments(&self) -> Result<(), Misfit> {
+        use Function::*;
+        let is_sound = match self {
+            JsonExists(path) | JsonExtract(path) | JsonLength(path) | JsonHas(path, _) => {
+                json::pointer(path).is_some()
+            }
+            Plus(number) | Times(number) => *number < 128,
+            Divide(number) | Modulo(number) => (1..128).contains(number),
+            Matches(pattern) => regex::Regex::new(pattern).is_ok(),
+            _ => true,
+        };
+        fits!(is_sound, "{self:?} has a bad argument");
+        Ok(())
+    }
+}
+
+/// The casts that Lance's SQL can spell and that Arrow does for every value.
+fn can_cast(from: &Type, to: &Type) -> bool {
+    let is_number = to.class() == Class::Integer || matches!(to, Type::Float32 | Type::Float64);
+    match from.plain() {
+        Type::Float32 | Type::Float64 | Type::Decimal128(..) => is_number || *to == Type::Utf8,
+        Type::Date32 | Type::Timestamp(_) | Type::Duration(_) => *to == Type::Int64,
+        Type::Binary | Type::LargeBinary => *to == Type::Utf8,
+        plain => {
+            matches!(
+                plain.class(),
+                Class::Integer | Class::String | Class::Boolean
+            ) && (is_number || matches!(to, Type::Utf8 | Type::Boolean))
+        }
+    }
+}
+
+/// The type that the calls, applied in order, make of this one.
+pub fn type_after(input: &Type, calls: &[Function]) -> Result<Type, Misfit> {
+    fits!(
+        calls.len() <= MAX_NESTING,
+        "functions nest at most {MAX_NESTING} deep"
+    );
+    calls.iter().try_fold(input.clone(), |ty, call| {
+        call.check_arguments()?;
+        (call.result(&ty)).ok_or_else(|| Misfit(format!("{call:?} does not apply to {ty}")))
+    })
+}
+
+/// The result of calls that the model evaluates. `None` where an accessor meets a value that it
+/// cannot convert: Lance then refuses the request, or takes NULL.
+pub fn apply(calls: &[Function], cell: &Value) -> Option<Value> {
+    calls
+        .iter()
+        .try_fold(cell.clone(), |cell, call| match cell {
+            Value::Text(text) => json::access(call, &serde_json::from_str(&text).ok()?),
+            _ => Some(Value::Null),
+        })
+}
