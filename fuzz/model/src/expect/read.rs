@@ -3,25 +3,43 @@
 
 //! Reads succeed and change nothing. Their answers are judged in [`crate::check`].
 
-use super::{Expectation, Misfit, refusal};
+use itertools::Itertools;
+
+use super::{Expectation, Misfit, fits, refusal};
+use crate::check::read::or_all;
+use crate::limits::MAX_COLUMNS;
 use crate::op::Op;
-use crate::op::read::{Count, Paging, Partition, Scan, Sql, Take};
+use crate::op::read::{Count, Paging, Partition, Scan, Sql, Take, Tuning};
 use crate::predicate::{Function, Predicate, apply};
 use crate::table::{Table, pick, resolve};
-use crate::types::{Name, Type};
+use crate::types::{Class, Name, Type, check_distinct};
 
 pub fn query(
     table: &Table,
     columns: &[Name],
     filter: Option<&Predicate>,
 ) -> Result<Expectation, Misfit> {
-    table.projection(columns)?;
+    check_distinct(columns)?;
+    columns
+        .iter()
+        .try_for_each(|it| table.field(it).map(drop))?;
     filter.iter().try_for_each(|it| it.check(&table.schema))?;
     Ok(Expectation::unchanged())
 }
 
 pub fn scan(table: &Table, op: &Scan) -> Result<Expectation, Misfit> {
-    query(table, &op.columns, op.filter.as_ref())
+    let expectation = query(table, &op.columns, op.filter.as_ref())?;
+    Ok(tuned(expectation, &op.tuning))
+}
+
+/// A degenerate setting works, or is refused by its name.
+fn tuned(mut expectation: Expectation, tuning: &Tuning) -> Expectation {
+    for (name, size) in tuning.sizes() {
+        let is_degenerate = size == 0 || size >= Tuning::HUGE;
+        expectation = expectation.may_refuse(is_degenerate, refusal::degenerate_size(name));
+    }
+    let is_torn = tuning.strict_batch_size && tuning.batch_size_bytes.is_some();
+    expectation.may_refuse(is_torn, refusal::STRICT_BYTES)
 }
 
 pub fn count(table: &Table, op: &Count) -> Result<Expectation, Misfit> {
@@ -29,19 +47,79 @@ pub fn count(table: &Table, op: &Count) -> Result<Expectation, Misfit> {
 }
 
 pub fn take(table: &Table, op: &Take) -> Result<Expectation, Misfit> {
+    fits!(
+        op.fragment.is_none() || !table.rows.is_empty(),
+        "the table has no fragment at this step"
+    );
+    let names = or_all(table, &op.columns);
+    for name in &names {
+        fits!(
+            table.field(name)?.ty.class() != Class::Blob,
+            "a take cannot return the bytes of the blob column {name}"
+        );
+        fits!(
+            !names.iter().any(|it| it != name && name.is_within(it)),
+            "{name} is taken by itself and as part of its struct"
+        );
+    }
     query(table, &op.columns, None)
 }
 
-pub fn sql(_: &Table, _: &Sql) -> Result<Expectation, Misfit> {
-    Err(Misfit("PLACEHOLDER".to_owned()))
+pub fn sql(table: &Table, op: &Sql) -> Result<Expectation, Misfit> {
+    let outputs = op.outputs(table)?;
+    fits!(
+        outputs.len().max(op.order.len()) <= MAX_COLUMNS,
+        "a query returns, and is ordered by, at most {MAX_COLUMNS} columns"
+    );
+    check_distinct(op.order.iter().map(|it| &it.column))?;
+    for key in &op.order {
+        let ty = &table.field(&key.column)?.ty;
+        fits!(ty.is_comparable(), "values of the type {ty} have no order");
+    }
+    if !op.aggregates.is_empty() {
+        check_aggregation(table, op)?;
+    }
+    fits!(
+        op.scanner || op.tuning == op.tuning.for_statement(),
+        "Dataset::sql is tuned only by batch_size, batch_size_bytes and cache_bytes"
+    );
+    Ok(tuned(query(table, &[], op.filter.as_ref())?, &op.tuning))
 }
 
-pub fn partition(_: &Table, _: &Partition) -> Result<Expectation, Misfit> {
-    Err(Misfit("PLACEHOLDER".to_owned()))
+fn check_aggregation(table: &Table, op: &Sql) -> Result<(), Misfit> {
+    fits!(
+        op.order.is_empty() && op.limit.or(op.offset).is_none(),
+        "aggregates take no order, limit or offset"
+    );
+    for key in &op.select {
+        let ty = key.result(&table.schema)?;
+        fits!(ty.can_be_key(), "rows cannot be grouped by the type {ty}");
+    }
+    let columns = op.select.iter().map(|it| &it.column.0);
+    fits!(
+        columns.into_iter().all_unique(),
+        "rows are grouped twice by one column"
+    );
+    fits!(
+        !op.scanner
+            || op
+                .terms()
+                .all(|it| it.calls.is_empty() && !it.column.is_nested()),
+        "the scanner aggregates only whole columns"
+    );
+    Ok(())
 }
 
-pub fn paging(_: &Table, _: &Paging) -> Result<Expectation, Misfit> {
-    Err(Misfit("PLACEHOLDER".to_owned()))
+pub fn partition(table: &Table, op: &Partition) -> Result<Expectation, Misfit> {
+    op.parts()
+        .iter()
+        .try_for_each(|it| it.check_fit(&table.schema))?;
+    Ok(Expectation::unchanged())
+}
+
+pub fn paging(table: &Table, op: &Paging) -> Result<Expectation, Misfit> {
+    super::check_sizes(&[Some(op.rows)])?;
+    query(table, &[], op.filter.as_ref())
 }
 
 /// Lets Lance refuse any op in which a JSON accessor meets a value that it cannot convert.
@@ -69,6 +147,9 @@ pub fn converting(expectation: Expectation, table: &Table, op: &Op) -> Expectati
     };
     let mut copy = op.clone();
     let mut trees = copy.predicates_mut().into_iter();
-    let is_refused = trees.any(|tree| tree.calls().into_iter().any(fails));
+    let mut is_refused = trees.any(|tree| tree.calls().into_iter().any(fails));
+    if let Op::Sql(op) = op {
+        is_refused |= op.terms().any(|it| fails((&it.column, &it.calls)));
+    }
     expectation.may_refuse(is_refused, refusal::JSON_CONVERSION)
 }

@@ -215,12 +215,6 @@ impl Predicate {
         }
     }
 
-    /// The three filters of which each row passes exactly one.
-    pub fn partition(&self) -> [Self; 3] {
-        let copy = || Box::new(self.clone());
-        [self.clone(), Self::Not(copy()), Self::IsUnknown(copy())]
-    }
-
     /// The type of this leaf's literals on a column of the given type, if it applies to one.
     pub fn operand<'a>(&self, column: &'a Type) -> Option<&'a Type> {
         let applies = match self {

@@ -12,3 +12,15 @@ pub const JSON_CONVERSION: Refusal = refusal(
     &[Execution, External],
     "failed to convert to",
 );
+
+/// `Scanner::strict_batch_size`.
+pub const STRICT_BYTES: Refusal = refusal(
+    "strict batches do not go with a limit in bytes",
+    &[InvalidInput],
+    "strict_batch_size",
+);
+
+/// `Scanner::validate_options` names the option.
+pub const fn degenerate_size(option: &'static str) -> Refusal {
+    refusal("a size is zero or huge", &[InvalidInput], option)
+}

@@ -4,10 +4,12 @@
 //! Predicates and merge conditions in Lance's SQL dialect.
 
 mod function;
+mod statement;
 
 use itertools::Itertools;
 
-pub use self::function::calls;
+use self::function::calls;
+pub use self::statement::{outputs, statement};
 use super::{cast, list, literal, name};
 use crate::expect::Misfit;
 use crate::op::write::Condition;

@@ -1,32 +1,34 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! Scans, counts and takes. A query that an index could answer is asked without it, then with it.
+//! Reads. A query that an index could answer is asked without it, then with it.
+
+mod sql;
+mod tuning;
+
+use std::cell::OnceCell;
 
 use arrow::array::RecordBatch;
 use futures::TryStreamExt;
-use lance::dataset::ProjectionRequest;
 use lance::dataset::scanner::Scanner;
 use lance::io::RecordBatchStream;
 use lance_fuzz_model::check::{Answer, read};
 use lance_fuzz_model::finding::{Check, Mismatch};
-use lance_fuzz_model::op::read::{Count, Scan, Take};
+use lance_fuzz_model::op::read::{Count, Paging, Partition, Scan, Take};
 use lance_fuzz_model::predicate::Predicate;
-use lance_fuzz_model::sql;
+use lance_fuzz_model::sql::predicate;
 use lance_fuzz_model::symptom::Symptom;
-use lance_fuzz_model::table::pick;
 use lance_fuzz_model::types::Name;
 use lance_fuzz_model::value::Value;
 
+pub use self::sql::sql;
 use super::plans::count_index_use;
 use crate::columnar::decode;
 use crate::trial::{Failure, Trial};
 
 pub fn filter_sql(trial: &Trial, filter: Option<&Predicate>) -> Result<Option<String>, Failure> {
     let schema = &trial.model.table.schema;
-    Ok(filter
-        .map(|it| sql::predicate(it, schema, ""))
-        .transpose()?)
+    Ok(filter.map(|it| predicate(it, schema, "")).transpose()?)
 }
 
 /// At least one batch: an empty one with the declared schema goes first.
@@ -55,7 +57,14 @@ pub struct Query<'a> {
     pub searched: Vec<&'a Name>,
 }
 
-impl Query<'_> {
+impl<'a> Query<'a> {
+    fn of(filter: Option<&'a Predicate>) -> Self {
+        Self {
+            filter,
+            searched: Vec::new(),
+        }
+    }
+
     /// Sets a scanner up and has it judged, once or twice.
     pub fn ask(
         &self,
@@ -85,7 +94,7 @@ impl Query<'_> {
                 "indices off"
             };
             judge(trial, &scanner, has_index && use_index).map_err(|failure| match has_index {
-                true => failure.in_check(Check::Success).at(variant).into(),
+                true => at(failure, variant),
                 false => failure,
             })?;
             if has_index && use_index {
@@ -96,27 +105,34 @@ impl Query<'_> {
     }
 }
 
+/// Says where a wrong answer was given. An error stays as it is, since the model may allow it.
+fn at(failure: Failure, place: &str) -> Failure {
+    match failure {
+        Failure::Found(mismatch) => mismatch.at(place).into(),
+        error => error,
+    }
+}
+
 pub fn scan(trial: &mut Trial, op: &Scan) -> Result<(), Failure> {
     let set_up = |scanner: &mut Scanner, _| {
         if !op.columns.is_empty() {
             scanner.project(&op.columns.iter().map(|it| &it.0).collect::<Vec<_>>())?;
         }
+        tuning::apply(scanner, &op.tuning);
         scanner
             .limit(op.limit.map(i64::from), op.offset.map(i64::from))
             .map(drop)
     };
-    let query = Query {
-        filter: op.filter.as_ref(),
-        searched: Vec::new(),
-    };
-    query.ask(trial, &set_up, &|trial, scanner, is_indexed| {
-        let answer = collect(trial, Check::Scan, scanner)?;
-        let check = if is_indexed {
-            read::indexed_scan
-        } else {
-            read::scan
-        };
-        Ok(check(&trial.model.table, op, &answer)?)
+    tuning::with_caches(trial, &op.tuning, &|trial| {
+        Query::of(op.filter.as_ref()).ask(trial, &set_up, &|trial, scanner, is_indexed| {
+            let answer = collect(trial, Check::Scan, scanner)?;
+            let check = if is_indexed {
+                read::indexed_scan
+            } else {
+                read::scan
+            };
+            Ok(check(&trial.model.table, op, &answer)?)
+        })
     })
 }
 
@@ -134,11 +150,7 @@ pub fn count(trial: &mut Trial, op: &Count) -> Result<(), Failure> {
         return judge(trial, count as u64);
     }
     let set_up = |scanner: &mut Scanner, _| scanner.with_row_id().empty_project().map(drop);
-    let query = Query {
-        filter: op.filter.as_ref(),
-        searched: Vec::new(),
-    };
-    query.ask(trial, &set_up, &|trial, scanner, _| {
+    Query::of(op.filter.as_ref()).ask(trial, &set_up, &|trial, scanner, _| {
         let count = trial.call(scanner.count_rows())?;
         judge(trial, count)
     })
@@ -146,19 +158,67 @@ pub fn count(trial: &mut Trial, op: &Count) -> Result<(), Failure> {
 
 pub fn take(trial: &mut Trial, op: &Take) -> Result<(), Failure> {
     let (dataset, table) = (trial.handle()?, trial.model.table.clone());
-    let columns = pick(&table.names(), &table.projection(&op.columns)?);
-    let positions: Vec<_> = op
-        .positions(table.rows.len())
-        .iter()
-        .map(|at| *at as u64)
-        .collect();
-    let batch = trial.call(async {
+    let columns = read::or_all(&table, &op.columns);
+    let (among, batch) = trial.call(async {
         let projection =
-            ProjectionRequest::from_columns(columns.iter().map(|it| &it.0), dataset.schema());
-        dataset.take(&positions, projection).await
+            (dataset.schema()).project(&columns.iter().map(|it| &it.0).collect::<Vec<_>>())?;
+        let fragments = dataset.get_fragments();
+        let Some(chosen) = (op.fragment).and_then(|it| (it as usize).checked_rem(fragments.len()))
+        else {
+            let positions = op.positions(table.rows.len()).into_iter();
+            let positions: Vec<_> = positions.map(|at| at as u64).collect();
+            return Ok((
+                0..table.rows.len(),
+                dataset.take(&positions, projection).await?,
+            ));
+        };
+        let mut among = 0..0;
+        for fragment in &fragments[..=chosen] {
+            among = among.end..among.end + fragment.count_rows(None).await?;
+        }
+        let positions = op.positions(among.len()).into_iter();
+        let positions: Vec<_> = positions.map(|at| at as u32).collect();
+        Ok((
+            among,
+            fragments[chosen].take(&positions, &projection).await?,
+        ))
     })?;
     let answer = decode::answer(Check::Take, batch.schema().fields(), &[batch])?;
-    Ok(read::take(&table, op, &trial.sabotage.answer(answer))?)
+    Ok(read::take(
+        &table,
+        op,
+        among,
+        &trial.sabotage.answer(answer),
+    )?)
+}
+
+pub fn paging(trial: &mut Trial, op: &Paging) -> Result<(), Failure> {
+    let table = trial.model.table.clone();
+    let (size, offsets) = op.pages(read::passing(&table, op.filter.as_ref()).count());
+    Query::of(op.filter.as_ref()).ask(trial, &|_, _| Ok(()), &|trial, scanner, _| {
+        let mut pages = Vec::new();
+        for offset in &offsets {
+            let mut scanner = scanner.clone();
+            scanner.limit(Some(size as i64), Some(*offset as i64))?;
+            pages.push(collect(trial, Check::Paging, &scanner)?);
+        }
+        Ok(read::paging(&table, op, pages)?)
+    })
+}
+
+pub fn partition(trial: &mut Trial, op: &Partition) -> Result<(), Failure> {
+    let table = trial.model.table.clone();
+    let unindexed = OnceCell::new();
+    Query::of(op.filter.as_ref()).ask(trial, &|_, _| Ok(()), &|trial, scanner, _| {
+        let mut parts = Vec::new();
+        for filter in op.parts() {
+            let mut scanner = scanner.clone();
+            scanner.filter(&predicate(&filter, &table.schema, "")?)?;
+            parts.push(collect(trial, Check::Partition, &scanner)?);
+        }
+        read::same_parts(unindexed.get_or_init(|| parts.clone()), &parts)?;
+        Ok(read::partition(&table, parts)?)
+    })
 }
 
 /// Takes the column that a search adds off the answer. NULL becomes NaN.
@@ -177,16 +237,4 @@ pub fn split_scores(check: Check, answer: &mut Answer, name: &str) -> Result<Vec
         _ => f64::NAN,
     });
     Ok(scores.collect())
-}
-
-pub fn sql(_: &mut Trial, _: &lance_fuzz_model::op::read::Sql) -> Result<(), Failure> {
-    Err(lance_fuzz_model::finding::Mismatch::harness("PLACEHOLDER").into())
-}
-
-pub fn partition(_: &mut Trial, _: &lance_fuzz_model::op::read::Partition) -> Result<(), Failure> {
-    Err(lance_fuzz_model::finding::Mismatch::harness("PLACEHOLDER").into())
-}
-
-pub fn paging(_: &mut Trial, _: &lance_fuzz_model::op::read::Paging) -> Result<(), Failure> {
-    Err(lance_fuzz_model::finding::Mismatch::harness("PLACEHOLDER").into())
 }

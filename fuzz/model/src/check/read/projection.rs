@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! What a read returns of each row, when it names columns and nested fields.
+
+use itertools::Itertools;
+
+use crate::check::Answer;
+use crate::expect::Misfit;
+use crate::table::{Table, resolve};
+use crate::types::{Field, Name, Type};
+use crate::value::{Row, Value};
+
+/// As a scan returns them: each name is a column. No names means every column.
+pub fn flattened<'a>(
+    table: &Table,
+    names: &[Name],
+    rows: impl Iterator<Item = &'a Row>,
+) -> Result<Answer, Misfit> {
+    let names = or_all(table, names);
+    let places = names.iter().map(|name| resolve(&table.schema, name));
+    let places: Vec<_> = places.try_collect()?;
+    let fields = names.iter().zip(&places).map(|(name, place)| Field {
+        name: name.clone(),
+        required: place.field.required && !name.is_nested(),
+        ..place.field.clone()
+    });
+    let cells = |row: &Row| places.iter().map(|it| it.get(row).clone()).collect();
+    Ok(Answer {
+        schema: fields.collect(),
+        rows: rows.map(cells).collect(),
+    })
+}
+
+/// As a take returns them: structs with only the named fields, all in the order of first mention.
+pub fn pruned<'a>(
+    table: &Table,
+    names: &[Name],
+    rows: impl Iterator<Item = &'a Row>,
+) -> Result<Answer, Misfit> {
+    let names = or_all(table, names);
+    let paths = names
+        .iter()
+        .map(|name| Ok(resolve(&table.schema, name)?.positions));
+    let paths: Vec<_> = paths.collect::<Result<_, Misfit>>()?;
+    let kept = Kept::of(&paths.iter().map(Vec::as_slice).collect_vec());
+    Ok(Answer {
+        schema: kept.fields(&table.schema),
+        rows: rows.map(|row| kept.cells(row)).collect(),
+    })
+}
+
+pub fn or_all(table: &Table, names: &[Name]) -> Vec<Name> {
+    match names {
+        [] => table.names(),
+        _ => names.to_vec(),
+    }
+}
+
+/// The positions that are kept at one level, each with what is kept beneath it. Nothing means all.
+struct Kept(Vec<(usize, Self)>);
+
+impl Kept {
+    fn of(paths: &[&[usize]]) -> Self {
+        let firsts = paths.iter().filter_map(|it| it.first().copied());
+        let beneath = |first: usize| {
+            let rests = paths.iter().filter_map(|it| it.strip_prefix(&[first]));
+            (first, Self::of(&rests.collect_vec()))
+        };
+        Self(firsts.unique().map(beneath).collect())
+    }
+
+    fn fields(&self, fields: &[Field]) -> Vec<Field> {
+        let prune = |(at, kept): &(usize, Self)| match &fields[*at].ty {
+            Type::Struct(inner) if !kept.0.is_empty() => Field {
+                ty: Type::Struct(kept.fields(inner)),
+                ..fields[*at].clone()
+            },
+            _ => fields[*at].clone(),
+        };
+        self.0.iter().map(prune).collect()
+    }
+
+    fn cells(&self, cells: &[Value]) -> Row {
+        let prune = |(at, kept): &(usize, Self)| match &cells[*at] {
+            Value::List(inner) if !kept.0.is_empty() => Value::List(kept.cells(inner)),
+            cell => cell.clone(),
+        };
+        self.0.iter().map(prune).collect()
+    }
+}
