@@ -73,7 +73,7 @@ impl<'b> Binder<'b> {
                 text.chars().take(count).collect()
             }
             (Predicate::Like(..), Value::Text(text)) => self.pattern(&text),
-            (Predicate::HasTokens(..), Value::Text(text)) => self.words(&text),
+            (Predicate::HasTokens(..), Value::Text(text)) => self.some_tokens(&text),
             (_, whole) => return whole,
         })
     }
@@ -120,7 +120,7 @@ impl<'b> Binder<'b> {
     }
 
     /// Mostly one or two of the text's tokens.
-    fn words(&mut self, text: &str) -> String {
+    fn some_tokens(&mut self, text: &str) -> String {
         let all: Vec<_> = tokens(text).collect();
         let count = one_of(self.rng, &[1, 1, 2]);
         let words: Vec<_> = (0..count)
