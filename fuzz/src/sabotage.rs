@@ -15,7 +15,7 @@ use lance_fuzz_model::check::Answer;
 use lance_fuzz_model::expect::refusal::ErrorKind;
 use lance_fuzz_model::finding::Mismatch;
 use lance_fuzz_model::op::OpKind;
-use lance_fuzz_model::types::Field;
+use lance_fuzz_model::types::{Field, Metadata};
 use lance_fuzz_model::value::Value;
 use strum::{EnumString, VariantNames};
 
@@ -34,6 +34,7 @@ pub enum Sabotage {
     Miscount,
     WrongDistance,
     RenameColumn,
+    LoseMetadata,
     LoseIndex,
     /// The op's commit is undone behind the harness's back.
     DropCommit,
@@ -168,6 +169,12 @@ impl Sabotage {
     pub fn schema(self, fields: &mut [Field]) {
         if let (Self::RenameColumn, Some(field)) = (self, fields.last_mut()) {
             field.name.0.push('x');
+        }
+    }
+
+    pub fn metadata(self, metadata: &mut Metadata) {
+        if self == Self::LoseMetadata {
+            metadata.clear();
         }
     }
 

@@ -3,7 +3,8 @@
 
 //! Where a case's dataset lives. Everything in it is gone when the case ends.
 
-use std::sync::Arc;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
 use lance::Dataset;
 use lance::dataset::WriteParams;
@@ -23,6 +24,7 @@ pub struct Store {
     pub uri: String,
     params: ObjectStoreParams,
     _folder: Option<TempDir>,
+    blobs: OnceLock<TempDir>,
 }
 
 /// Each `memory://` that Lance opens is new and empty. This puts the case's one store in its place.
@@ -30,8 +32,12 @@ pub struct Store {
 struct SameMemory(Arc<InMemory>);
 
 impl WrappingObjectStore for SameMemory {
-    fn wrap(&self, _: &str, _: Arc<dyn ObjectStore>) -> Arc<dyn ObjectStore> {
-        self.0.clone()
+    fn wrap(&self, prefix: &str, given: Arc<dyn ObjectStore>) -> Arc<dyn ObjectStore> {
+        // External blobs are local files.
+        match prefix.starts_with("file") {
+            true => given,
+            false => self.0.clone(),
+        }
     }
 
     fn wrap_paginated(
@@ -53,21 +59,30 @@ impl Store {
                 uri,
                 params,
                 _folder: None,
+                blobs: OnceLock::new(),
             });
         }
         let folder = TempDir::with_prefix("lance-fuzz-")?;
         let path = std::path::absolute(folder.path().join("table"))?;
         let uri = match storage {
-            Storage::FileUri => url::Url::from_file_path(&path)
-                .map_err(|()| std::io::Error::other(format!("{} has no URI", path.display())))?
-                .into(),
+            Storage::FileUri => file_uri(&path)?,
             _ => path.display().to_string(),
         };
         Ok(Self {
             uri,
             params,
             _folder: Some(folder),
+            blobs: OnceLock::new(),
         })
+    }
+
+    /// Where external blobs are put.
+    pub fn blob_folder(&self) -> std::io::Result<&Path> {
+        if let Some(folder) = self.blobs.get() {
+            return Ok(folder.path());
+        }
+        let folder = TempDir::with_prefix("lance-fuzz-blobs-")?;
+        Ok(self.blobs.get_or_init(|| folder).path())
     }
 
     /// For the write that creates the table.
@@ -88,6 +103,12 @@ impl Store {
         let builder = DatasetBuilder::from_uri(&self.uri).with_store_params(self.params.clone());
         Box::pin(builder.with_session(empty_session(bytes)).load()).await
     }
+}
+
+pub fn file_uri(path: &Path) -> std::io::Result<String> {
+    let uri = url::Url::from_file_path(std::path::absolute(path)?);
+    uri.map(String::from)
+        .map_err(|()| std::io::Error::other(format!("{} has no URI", path.display())))
 }
 
 fn empty_session(bytes: usize) -> Arc<Session> {

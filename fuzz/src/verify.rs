@@ -32,6 +32,10 @@ pub fn table(trial: &mut Trial, check: Check, computed: Option<&Name>) -> Result
     }
     rows::same_schema(Check::Schema, &expected.schema, &declared)?;
 
+    let mut metadata = dataset.schema().metadata.clone().into_iter().collect();
+    trial.sabotage.metadata(&mut metadata);
+    rows::same_metadata(&expected.meta, &metadata)?;
+
     let indices = trial.call(dataset.load_indices());
     let indices = indices.map_err(|it| it.in_check(Check::IndexList))?;
     let listed = indices

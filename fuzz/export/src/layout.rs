@@ -6,6 +6,7 @@
 //! All text from a case goes through [`escape`], so it can end neither a literal nor a comment.
 
 use itertools::Itertools;
+use lance_fuzz_model::value::Value;
 
 /// Leaves room for the indentation of a test's body.
 const WIDTH: usize = 76;
@@ -42,6 +43,15 @@ pub fn indent(text: &str) -> String {
         _ => format!("    {line}"),
     };
     text.split('\n').map(line).join("\n")
+}
+
+/// The cells, with what lies beneath each NULL in its place.
+pub fn over(cells: &[Value], hidden: &Value) -> Vec<Value> {
+    cells
+        .iter()
+        .map(|cell| if cell.is_null() { hidden } else { cell })
+        .cloned()
+        .collect()
 }
 
 /// The inside of a double-quoted string. `unicode` spells a character beyond ASCII by its number.

@@ -11,3 +11,4 @@ mod layout;
 pub mod plan;
 pub mod python;
 pub mod rust;
+mod series;

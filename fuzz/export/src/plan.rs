@@ -16,10 +16,10 @@ use lance_fuzz_model::expect::refusal::Refusal;
 use lance_fuzz_model::expect::{Expectation, Misfit, Model};
 use lance_fuzz_model::op::index::IndexKind;
 use lance_fuzz_model::op::{Op, OpKind};
+use lance_fuzz_model::source::Source;
 use lance_fuzz_model::symptom::Symptom;
-use lance_fuzz_model::table::{Table, pick};
-use lance_fuzz_model::types::{Field, Name};
-use lance_fuzz_model::value::Row;
+use lance_fuzz_model::table::Table;
+use lance_fuzz_model::types::Name;
 use lance_fuzz_model::{Settings, sql};
 
 /// A bug that shows only sometimes is tried until a miss is this unlikely.
@@ -145,25 +145,8 @@ impl Step {
         self.op.filter().map(text).transpose()
     }
 
-    /// The columns that the op's literal rows fill, and those rows in the driver's batches.
-    pub(crate) fn source(&self) -> Result<(Vec<Field>, Vec<&[Row]>), Misfit> {
-        let named = |names| Ok(pick(&self.before.schema, &self.before.positions(names)?));
-        let (mut fields, batch_rows) = match &self.op {
-            Op::Create(op) | Op::Overwrite(op) => (op.schema.clone(), op.batch_rows),
-            Op::Append(op) => (named(&op.columns)?, op.batch_rows),
-            Op::MergeInsert(op) => (named(&op.columns)?, op.batch_rows),
-            op => return Err(Misfit(format!("{} writes no literal rows", op.kind()))),
-        };
-        let rows = self.op.rows();
-        // Arrow would refuse a NULL in a required column before Lance could.
-        for (at, field) in fields.iter_mut().enumerate() {
-            field.required &= rows.iter().all(|row| !row[at].is_null());
-        }
-        let chunks = rows.chunks(batch_rows.map_or(usize::MAX, |size| size as usize));
-        Ok((
-            fields,
-            chunks.chain(rows.is_empty().then_some(rows)).collect(),
-        ))
+    pub(crate) fn source(&self) -> Result<Source, Misfit> {
+        Source::of(&self.op, &self.before)
     }
 
     pub(crate) fn index_names(&self) -> Vec<Name> {

@@ -9,6 +9,7 @@ use strum::Display;
 
 use crate::bug::Bug;
 use crate::is_default;
+use crate::knobs::Knobs;
 use crate::op::Op;
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -28,11 +29,25 @@ pub struct Settings {
     pub stable_row_ids: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub storage: Storage,
+    #[arbitrary(default)]
+    #[serde(skip_serializing_if = "is_default")]
+    pub knobs: Knobs,
 }
 
 /// The default is fixed by the case format, whatever Lance's own becomes.
 #[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, Arbitrary, Serialize, Deserialize, Display,
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Arbitrary,
+    Serialize,
+    Deserialize,
+    Display,
 )]
 pub enum FileVersion {
     #[strum(serialize = "2.0")]
@@ -64,9 +79,10 @@ impl Case {
         crate::text::print(self)
     }
 
-    /// The literal rows in the case.
+    /// The rows that the case's ops write.
     pub fn row_count(&self) -> usize {
-        self.ops.iter().map(|op| op.rows().len()).sum()
+        let rows = |op: &Op| op.bulk().map_or(op.rows().len(), |it| it.rows as usize);
+        self.ops.iter().map(rows).sum()
     }
 
     /// Sixteen hex digits that name the settings and the ops.

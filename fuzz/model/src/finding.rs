@@ -61,6 +61,7 @@ pub enum Check {
     Sql,
     /// A setting that only tunes a read changes no answer.
     Invariance,
+    /// Blobs that are read by row, whole or in part.
     Blobs,
     /// A handle with empty caches reads the same table.
     Reopen,

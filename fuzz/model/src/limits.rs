@@ -7,6 +7,10 @@ pub const MAX_FILE_BYTES: usize = 1 << 20;
 pub const MAX_OPS: usize = 256;
 /// Literal rows in one op.
 pub const MAX_ROWS: usize = 4096;
+/// Rows that one op makes of its literal ones.
+pub const MAX_BULK_ROWS: u32 = 70_000;
+/// Leaf values and bytes of all those rows.
+pub const MAX_BULK_WEIGHT: usize = 32 << 20;
 /// Columns of a table, and fields of a struct.
 pub const MAX_COLUMNS: usize = 64;
 /// Bytes of one string or binary value.
@@ -18,3 +22,5 @@ pub const MAX_NAME_BYTES: usize = 64;
 pub const MAX_NESTING: usize = 8;
 /// Partitions of a vector index, and neighbours asked for.
 pub const MAX_FAN_OUT: u32 = 1024;
+/// Fragments that a compaction may split the table into.
+pub const MAX_COMPACTED: u32 = 256;

@@ -8,6 +8,7 @@
 //! - With [`SERVE_VAR`] set, the target never enters libFuzzer. It prints [`Event::Ready`], then
 //!   runs each [`Request`] line on stdin and answers with [`Event`] lines on stdout. Nothing is
 //!   muted. It exits at the end of stdin, and after the `Done` of a hang or a memory finding.
+//!   All cases of one process have the same knobs.
 //! - With [`WORKER_VAR`] set, it is a libFuzzer worker of a campaign. It writes each new finding
 //!   into its folder and goes on; it exits after writing a hang or a memory finding, and when its
 //!   parent dies.

@@ -55,7 +55,7 @@ fn op_weight(kind: OpKind) -> u32 {
         Create => 0,
         Overwrite | Migrate | DropIndex => 1,
         Tag | DropColumn | Reopen => 2,
-        Restore | Take | AddColumn | AddData => 3,
+        Restore | Take | TakeBlobs | AddColumn | AddData => 3,
         Count | Match | Search | Paging | Partition | Sql => 4,
         Prewarm => 2,
         Nearest | OptimizeIndices | AlterColumn => 5,

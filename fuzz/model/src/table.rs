@@ -6,7 +6,7 @@
 use crate::case::FileVersion;
 use crate::expect::Misfit;
 use crate::op::index::CreateIndex;
-use crate::types::{Class, Field, Metadata, Name, Type, check_distinct};
+use crate::types::{Class, Field, Metadata, Name, PRIMARY_KEY, Type, check_distinct};
 use crate::value::{Row, Value};
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -124,6 +124,12 @@ impl Table {
         self.rows
             .iter()
             .filter_map(move |row| Some(place.as_ref()?.get(row)))
+    }
+
+    pub fn primary_key(&self) -> Vec<Name> {
+        let mut fields = paths(&self.schema);
+        fields.retain(|it| it.is_marked(PRIMARY_KEY));
+        fields.into_iter().map(|it| it.name).collect()
     }
 
     pub fn has_blobs(&self) -> bool {

@@ -76,6 +76,11 @@ pub fn print(case: &Case) -> String {
     text
 }
 
+/// A string as a case spells it.
+pub fn quoted(text: &str) -> String {
+    ron_text(&text, 0)
+}
+
 fn print_bug(bug: &Bug) -> String {
     ron_text(bug, 3)
 }
@@ -90,6 +95,8 @@ pub fn parse(bytes: &[u8]) -> Result<Case, ParseError> {
         let cause = format!("a rate is above 0 and at most 1, not {rate}");
         return Err(error_at(text, text.find("rate:").unwrap_or(0), cause));
     }
+    crate::knobs::check(&case.settings.knobs)
+        .map_err(|misfit| error_at(text, text.find("knobs:").unwrap_or(0), misfit.0))?;
     if case.ops.is_empty() {
         let offset = text.find("ops:").unwrap_or(0);
         return Err(error_at(text, offset, "the case has no ops".to_owned()));

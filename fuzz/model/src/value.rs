@@ -66,6 +66,15 @@ impl Value {
         matches!(self, Self::Null)
     }
 
+    /// About how much memory it takes: one for each leaf, and each byte of text.
+    pub fn weight(&self) -> usize {
+        1 + match self {
+            Self::Text(text) => text.len(),
+            Self::Bytes(bytes) => bytes.len(),
+            _ => self.items().iter().map(Self::weight).sum(),
+        }
+    }
+
     pub fn items(&self) -> &[Self] {
         match self {
             Self::List(items) => items,

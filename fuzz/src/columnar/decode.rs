@@ -8,7 +8,7 @@ use arrow::datatypes::{DataType, Fields};
 use lance_fuzz_model::check::Answer;
 use lance_fuzz_model::finding::{Check, Mismatch};
 use lance_fuzz_model::symptom::{Site, Symptom};
-use lance_fuzz_model::types::Field;
+use lance_fuzz_model::types::{Field, Type};
 use lance_fuzz_model::value::Value;
 
 use super::Half;
@@ -55,6 +55,14 @@ pub fn answer(
             .rows
             .extend(transpose(batch.columns(), batch.num_rows()));
     }
+    // JSON is compared as parsed, since Lance keeps it in a binary form.
+    for (at, field) in answer.schema.iter().enumerate() {
+        if field.ty.any(&|ty| *ty == Type::Json) {
+            for cell in answer.rows.iter_mut().map(|row| &mut row[at]) {
+                *cell = field.ty.admit(cell).unwrap_or_else(|_| cell.clone());
+            }
+        }
+    }
     Ok(answer)
 }
 
@@ -99,6 +107,10 @@ pub fn values(array: &dyn Array) -> Vec<Value> {
             let rows = transpose(array.as_struct().columns(), array.len());
             each(&|at| Value::List(rows[at].clone()))
         }
+        DataType::Map(..) => each(&|at| {
+            let entries = values(&array.as_map().value(at));
+            Value::List(entries.iter().flat_map(Value::items).cloned().collect())
+        }),
         DataType::Dictionary(..) => {
             let dictionary = array.as_any_dictionary();
             let entries = values(dictionary.values());

@@ -3,18 +3,26 @@
 
 //! The model's rows as record batches. Arrow validates each array in full before Lance sees it.
 
+use std::path::Path;
 use std::sync::Arc;
 
-use arrow::array::{ArrayData, RecordBatch, make_array};
+use arrow::array::{ArrayData, ArrayRef, RecordBatch, make_array};
 use arrow::buffer::{BooleanBuffer, Buffer, MutableBuffer, NullBuffer};
 use arrow::datatypes::Schema;
 use arrow::error::ArrowError;
+use lance::BlobArrayBuilder;
+use lance_fuzz_model::case::fingerprint;
 use lance_fuzz_model::finding::Mismatch;
+use lance_fuzz_model::op::data::Layout;
+use lance_fuzz_model::source::{
+    Batch, JUNK_KEY, Source, child_cells, dictionary, entry_fields, junk,
+};
 use lance_fuzz_model::types::{Field, Type};
 use lance_fuzz_model::value::{Row, Value};
 
 use super::Half;
 use super::schema::{to_arrow, to_fields};
+use crate::store::file_uri;
 
 /// At least one batch, so that no rows still have a schema.
 pub fn batches(
@@ -22,80 +30,119 @@ pub fn batches(
     rows: &[Row],
     batch_rows: Option<u32>,
 ) -> Result<Vec<RecordBatch>, Mismatch> {
-    // Arrow would refuse a NULL in a required column before Lance could.
-    let loosen = |(at, field): (usize, &Field)| Field {
-        required: field.required && rows.iter().all(|row| !row[at].is_null()),
-        ..field.clone()
-    };
-    let declared: Vec<_> = fields.iter().enumerate().map(loosen).collect();
-    let schema = Arc::new(Schema::new(to_fields(&declared)));
-    let size = batch_rows.map_or(usize::MAX, |size| size as usize);
-    let chunks = rows.chunks(size).chain(rows.is_empty().then_some(rows));
-    let batch = |chunk: &[Row]| {
-        let column = |(at, field): (usize, &Field)| {
-            let cells: Vec<_> = chunk.iter().map(|row| &row[at]).collect();
-            array(&field.ty, &cells).map(make_array)
-        };
-        let columns: Result<_, _> = fields.iter().enumerate().map(column).collect();
-        RecordBatch::try_new(schema.clone(), columns?)
-    };
-    chunks
-        .map(batch)
-        .collect::<Result<_, _>>()
-        .map_err(Mismatch::harness)
+    source(
+        &Source::new(fields, rows, batch_rows, Layout::default()),
+        None,
+    )
 }
 
-fn array(ty: &Type, cells: &[&Value]) -> Result<ArrayData, ArrowError> {
+/// With a folder, each blob is put there as a file and given by its URI.
+pub fn source(source: &Source, folder: Option<&Path>) -> Result<Vec<RecordBatch>, Mismatch> {
+    let metadata = source.meta.clone().into_iter().collect();
+    let schema = Arc::new(Schema::new_with_metadata(
+        to_fields(&source.fields),
+        metadata,
+    ));
+    let batch = |batch: &Batch| {
+        let column = |(at, field): (usize, &Field)| {
+            let cells: Vec<_> = batch.rows.iter().map(|row| &row[at]).collect();
+            match field.ty {
+                Type::Blob => blobs(&cells, folder),
+                _ => Ok(make_array(array(&field.ty, &cells, source.has_junk)?)),
+            }
+        };
+        let columns: lance::Result<_> = source.fields.iter().enumerate().map(column).collect();
+        let whole = RecordBatch::try_new(schema.clone(), columns?)?;
+        lance::Result::Ok(whole.slice(batch.is_padded.into(), batch.visible().len()))
+    };
+    let batches: lance::Result<_> = source.batches.iter().map(batch).collect();
+    batches.map_err(Mismatch::harness)
+}
+
+fn blobs(cells: &[&Value], folder: Option<&Path>) -> lance::Result<ArrayRef> {
+    let mut builder = BlobArrayBuilder::new(cells.len());
+    for cell in cells {
+        match (cell, folder) {
+            (Value::Null, _) => builder.push_null()?,
+            (_, None) => builder.push_bytes(bytes(cell))?,
+            (_, Some(folder)) => {
+                let file = folder.join(format!("{:016x}", fingerprint(bytes(cell))));
+                std::fs::write(&file, bytes(cell))?;
+                builder.push_uri(file_uri(&file)?)?;
+            }
+        }
+    }
+    builder.finish()
+}
+
+fn array(ty: &Type, cells: &[&Value], has_junk: bool) -> Result<ArrayData, ArrowError> {
     let validity: NullBuffer = cells.iter().map(|cell| !cell.is_null()).collect();
     let data = ArrayData::builder(to_arrow(ty)).len(cells.len());
     let data = data.nulls((*ty != Type::Null).then_some(validity));
-    let is_large = matches!(ty, Type::LargeUtf8 | Type::LargeBinary | Type::LargeList(_));
+    if let Type::Dictionary(key_type, value_type) = ty {
+        let (keys, values) = dictionary(cells.iter().copied());
+        let hidden = if has_junk {
+            Value::Int(JUNK_KEY)
+        } else {
+            Value::Null
+        };
+        let data = data.add_buffer(fixed_width(key_type, &over(keys.iter(), &hidden)));
+        return data
+            .add_child_data(array(value_type, &values, false)?)
+            .build();
+    }
+    let hidden = if has_junk { junk(ty) } else { Value::Null };
+    let cells = &over(cells.iter().copied(), &hidden)[..];
+    let child = |(at, child)| array(child, &child_cells(ty, at, cells.iter().copied()), has_junk);
+    let children: Vec<_> = ty
+        .children()
+        .into_iter()
+        .enumerate()
+        .map(child)
+        .collect::<Result<_, _>>()?;
+    let is_large = matches!(
+        ty,
+        Type::LargeUtf8 | Type::LargeBinary | Type::LegacyBlob | Type::LargeList(_)
+    );
+    let lengths =
+        |length: fn(&Value) -> usize| offsets(cells.iter().map(|it| length(it)), is_large);
     match ty {
         Type::Null => data,
         Type::Boolean => {
             let bits: BooleanBuffer = cells.iter().map(|it| **it == Value::Bool(true)).collect();
             data.add_buffer(bits.into_inner())
         }
-        Type::Utf8 | Type::LargeUtf8 | Type::Binary | Type::LargeBinary => data
-            .add_buffer(offsets(cells.iter().map(|it| bytes(it).len()), is_large))
+        Type::Utf8
+        | Type::LargeUtf8
+        | Type::Json
+        | Type::Binary
+        | Type::LargeBinary
+        | Type::LegacyBlob => data
+            .add_buffer(lengths(|it| bytes(it).len()))
             .add_buffer(cells.iter().flat_map(|it| bytes(it)).copied().collect()),
-        Type::List(item) | Type::LargeList(item) => {
-            let items: Vec<_> = cells.iter().flat_map(|it| it.items()).collect();
-            data.add_buffer(offsets(cells.iter().map(|it| it.items().len()), is_large))
-                .add_child_data(array(item, &items)?)
+        Type::List(_) | Type::LargeList(_) => data
+            .add_buffer(lengths(|it| it.items().len()))
+            .child_data(children),
+        Type::Map(keys, values) => {
+            let entries = ArrayData::builder(to_arrow(&Type::Struct(entry_fields(keys, values))));
+            let entries = entries
+                .len(children[0].len())
+                .child_data(children)
+                .build()?;
+            data.add_buffer(lengths(|it| it.items().len() / 2))
+                .add_child_data(entries)
         }
-        Type::FixedSizeList(item, size) => {
-            let padded = |cell| (0..usize::from(*size)).map(move |at| item_at(cell, at));
-            let items: Vec<_> = cells.iter().flat_map(|it| padded(it)).collect();
-            data.add_child_data(array(item, &items)?)
-        }
-        Type::Struct(fields) => {
-            let child = |(at, field): (usize, &Field)| {
-                array(
-                    &field.ty,
-                    &cells.iter().map(|it| item_at(it, at)).collect::<Vec<_>>(),
-                )
-            };
-            data.child_data(
-                fields
-                    .iter()
-                    .enumerate()
-                    .map(child)
-                    .collect::<Result<_, _>>()?,
-            )
-        }
-        Type::Dictionary(key_type, value_type) => {
-            let (keys, values) = dictionary(cells);
-            data.add_buffer(fixed_width(key_type, &keys.iter().collect::<Vec<_>>()))
-                .add_child_data(array(value_type, &values)?)
-        }
+        Type::FixedSizeList(..) | Type::Struct(_) => data.child_data(children),
         _ => data.add_buffer(fixed_width(ty, cells)),
     }
     .build()
 }
 
-fn item_at(cell: &Value, at: usize) -> &Value {
-    cell.items().get(at).unwrap_or(&Value::Null)
+/// The cells, with what lies beneath each NULL in its place.
+fn over<'a>(cells: impl Iterator<Item = &'a Value>, hidden: &'a Value) -> Vec<&'a Value> {
+    cells
+        .map(|cell| if cell.is_null() { hidden } else { cell })
+        .collect()
 }
 
 fn bytes(cell: &Value) -> &[u8] {
@@ -116,23 +163,6 @@ fn offsets(lengths: impl Iterator<Item = usize>, is_large: bool) -> Buffer {
         true => offsets.map(|it| it as i64).collect(),
         false => offsets.map(|it| it as i32).collect(),
     }
-}
-
-/// Keys, and values in the order of their first use.
-fn dictionary<'a>(cells: &[&'a Value]) -> (Vec<Value>, Vec<&'a Value>) {
-    let mut values = Vec::new();
-    let mut key_of = |cell: &&'a Value| {
-        if cell.is_null() {
-            return Value::Null;
-        }
-        let key = values
-            .iter()
-            .position(|it| it == cell)
-            .unwrap_or(values.len());
-        values.extend((key == values.len()).then_some(*cell));
-        Value::Int(key as i128)
-    };
-    (cells.iter().map(&mut key_of).collect(), values)
 }
 
 /// Little-endian values, with zeros beneath each NULL.

@@ -6,7 +6,8 @@
 use std::sync::Arc;
 
 use arrow::datatypes::{DataType, Field as ArrowField, Fields, TimeUnit};
-use lance_fuzz_model::types::{Field, Type, Unit};
+use lance_fuzz_model::source::{arrow_metadata, entry_fields};
+use lance_fuzz_model::types::{Field, Metadata, TYPE_KEYS, Type, Unit};
 
 const UNITS: [(Unit, TimeUnit); 4] = [
     (Unit::Second, TimeUnit::Second),
@@ -38,13 +39,17 @@ const SIMPLE: [(Type, DataType); 19] = [
 ];
 
 pub fn to_fields(fields: &[Field]) -> Fields {
-    let field = |it: &Field| ArrowField::new(&*it.name, to_arrow(&it.ty), !it.required);
-    fields.iter().map(field).collect()
+    fields.iter().map(to_field).collect()
+}
+
+fn to_field(field: &Field) -> ArrowField {
+    ArrowField::new(&*field.name, to_arrow(&field.ty), !field.required)
+        .with_metadata(arrow_metadata(field).into_iter().collect())
 }
 
 pub fn to_arrow(ty: &Type) -> DataType {
     let unit = |unit: &Unit| UNITS[*unit as usize].1;
-    let item = |ty: &Type| Arc::new(ArrowField::new_list_field(to_arrow(ty), true));
+    let item = |ty: &Type| Arc::new(to_field(&Field::new("item", ty.clone())));
     match ty {
         Type::Decimal128(precision, scale) => DataType::Decimal128(*precision, *scale as i8),
         Type::Decimal256(precision, scale) => DataType::Decimal256(*precision, *scale as i8),
@@ -61,6 +66,14 @@ pub fn to_arrow(ty: &Type) -> DataType {
         Type::LargeList(ty) => DataType::LargeList(item(ty)),
         Type::FixedSizeList(ty, size) => DataType::FixedSizeList(item(ty), (*size).into()),
         Type::Struct(fields) => DataType::Struct(to_fields(fields)),
+        Type::Map(keys, values) => {
+            let entries =
+                ArrowField::new_struct("entries", to_fields(&entry_fields(keys, values)), false);
+            DataType::Map(entries.into(), false)
+        }
+        Type::Json => DataType::Utf8,
+        Type::LegacyBlob => DataType::LargeBinary,
+        Type::Blob => lance::blob_field("", true).data_type().clone(),
         _ => {
             let simple = SIMPLE.into_iter().find(|(own, _)| own == ty);
             simple.expect("every other type is in the table").1
@@ -70,18 +83,31 @@ pub fn to_arrow(ty: &Type) -> DataType {
 
 /// `None` if a field has a type that no case can ask for.
 pub fn from_fields(fields: &Fields) -> Option<Vec<Field>> {
-    let field = |it: &Arc<ArrowField>| {
-        Some(Field {
-            required: !it.is_nullable(),
-            ..Field::new(it.name(), from_arrow(it.data_type())?)
-        })
+    fields.iter().map(|it| from_field(it)).collect()
+}
+
+fn from_field(field: &ArrowField) -> Option<Field> {
+    let mut meta: Metadata = field.metadata().clone().into_iter().collect();
+    let [extension, _, legacy] = TYPE_KEYS.map(|key| meta.remove(key));
+    let ty = match (extension.as_deref(), field.data_type()) {
+        // A table declares its JSON as it stores it, and returns it as text.
+        (Some("arrow.json" | "lance.json"), _) => Type::Json,
+        (Some("lance.blob.v2"), DataType::Struct(_)) => Type::Blob,
+        (_, DataType::LargeBinary) if legacy.is_some() => Type::LegacyBlob,
+        (_, ty) => from_arrow(ty)?,
     };
-    fields.iter().map(field).collect()
+    Some(Field {
+        name: field.name().as_str().into(),
+        ty,
+        required: !field.is_nullable(),
+        meta,
+    })
 }
 
 fn from_arrow(ty: &DataType) -> Option<Type> {
     let unit = |unit: &TimeUnit| UNITS.iter().find(|it| it.1 == *unit).map(|it| it.0);
     let inner = |ty: &DataType| from_arrow(ty).map(Box::new);
+    let of = |field: &ArrowField| Some(Box::new(from_field(field)?.ty));
     Some(match ty {
         DataType::Decimal128(precision, scale) => {
             Type::Decimal128(*precision, (*scale).try_into().ok()?)
@@ -95,12 +121,16 @@ fn from_arrow(ty: &DataType) -> Option<Type> {
         DataType::Duration(it) => Type::Duration(unit(it)?),
         DataType::FixedSizeBinary(size) => Type::FixedSizeBinary((*size).try_into().ok()?),
         DataType::Dictionary(keys, values) => Type::Dictionary(inner(keys)?, inner(values)?),
-        DataType::List(item) => Type::List(inner(item.data_type())?),
-        DataType::LargeList(item) => Type::LargeList(inner(item.data_type())?),
+        DataType::List(item) => Type::List(of(item)?),
+        DataType::LargeList(item) => Type::LargeList(of(item)?),
         DataType::FixedSizeList(item, size) => {
-            Type::FixedSizeList(inner(item.data_type())?, (*size).try_into().ok()?)
+            Type::FixedSizeList(of(item)?, (*size).try_into().ok()?)
         }
         DataType::Struct(fields) => Type::Struct(from_fields(fields)?),
+        DataType::Map(entries, false) => match entries.data_type() {
+            DataType::Struct(pair) => Type::Map(of(pair.first()?)?, of(pair.get(1)?)?),
+            _ => return None,
+        },
         _ => SIMPLE.into_iter().find(|(_, theirs)| theirs == ty)?.0,
     })
 }

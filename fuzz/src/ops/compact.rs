@@ -7,6 +7,7 @@ use lance::dataset::optimize::{CompactionMode, CompactionOptions, IndexRemapMode
 use lance_fuzz_model::op::compact::{Compact, CompactMode, Deletions};
 
 use super::change;
+use super::write::file_version;
 use crate::trial::{Failure, Trial};
 
 pub fn compact(trial: &mut Trial, op: &Compact) -> Result<(), Failure> {
@@ -32,6 +33,7 @@ pub fn compact(trial: &mut Trial, op: &Compact) -> Result<(), Failure> {
         },
         batch_size: size(op.batch_rows),
         max_source_fragments: size(op.max_fragments),
+        data_storage_version: op.version.map(file_version),
         ..defaults
     };
     change(trial, async |dataset| {

@@ -3,6 +3,7 @@
 
 //! Each op as calls to Lance's public API. Queries check their own answers.
 
+mod blob;
 mod compact;
 mod history;
 mod index;
@@ -23,18 +24,25 @@ use crate::verify;
 pub type Reported = Vec<(&'static str, u64)>;
 
 pub fn perform(trial: &mut Trial, op: &Op) -> Result<Reported, Failure> {
+    let batches = match op {
+        Op::Create(_) | Op::Overwrite(_) | Op::Append(_) | Op::MergeInsert(_) => {
+            write::contents(trial, op)?
+        }
+        _ => Vec::new(),
+    };
     match op {
         Op::Delete(op) => return write::delete(trial, op),
         Op::Update(op) => return write::update(trial, op),
-        Op::MergeInsert(op) => return write::merge_insert(trial, op),
-        Op::Create(op) => write::create(trial, op),
-        Op::Overwrite(op) => write::overwrite(trial, op),
-        Op::Append(op) => write::append(trial, op),
+        Op::MergeInsert(op) => return write::merge_insert(trial, op, batches),
+        Op::Create(op) => write::create(trial, op, batches),
+        Op::Overwrite(op) => write::overwrite(trial, op, batches),
+        Op::Append(op) => write::append(trial, op, batches),
         Op::AddColumn(op) => schema::add_column(trial, op),
         Op::DropColumn(op) => schema::drop_column(trial, op),
         Op::Scan(op) => read::scan(trial, op),
         Op::Count(op) => read::count(trial, op),
         Op::Take(op) => read::take(trial, op),
+        Op::TakeBlobs(op) => blob::take_blobs(trial, op),
         Op::Reopen => verify::reopened(trial).map_err(Failure::from),
         Op::CreateIndex(op) => index::create(trial, op),
         Op::OptimizeIndices(op) => index::optimize(trial, op),

@@ -9,16 +9,18 @@ use arrow::array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
 use lance::Dataset;
 use lance::dataset::write::merge_insert::SourceDedupeBehavior;
 use lance::dataset::{
-    MergeInsertBuilder, UpdateBuilder, WhenMatched, WhenNotMatched, WhenNotMatchedBySource,
-    WriteMode, WriteParams,
+    ExternalBlobMode, MergeInsertBuilder, UpdateBuilder, WhenMatched, WhenNotMatched,
+    WhenNotMatchedBySource, WriteMode, WriteParams,
 };
 use lance_file::version::LanceFileVersion;
+use lance_file::writer::FileWriterOptions;
 use lance_fuzz_model::case::FileVersion;
+use lance_fuzz_model::finding::Mismatch;
+use lance_fuzz_model::op::Op;
+use lance_fuzz_model::op::data::{External, Files};
 use lance_fuzz_model::op::write::{Append, BySource, Delete, Fill, Matched, MergeInsert, Update};
+use lance_fuzz_model::source::Source;
 use lance_fuzz_model::sql;
-use lance_fuzz_model::table::pick;
-use lance_fuzz_model::types::Name;
-use lance_fuzz_model::value::Row;
 
 use super::read::filter_sql;
 use super::{Reported, change};
@@ -35,7 +37,7 @@ pub fn file_version(version: FileVersion) -> LanceFileVersion {
 }
 
 /// There is at least one batch.
-fn reader(batches: Vec<RecordBatch>) -> Box<dyn RecordBatchReader + Send> {
+pub fn reader(batches: Vec<RecordBatch>) -> Box<dyn RecordBatchReader + Send> {
     let schema = batches[0].schema();
     Box::new(RecordBatchIterator::new(
         batches.into_iter().map(Ok),
@@ -43,32 +45,54 @@ fn reader(batches: Vec<RecordBatch>) -> Box<dyn RecordBatchReader + Send> {
     ))
 }
 
-fn with_file_rows(mut params: WriteParams, file_rows: Option<u32>) -> WriteParams {
+fn with_options(mut params: WriteParams, file_rows: Option<u32>, files: &Files) -> WriteParams {
     params.max_rows_per_file = file_rows.map_or(params.max_rows_per_file, |rows| rows as usize);
+    params.max_bytes_per_file = files
+        .file_bytes
+        .map_or(params.max_bytes_per_file, |bytes| bytes as usize);
+    params.file_writer_options =
+        files
+            .cache_bytes
+            .or(files.page_bytes)
+            .map(|_| FileWriterOptions {
+                data_cache_bytes: files.cache_bytes.map(u64::from),
+                max_page_bytes: files.page_bytes.map(u64::from),
+                ..FileWriterOptions::default()
+            });
+    params.allow_external_blob_outside_bases = files.external == Some(External::Reference);
+    if files.external == Some(External::Ingest) {
+        params.external_blob_mode = ExternalBlobMode::Ingest;
+    }
     params
 }
 
-fn contents(op: &Fill) -> Result<Vec<RecordBatch>, Failure> {
-    Ok(encode::batches(&op.schema, &op.rows, op.batch_rows)?)
+/// The op's rows.
+pub fn contents(trial: &Trial, op: &Op) -> Result<Vec<RecordBatch>, Failure> {
+    let source = Source::of(op, &trial.model.table)?;
+    let folder = source
+        .external
+        .map(|_| trial.store.blob_folder())
+        .transpose();
+    Ok(encode::source(&source, folder.map_err(Mismatch::harness)?)?)
 }
 
-pub fn create(trial: &mut Trial, op: &Fill) -> Result<(), Failure> {
+pub fn create(trial: &mut Trial, op: &Fill, batches: Vec<RecordBatch>) -> Result<(), Failure> {
     let (store, settings) = (trial.store.clone(), &trial.model.settings);
     let params = WriteParams {
         data_storage_version: Some(file_version(settings.version)),
         enable_stable_row_ids: settings.stable_row_ids,
-        ..with_file_rows(store.write_params(), op.file_rows)
+        ..with_options(store.write_params(), op.file_rows, &op.files)
     };
-    let request = Dataset::write(reader(contents(op)?), store.uri.as_str(), Some(params));
+    let request = Dataset::write(reader(batches), store.uri.as_str(), Some(params));
     trial.dataset = Some(trial.call(request)?);
     Ok(())
 }
 
-pub fn overwrite(trial: &mut Trial, op: &Fill) -> Result<(), Failure> {
+pub fn overwrite(trial: &mut Trial, op: &Fill, batches: Vec<RecordBatch>) -> Result<(), Failure> {
     replace(
         trial,
-        contents(op)?,
-        with_file_rows(WriteParams::default(), op.file_rows),
+        batches,
+        with_options(WriteParams::default(), op.file_rows, &op.files),
     )
 }
 
@@ -86,22 +110,13 @@ pub fn replace(
     Ok(())
 }
 
-fn source(
-    trial: &Trial,
-    columns: &[Name],
-    rows: &[Row],
-    batch_rows: Option<u32>,
-) -> Result<Vec<RecordBatch>, Failure> {
-    let table = &trial.model.table;
-    let fields = pick(&table.schema, &table.positions(columns)?);
-    Ok(encode::batches(&fields, rows, batch_rows)?)
-}
-
-pub fn append(trial: &mut Trial, op: &Append) -> Result<(), Failure> {
-    let rows = reader(source(trial, &op.columns, &op.rows, op.batch_rows)?);
-    let params = with_file_rows(WriteParams::default(), op.file_rows);
+pub fn append(trial: &mut Trial, op: &Append, batches: Vec<RecordBatch>) -> Result<(), Failure> {
+    let params = WriteParams {
+        data_storage_version: op.version.map(file_version),
+        ..with_options(WriteParams::default(), op.file_rows, &op.files)
+    };
     change(trial, async |dataset| {
-        dataset.append(rows, Some(params)).await
+        dataset.append(reader(batches), Some(params)).await
     })
 }
 
@@ -129,6 +144,9 @@ pub fn update(trial: &mut Trial, op: &Update) -> Result<Reported, Failure> {
         for (name, value) in &assignments {
             builder = builder.set(&name.0, value)?;
         }
+        if let Some(version) = op.version {
+            builder = builder.data_storage_version(file_version(version));
+        }
         let result = builder.build()?.execute().await?;
         *dataset = Arc::unwrap_or_clone(result.new_dataset);
         Ok(result.rows_updated)
@@ -136,8 +154,11 @@ pub fn update(trial: &mut Trial, op: &Update) -> Result<Reported, Failure> {
     Ok(vec![("updated", updated)])
 }
 
-pub fn merge_insert(trial: &mut Trial, op: &MergeInsert) -> Result<Reported, Failure> {
-    let batches = source(trial, &op.columns, &op.rows, op.batch_rows)?;
+pub fn merge_insert(
+    trial: &mut Trial,
+    op: &MergeInsert,
+    batches: Vec<RecordBatch>,
+) -> Result<Reported, Failure> {
     let schema = &trial.model.table.schema;
     let matched = match &op.matched {
         Matched::Keep => WhenMatched::DoNothing,
@@ -156,8 +177,13 @@ pub fn merge_insert(trial: &mut Trial, op: &MergeInsert) -> Result<Reported, Fai
             (None, BySource::Delete) => WhenNotMatchedBySource::Delete,
             (None, _) => WhenNotMatchedBySource::Keep,
         };
-        let on = op.on.iter().map(|name| name.0.clone()).collect();
-        let job = MergeInsertBuilder::try_new(Arc::new(dataset.clone()), on)?
+        let named = op.on.iter().filter(|_| !op.by_primary_key);
+        let on = named.map(|name| name.0.clone()).collect();
+        let mut builder = MergeInsertBuilder::try_new(Arc::new(dataset.clone()), on)?;
+        if let Some(version) = op.version {
+            builder.data_storage_version(file_version(version));
+        }
+        let job = builder
             .when_matched(matched)
             .when_not_matched(match op.insert {
                 true => WhenNotMatched::InsertAll,

@@ -11,12 +11,13 @@ use arbitrary::{Arbitrary, Unstructured};
 use lance_fuzz_model::bug::KnownBugs;
 use lance_fuzz_model::finding::Finding;
 use lance_fuzz_model::generate::Generator;
+use lance_fuzz_model::knobs::Knobs;
 use lance_fuzz_model::protocol::{JOURNAL_FILE, Stats, WORKER_VAR, Worker};
 use lance_fuzz_model::text::{self, ParseError};
 use lance_fuzz_model::{Case, describe, mutate as mutation};
 use libfuzzer_sys::Corpus;
 
-use super::{build, flags, give_up, journal, say, suite, usage, variable, watchdog, worker};
+use super::{build, flags, give_up, journal, knobs, say, suite, usage, variable, watchdog, worker};
 use crate::datagen::Datagen;
 use crate::run::{Outcome, run};
 
@@ -28,6 +29,8 @@ const FATAL_SAMPLE_ONE_IN: u64 = 50;
 struct Mode {
     worker: Option<Worker>,
     known: KnownBugs,
+    /// Stamped on each case. None when files are given by name, which keep their own.
+    knobs: Option<Knobs>,
 }
 
 static MODE: OnceLock<Mode> = OnceLock::new();
@@ -91,7 +94,9 @@ pub fn start() {
         build.sanitizer.as_deref().unwrap_or("none")
     ));
     let has_supervisor = worker.is_some();
+    let knobs: Option<Knobs> = None;
     MODE.get_or_init(|| Mode {
+        knobs: named.is_empty().then(|| knobs.unwrap_or_default()),
         worker,
         known: known.unwrap_or_default(),
     });
@@ -141,14 +146,22 @@ fn save_beside_artifacts(cleared: &Case) {
     }
 }
 
+fn stamped(mut case: Case) -> Case {
+    if let Some(knobs) = &mode().knobs {
+        case.settings.knobs.clone_from(knobs);
+    }
+    case
+}
+
 pub fn fuzz(input: Input) -> Corpus {
     let case = match input.0 {
-        Ok(case) => case,
+        Ok(case) => stamped(case),
         Err(error) => {
             say(format_args!("an input is skipped: {error}"));
             return Corpus::Reject;
         }
     };
+    knobs::enter(&case.settings.knobs);
     let mode = mode();
     let mut totals = STATS.lock().unwrap_or_else(PoisonError::into_inner);
     let mut outcome = Outcome::default();
@@ -203,7 +216,7 @@ fn parent(bytes: &[u8], seed: u32) -> Option<Case> {
 
 /// Returns the number of bytes written, which is 0 if not even one op has room.
 fn emit(case: Case, out: &mut [u8]) -> usize {
-    let text = mutation::text_within(case, out.len()).unwrap_or_default();
+    let text = mutation::text_within(stamped(case), out.len()).unwrap_or_default();
     out[..text.len()].copy_from_slice(text.as_bytes());
     text.len()
 }

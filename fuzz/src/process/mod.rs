@@ -8,6 +8,7 @@
 mod flags;
 pub mod fuzz;
 mod journal;
+mod knobs;
 pub mod panics;
 mod serve;
 mod suite;
@@ -40,6 +41,7 @@ pub fn start() {
         unsafe { std::env::set_var(name, value) };
     }
     panics::install_hook();
+    lance_fuzz_model::release::declare(&WriterVersion::default().version);
     if let Some(orders) = variable(SABOTAGE_VAR) {
         sabotage::ask_for(&orders)
             .unwrap_or_else(|cause| give_up(format!("{SABOTAGE_VAR}: {cause}")));

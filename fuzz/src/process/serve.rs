@@ -10,7 +10,7 @@ use lance_fuzz_model::finding::Finding;
 use lance_fuzz_model::protocol::{Event, Request, Stats};
 use lance_fuzz_model::text;
 
-use super::{build, give_up, leave, usage, watchdog};
+use super::{build, give_up, knobs, leave, usage, watchdog};
 use crate::run::run;
 
 fn send(event: &Event) {
@@ -38,6 +38,7 @@ pub fn serve() -> ! {
     for line in std::io::stdin().lines().map_while(Result::ok) {
         let request: Request = serde_json::from_str(&line).unwrap_or_else(|error| give_up(error));
         let case = text::parse(request.case.as_bytes()).unwrap_or_else(|error| give_up(error));
+        knobs::enter(&case.settings.knobs);
         let outcome = run(&case, &KnownBugs::default(), &|step| {
             send(&Event::Step(step))
         });

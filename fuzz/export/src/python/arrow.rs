@@ -1,63 +1,88 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! Types, values and tables as pyarrow literals.
+//! Types, schemas and tables as pyarrow literals.
 
 use itertools::Itertools;
 use lance_fuzz_model::expect::Misfit;
-use lance_fuzz_model::sql;
-use lance_fuzz_model::types::{Class, Field, Type, Unit};
+use lance_fuzz_model::op::data::Layout;
+use lance_fuzz_model::source::{Batch, Source, arrow_metadata};
+use lance_fuzz_model::types::{Class, Field, Metadata, Type, Unit};
 use lance_fuzz_model::value::{Row, Value};
 
+use super::arrays::{column, value};
 use super::text;
-use crate::layout::{self, call, group};
+use crate::layout::{call, group};
+
+pub const EXTERNAL: &str = r#"BLOBS = tempfile.TemporaryDirectory()
+
+
+def external(data):
+    file = Path(BLOBS.name, str(len(list(Path(BLOBS.name).iterdir()))))
+    file.write_bytes(data)
+    return file.as_uri()"#;
 
 pub fn table(fields: &[Field], rows: &[Row]) -> Result<String, Misfit> {
-    // Only a schema can say that a column is required.
-    let has_schema = fields.iter().any(|field| field.required);
+    let source = Source::new(fields, rows, None, Layout::default());
+    table_of(&source, &source.batches[0])
+}
+
+pub fn table_of(source: &Source, batch: &Batch) -> Result<String, Misfit> {
     let column = |(at, field): (usize, &Field)| {
-        let cells: Vec<_> = rows
+        let cells: Vec<_> = batch
+            .rows
             .iter()
             .map(|row| field.ty.admit(&row[at]))
             .try_collect()?;
-        let array = array(&field.ty, &cells)?;
+        let array = match field.ty {
+            Type::Blob => blobs(&cells, source.external.is_some()),
+            _ => column(&field.ty, &cells, source.has_junk)?,
+        };
         Ok::<_, Misfit>(format!("{}: {array}", text(&field.name)))
     };
-    let columns: Vec<_> = fields.iter().enumerate().map(column).try_collect()?;
-    Ok(match has_schema {
+    let columns: Vec<_> = source.fields.iter().enumerate().map(column).try_collect()?;
+    // Only a schema can say that a column is required, or hold metadata.
+    let is_declared = |it: &Field| it.required || !metadata_of(it).is_empty();
+    let whole = match source.fields.iter().any(is_declared) || !source.meta.is_empty() {
         true => {
-            let schema = format!("schema={}", schema(fields)?);
+            let schema = format!(
+                "schema={}{}",
+                schema(&source.fields)?,
+                metadata(&source.meta)
+            );
             call("pa.table", [group("{", columns, "}"), schema])
         }
         false => group("pa.table({", columns, "})"),
+    };
+    Ok(match batch.is_padded {
+        true => format!("{whole}.slice(1, {})", batch.visible().len()),
+        false => whole,
     })
 }
 
-fn array(ty: &Type, cells: &[Value]) -> Result<String, Misfit> {
-    match ty {
-        Type::Struct(fields) if cells.iter().any(Value::is_null) => masked(fields, cells),
-        _ => {
-            let cells = group("[", cells.iter().map(|cell| value(cell, ty)), "]");
-            Ok(call("pa.array", [cells, data_type(ty)?]))
-        }
+fn blobs(cells: &[Value], are_external: bool) -> String {
+    let cell = |cell: &Value| match are_external && !cell.is_null() {
+        true => format!("external({})", value(cell, &Type::Blob)),
+        false => value(cell, &Type::Blob),
+    };
+    group("lance.blob_array([", cells.iter().map(cell), "])")
+}
+
+/// pyarrow has types of its own for JSON and for new blobs, which carry their markers.
+fn metadata_of(field: &Field) -> Metadata {
+    match field.ty {
+        Type::LegacyBlob => arrow_metadata(field),
+        _ => field.meta.clone(),
     }
 }
 
-/// Beneath a NULL struct `pa.array` would put zeros, where the driver puts NULLs.
-fn masked(fields: &[Field], cells: &[Value]) -> Result<String, Misfit> {
-    let child = |(at, field): (usize, &Field)| {
-        let item = |cell: &Value| cell.items().get(at).cloned().unwrap_or_default();
-        array(&field.ty, &cells.iter().map(item).collect_vec())
-    };
-    let children: Vec<_> = fields.iter().enumerate().map(child).try_collect()?;
-    let declared: Vec<_> = fields.iter().map(field).try_collect()?;
-    let mask = cells.iter().map(|cell| Value::Bool(cell.is_null()));
-    let arguments = [
-        group("[", children, "]"),
-        group("fields=[", declared, "]"),
-        format!("mask={}", array(&Type::Boolean, &mask.collect_vec())?),
-    ];
-    Ok(call("pa.StructArray.from_arrays", arguments))
+/// A call that sets the metadata, if there is any.
+pub fn metadata(metadata: &Metadata) -> String {
+    let pair = |(key, value): (&String, &String)| format!("{}: {}", text(key), text(value));
+    match metadata.is_empty() {
+        true => String::new(),
+        false => group(".with_metadata({", metadata.iter().map(pair), "})"),
+    }
 }
 
 pub fn schema(fields: &[Field]) -> Result<String, Misfit> {
@@ -72,16 +97,20 @@ fn fields_of(open: &str, fields: &[Field]) -> Result<String, Misfit> {
 pub fn field(field: &Field) -> Result<String, Misfit> {
     let required = field.required.then(|| "nullable=False".to_owned());
     let arguments = [text(&field.name), data_type(&field.ty)?];
-    Ok(call("pa.field", arguments.into_iter().chain(required)))
+    let bare = call("pa.field", arguments.into_iter().chain(required));
+    Ok(format!("{bare}{}", metadata(&metadata_of(field))))
 }
 
-fn data_type(ty: &Type) -> Result<String, Misfit> {
+pub fn data_type(ty: &Type) -> Result<String, Misfit> {
     let unit = |unit: &Unit| ["\"s\"", "\"ms\"", "\"us\"", "\"ns\""][*unit as usize];
     Ok(match ty {
         Type::Boolean => "pa.bool_()".to_owned(),
         Type::Utf8 => "pa.string()".to_owned(),
         Type::LargeUtf8 => "pa.large_string()".to_owned(),
-        Type::LargeBinary => "pa.large_binary()".to_owned(),
+        Type::LargeBinary | Type::LegacyBlob => "pa.large_binary()".to_owned(),
+        Type::Json => "pa.json_()".to_owned(),
+        Type::Blob => "lance.blob.BlobType()".to_owned(),
+        Type::Map(keys, values) => format!("pa.map_({}, {})", data_type(keys)?, data_type(values)?),
         Type::FixedSizeBinary(size) => format!("pa.binary({size})"),
         Type::Decimal128(digits, scale) => format!("pa.decimal128({digits}, {scale})"),
         Type::Decimal256(digits, scale) => format!("pa.decimal256({digits}, {scale})"),
@@ -108,27 +137,4 @@ fn data_type(ty: &Type) -> Result<String, Misfit> {
         Type::Struct(fields) => fields_of("pa.struct([", fields)?,
         _ => format!("pa.{}()", ty.to_string().to_lowercase()),
     })
-}
-
-fn value(cell: &Value, ty: &Type) -> String {
-    match (cell, ty.plain()) {
-        (Value::Null, _) => "None".to_owned(),
-        (Value::Bool(flag), _) => if *flag { "True" } else { "False" }.to_owned(),
-        (Value::Int(digits), Type::Decimal128(_, scale) | Type::Decimal256(_, scale)) => {
-            format!("Decimal(\"{}\")", sql::decimal(*digits, *scale))
-        }
-        (Value::Int(number), _) => number.to_string(),
-        (Value::Float(number), _) => format!("{:?}", number.0).to_lowercase(),
-        (Value::Text(it), _) => text(it),
-        (Value::Bytes(it), _) => layout::bytes(it),
-        (Value::List(items), Type::Struct(fields)) => {
-            let pair =
-                |(it, item): (&Field, _)| format!("{}: {}", text(&it.name), value(item, &it.ty));
-            group("{", fields.iter().zip(items).map(pair), "}")
-        }
-        (Value::List(items), ty) => {
-            let item_type = ty.item().unwrap_or(ty);
-            group("[", items.iter().map(|item| value(item, item_type)), "]")
-        }
-    }
 }

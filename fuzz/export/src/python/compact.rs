@@ -31,6 +31,7 @@ pub fn compact(op: &Compact) -> Result<String, Misfit> {
         keyword("defer_index_remap", op.defer_remap.then_some("True")),
         keyword("batch_size", op.batch_rows),
         keyword("max_source_fragments", op.max_fragments),
+        super::write::version(op.version),
     ];
     Ok(call(
         "ds.optimize.compact_files",

@@ -3,7 +3,9 @@
 
 //! A standalone pylance script, which exits with an error where the bug is present.
 
+mod arrays;
 mod arrow;
+mod blob;
 mod compact;
 mod full_text;
 mod index;
@@ -23,7 +25,8 @@ use lance_fuzz_model::types::Class;
 use crate::layout::{self, group, indent};
 use crate::plan::{Outcome, Plan, Step, TableCheck};
 
-const IMPORTS: [(&str, &str); 6] = [
+const IMPORTS: [(&str, &str); 7] = [
+    ("environ", "import os"),
     ("tempfile", "import tempfile"),
     ("Counter", "from collections import Counter"),
     ("Decimal", "from decimal import Decimal"),
@@ -78,6 +81,21 @@ pub fn script(plan: &Plan) -> Result<String, Misfit> {
         let mut fields = plan.steps.iter().flat_map(|it| &it.after.schema);
         let has_times = fields.any(|it| it.ty.any(&|ty| ty.class() == Class::Temporal));
         parts.insert(0, if has_times { ROWS_WITH_TIMES } else { ROWS }.to_owned());
+    }
+    let called = layout::words(&parts.concat());
+    for (name, helper) in [("hide", arrays::HIDE), ("external", arrow::EXTERNAL)] {
+        if called.iter().any(|word| word == name) {
+            parts.insert(0, helper.to_owned());
+        }
+    }
+    if !plan.settings.knobs.is_empty() {
+        let knobs = plan.settings.knobs.iter();
+        parts.insert(
+            0,
+            knobs
+                .map(|(name, value)| format!("os.environ[{}] = {}", text(name), text(value)))
+                .join("\n"),
+        );
     }
     let code = parts.join("\n\n\n");
     let words = layout::words(&code);
@@ -153,6 +171,7 @@ fn step(plan: &Plan, step: &Step) -> Result<String, Misfit> {
         Op::Nearest(op) => vector::nearest(step, op)?,
         Op::Match(op) => full_text::text_match(step, op)?,
         Op::Search(op) => full_text::search(step, op)?,
+        Op::TakeBlobs(op) => blob::take_blobs(step, op)?,
         Op::Compact(op) => compact::compact(op)?,
         Op::Tag(op) => format!("ds.tags.create({}, ds.version)", text(&op.name)),
         Op::Restore(op) => format!("ds = ds.checkout_version({})\nds.restore()", text(&op.tag)),
@@ -208,11 +227,30 @@ fn table_check(step: &Step, check: TableCheck) -> Result<String, Misfit> {
     Ok(match check {
         TableCheck::Rows => {
             let assertion = rows::same_rows(&table.schema, &table.rows)?;
-            format!("actual = ds.to_table()\n{assertion}")
+            let option = if table.has_blobs() {
+                blob::AS_BYTES
+            } else {
+                ""
+            };
+            format!("actual = ds.to_table({option})\n{assertion}")
         }
         TableCheck::Schema => {
             let schema = arrow::schema(&table.schema)?;
-            format!("expected = {schema}\nassert ds.schema == expected, ds.schema")
+            let has_metadata = !table.meta.is_empty()
+                || table
+                    .schema
+                    .iter()
+                    .flat_map(|it| it.tree())
+                    .any(|it| !it.meta.is_empty());
+            let test = if has_metadata {
+                "ds.schema.equals(expected, check_metadata=True)"
+            } else {
+                "ds.schema == expected"
+            };
+            format!(
+                "expected = {schema}{}\nassert {test}, ds.schema",
+                arrow::metadata(&table.meta)
+            )
         }
         TableCheck::Indices => format!(
             "names = {{index.name for index in ds.describe_indices()}}\n\

@@ -4,7 +4,9 @@
 //! The ops that write rows.
 
 use itertools::Itertools;
+use lance_fuzz_model::case::FileVersion;
 use lance_fuzz_model::expect::Misfit;
+use lance_fuzz_model::op::data::{External, Files};
 use lance_fuzz_model::op::history::Migrate;
 use lance_fuzz_model::op::write::{Append, BySource, Fill, Matched, MergeInsert, Update};
 use lance_fuzz_model::{Settings, sql};
@@ -21,10 +23,11 @@ data = pa.RecordBatchReader.from_batches(data.schema, [batch])
 
 /// Binds the op's rows to `data`, then makes the request.
 fn with_data(step: &Step, request: &str) -> Result<String, Misfit> {
-    let (fields, batches) = step.source()?;
-    let tables: Vec<_> = batches
+    let source = step.source()?;
+    let tables: Vec<_> = source
+        .batches
         .iter()
-        .map(|rows| arrow::table(&fields, rows))
+        .map(|batch| arrow::table_of(&source, batch))
         .try_collect()?;
     let data = match &tables[..] {
         [table] => table.clone(),
@@ -50,6 +53,24 @@ fn counted(step: &Step, request: &str, key: fn(&str) -> String) -> String {
     }
 }
 
+fn options(file_rows: Option<u32>, files: &Files) -> impl Iterator<Item = String> {
+    let options = [
+        keyword("max_rows_per_file", file_rows),
+        keyword("max_bytes_per_file", files.file_bytes),
+        keyword("data_cache_bytes", files.cache_bytes),
+        keyword("max_page_bytes", files.page_bytes),
+        files.external.map(|mode| match mode {
+            External::Reference => "allow_external_blob_outside_bases=True".to_owned(),
+            External::Ingest => "external_blob_mode=\"ingest\"".to_owned(),
+        }),
+    ];
+    options.into_iter().flatten()
+}
+
+pub fn version(version: Option<FileVersion>) -> Option<String> {
+    version.map(|it| format!("data_storage_version=\"{it}\""))
+}
+
 pub fn create(step: &Step, op: &Fill, settings: &Settings) -> Result<String, Misfit> {
     let arguments = [
         Some("data".to_owned()),
@@ -59,17 +80,22 @@ pub fn create(step: &Step, op: &Fill, settings: &Settings) -> Result<String, Mis
             "enable_stable_row_ids",
             settings.stable_row_ids.then_some("True"),
         ),
-        keyword("max_rows_per_file", op.file_rows),
     ];
     with_data(
         step,
-        &call("ds = lance.write_dataset", arguments.into_iter().flatten()),
+        &call(
+            "ds = lance.write_dataset",
+            arguments
+                .into_iter()
+                .flatten()
+                .chain(options(op.file_rows, &op.files)),
+        ),
     )
 }
 
 pub fn overwrite(step: &Step, op: &Fill) -> Result<String, Misfit> {
     let arguments = ["data, ds, mode=\"overwrite\"".to_owned()].into_iter();
-    let arguments = arguments.chain(keyword("max_rows_per_file", op.file_rows));
+    let arguments = arguments.chain(options(op.file_rows, &op.files));
     with_data(step, &call("ds = lance.write_dataset", arguments))
 }
 
@@ -85,7 +111,9 @@ pub fn append(step: &Step, op: &Append) -> Result<String, Misfit> {
         step,
         &call(
             "ds.insert",
-            arguments.chain(keyword("max_rows_per_file", op.file_rows)),
+            arguments
+                .chain(options(op.file_rows, &op.files))
+                .chain(version(op.version)),
         ),
     )
 }
@@ -105,7 +133,10 @@ pub fn update(step: &Step, op: &Update) -> Result<String, Misfit> {
     let filter = keyword("where", step.filter()?.as_deref().map(text));
     let request = call(
         "ds.update",
-        [group("{", assignments, "}")].into_iter().chain(filter),
+        [group("{", assignments, "}")]
+            .into_iter()
+            .chain(filter)
+            .chain(version(op.version)),
     );
     Ok(counted(step, &request, |name| format!("num_rows_{name}")))
 }
@@ -133,10 +164,12 @@ pub fn merge_insert(step: &Step, op: &MergeInsert) -> Result<String, Misfit> {
         BySource::DeleteIf(filter) => Some(text(&sql::predicate(filter, schema, "")?)),
     };
     let chain = [
-        Some(format!(
-            "ds.merge_insert({})",
-            texts(op.on.iter().map(|it| &**it))
+        Some(call(
+            "ds.merge_insert",
+            (!op.by_primary_key).then(|| texts(op.on.iter().map(|it| &**it))),
         )),
+        op.version
+            .map(|it| format!(".data_storage_version(\"{it}\")")),
         matched,
         op.insert
             .then(|| ".when_not_matched_insert_all()".to_owned()),

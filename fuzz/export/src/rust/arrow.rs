@@ -1,62 +1,174 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! Types, arrays and batches as arrow-rs literals, laid out in memory as the driver's are.
+//! Types, schemas and batches as arrow-rs literals.
 
 use itertools::Itertools;
 use lance_fuzz_model::expect::Misfit;
-use lance_fuzz_model::types::{Class, Field, Type, Unit};
+use lance_fuzz_model::op::data::Layout;
+use lance_fuzz_model::source::{Batch, Source, arrow_metadata, entry_fields};
+use lance_fuzz_model::types::{Field, Metadata, Type, Unit};
 use lance_fuzz_model::value::{Row, Value};
 
+use super::arrays::{column, scalar};
 use super::text;
-use crate::layout::{self, call, group};
+use crate::layout::{call, group};
+
+pub const BLOBS: &str = "fn blobs(cells: &[Option<&[u8]>]) -> lance::Result<ArrayRef> {
+    let mut builder = BlobArrayBuilder::new(cells.len());
+    for cell in cells {
+        match cell {
+            Some(bytes) => builder.push_bytes(bytes)?,
+            None => builder.push_null()?,
+        }
+    }
+    builder.finish()
+}";
+
+pub const EXTERNAL_BLOBS: &str = r#"fn external_blobs(folder: &str, cells: &[Option<&[u8]>]) -> lance::Result<ArrayRef> {
+    let mut builder = BlobArrayBuilder::new(cells.len());
+    for cell in cells {
+        let Some(bytes) = cell else {
+            builder.push_null()?;
+            continue;
+        };
+        let file = format!("{folder}/{}", std::fs::read_dir(folder)?.count());
+        std::fs::write(&file, bytes)?;
+        builder.push_uri(format!("file://{file}"))?;
+    }
+    builder.finish()
+}"#;
 
 pub fn batch(fields: &[Field], rows: &[Row]) -> Result<String, Misfit> {
+    let source = Source::new(fields, rows, None, Layout::default());
+    batch_of(&source, &source.batches[0])
+}
+
+pub fn batch_of(source: &Source, batch: &Batch) -> Result<String, Misfit> {
     let column = |(at, field): (usize, &Field)| {
-        let cells: Vec<_> = rows
+        let cells: Vec<_> = batch
+            .rows
             .iter()
             .map(|row| field.ty.admit(&row[at]))
             .try_collect()?;
-        let mut array = array(&field.ty, &cells);
-        if array.starts_with("Arc") {
-            array.push_str(" as ArrayRef");
-        }
-        Ok::<_, Misfit>(call(
-            "",
-            [text(&field.name), array, (!field.required).to_string()],
-        ))
+        Ok::<_, Misfit>(match field.ty {
+            Type::Blob => blobs(&cells, source.external.is_some()),
+            _ => column(&field.ty, &cells, source.has_junk),
+        })
     };
-    let columns: Vec<_> = fields.iter().enumerate().map(column).try_collect()?;
-    Ok(group(
-        "RecordBatch::try_from_iter_with_nullable([",
-        columns,
-        "])?",
-    ))
+    let arrays: Vec<_> = source.fields.iter().enumerate().map(column).try_collect()?;
+    // Only a schema can hold metadata.
+    let whole = match source.meta.is_empty()
+        && source.fields.iter().all(|it| arrow_metadata(it).is_empty())
+    {
+        true => {
+            let named = |(field, array): (&Field, String)| {
+                let cast = if array.starts_with("Arc") {
+                    " as ArrayRef"
+                } else {
+                    ""
+                };
+                call(
+                    "",
+                    [
+                        text(&field.name),
+                        format!("{array}{cast}"),
+                        (!field.required).to_string(),
+                    ],
+                )
+            };
+            group(
+                "RecordBatch::try_from_iter_with_nullable([",
+                source.fields.iter().zip(arrays).map(named),
+                "])?",
+            )
+        }
+        false => {
+            let schema = format!(
+                "Arc::new(Schema::new({}){})",
+                fields(&source.fields),
+                metadata(&source.meta)
+            );
+            format!(
+                "{}?",
+                call(
+                    "RecordBatch::try_new",
+                    [schema, group("vec![", arrays, "]")]
+                )
+            )
+        }
+    };
+    Ok(match batch.is_padded {
+        true => format!("{whole}\n.slice(1, {})", batch.visible().len()),
+        false => whole,
+    })
+}
+
+fn blobs(cells: &[Value], are_external: bool) -> String {
+    let cells = cells.iter().map(|cell| match cell {
+        Value::Null => "None".to_owned(),
+        _ => format!("Some({})", scalar(&Type::Blob, cell)),
+    });
+    let open = if are_external {
+        "external_blobs(&blob_folder, &["
+    } else {
+        "blobs(&["
+    };
+    group(open, cells, "])?")
+}
+
+/// A call that sets the metadata, if there is any.
+fn metadata(metadata: &Metadata) -> String {
+    let pair = |(key, value): (&String, &String)| {
+        format!("({}.into(), {}.into())", text(key), text(value))
+    };
+    match metadata.is_empty() {
+        true => String::new(),
+        false => group(
+            ".with_metadata(HashMap::from([",
+            metadata.iter().map(pair),
+            "]))",
+        ),
+    }
+}
+
+fn field(field: &Field) -> String {
+    let arguments = [
+        text(&field.name),
+        data_type(&field.ty),
+        (!field.required).to_string(),
+    ];
+    format!(
+        "{}{}",
+        call("Field::new", arguments),
+        metadata(&arrow_metadata(field))
+    )
 }
 
 pub fn fields(fields: &[Field]) -> String {
-    let field = |it: &Field| {
-        call(
-            "Field::new",
-            [
-                text(&it.name),
-                data_type(&it.ty),
-                (!it.required).to_string(),
-            ],
-        )
-    };
     group("Fields::from(vec![", fields.iter().map(field), "])")
 }
 
-fn item_field(item: &Type) -> String {
-    format!("Arc::new(Field::new_list_field({}, true))", data_type(item))
+pub fn item_field(item: &Type) -> String {
+    let marker = metadata(&arrow_metadata(&Field::new("", item.clone())));
+    format!(
+        "Arc::new(Field::new_list_field({}, true){marker})",
+        data_type(item)
+    )
 }
 
-fn time_bits(unit: Unit) -> u32 {
+pub fn entries_field(keys: &Type, values: &Type) -> String {
+    format!(
+        "Arc::new(Field::new_struct(\"entries\", {}, false))",
+        fields(&entry_fields(keys, values))
+    )
+}
+
+pub fn time_bits(unit: Unit) -> u32 {
     if unit.digits() <= 3 { 32 } else { 64 }
 }
 
-fn data_type(ty: &Type) -> String {
+pub fn data_type(ty: &Type) -> String {
     let variant = match ty {
         Type::Time(unit) => format!("Time{}(TimeUnit::{unit:?})", time_bits(*unit)),
         Type::Timestamp(unit) => format!("Timestamp(TimeUnit::{unit:?}, None)"),
@@ -73,167 +185,11 @@ fn data_type(ty: &Type) -> String {
         Type::LargeList(item) => format!("LargeList({})", item_field(item)),
         Type::FixedSizeList(item, size) => format!("FixedSizeList({}, {size})", item_field(item)),
         Type::Struct(inner) => format!("Struct({})", fields(inner)),
+        Type::Map(keys, values) => format!("Map({}, false)", entries_field(keys, values)),
+        Type::Json => "Utf8".to_owned(),
+        Type::LegacyBlob => "LargeBinary".to_owned(),
+        Type::Blob => return "blob_field(\"\", true).data_type().clone()".to_owned(),
         _ => format!("{ty:?}"),
     };
     format!("DataType::{variant}")
-}
-
-/// An expression that is, or coerces to, an `ArrayRef`.
-fn array(ty: &Type, cells: &[Value]) -> String {
-    if cells.iter().all(Value::is_null) {
-        return call(
-            "new_null_array",
-            [format!("&{}", data_type(ty)), cells.len().to_string()],
-        );
-    }
-    let array = match ty {
-        Type::Float16 => {
-            return format!(
-                "{}?",
-                call(
-                    "cast",
-                    [
-                        format!("&{}", flat(&Type::Float32, cells)),
-                        format!("&{}", data_type(ty))
-                    ]
-                )
-            );
-        }
-        Type::Dictionary(keys, values) => dictionary(keys, values, cells),
-        _ if ty.children().is_empty() => flat(ty, cells),
-        _ => nested(ty, cells),
-    };
-    format!("Arc::new({array})")
-}
-
-fn nested(ty: &Type, cells: &[Value]) -> String {
-    let item_at = |cell: &Value, at: usize| cell.items().get(at).cloned().unwrap_or_default();
-    let validity = cells.iter().map(|cell| (!cell.is_null()).to_string());
-    let nulls = match cells.iter().any(Value::is_null) {
-        true => group("Some(vec![", validity, "].into())"),
-        false => "None".to_owned(),
-    };
-    let item = ty.item().unwrap_or(ty);
-    match ty {
-        Type::Struct(inner) => {
-            let child = |(at, field): (usize, &Field)| {
-                array(
-                    &field.ty,
-                    &cells.iter().map(|cell| item_at(cell, at)).collect_vec(),
-                )
-            };
-            let children = group("vec![", inner.iter().enumerate().map(child), "]");
-            call("StructArray::new", [fields(inner), children, nulls])
-        }
-        Type::FixedSizeList(_, size) => {
-            let places = cells.iter().cartesian_product(0..usize::from(*size));
-            let items = array(
-                item,
-                &places.map(|(cell, at)| item_at(cell, at)).collect_vec(),
-            );
-            call(
-                "FixedSizeListArray::new",
-                [item_field(item), size.to_string(), items, nulls],
-            )
-        }
-        _ => {
-            let lengths = cells.iter().map(|cell| cell.items().len().to_string());
-            let offsets = group("OffsetBuffer::from_lengths([", lengths, "])");
-            let items = array(
-                item,
-                &cells.iter().flat_map(Value::items).cloned().collect_vec(),
-            );
-            let large = if matches!(ty, Type::LargeList(_)) {
-                "Large"
-            } else {
-                ""
-            };
-            call(
-                &format!("{large}ListArray::new"),
-                [item_field(item), offsets, items, nulls],
-            )
-        }
-    }
-}
-
-/// Values are in the order of their first use.
-fn dictionary(key_type: &Type, value_type: &Type, cells: &[Value]) -> String {
-    let mut values = Vec::new();
-    for cell in cells {
-        if !cell.is_null() && !values.contains(cell) {
-            values.push(cell.clone());
-        }
-    }
-    let key = |cell| values.iter().position(|it| it == cell);
-    let keys = cells
-        .iter()
-        .map(|cell| key(cell).map_or(Value::Null, |at| Value::Int(at as i128)));
-    call(
-        "DictionaryArray::new",
-        [
-            flat(key_type, &keys.collect_vec()),
-            array(value_type, &values),
-        ],
-    )
-}
-
-fn flat(ty: &Type, cells: &[Value]) -> String {
-    let is_optional = cells.iter().any(Value::is_null) || matches!(ty, Type::FixedSizeBinary(_));
-    let items = cells.iter().map(|cell| match cell {
-        Value::Null => "None".to_owned(),
-        _ if is_optional => format!("Some({})", scalar(ty, cell)),
-        _ => scalar(ty, cell),
-    });
-    let (name, suffix) = match ty {
-        Type::FixedSizeBinary(size) => {
-            let arguments = [group("[", items, "].into_iter()"), size.to_string()];
-            return format!(
-                "{}?",
-                call(
-                    "FixedSizeBinaryArray::try_from_sparse_iter_with_size",
-                    arguments
-                )
-            );
-        }
-        Type::Decimal128(digits, scale) | Type::Decimal256(digits, scale) => (
-            ty.to_string().chars().take_while(|it| *it != '(').collect(),
-            format!(".with_precision_and_scale({digits}, {scale})?"),
-        ),
-        Type::Time(unit) => (format!("Time{}{unit:?}", time_bits(*unit)), String::new()),
-        Type::Timestamp(unit) => (format!("Timestamp{unit:?}"), String::new()),
-        Type::TimestampUtc(unit) => (
-            format!("Timestamp{unit:?}"),
-            ".with_timezone(\"UTC\")".to_owned(),
-        ),
-        Type::Duration(unit) => (format!("Duration{unit:?}"), String::new()),
-        _ => (ty.to_string().replace("Utf8", "String"), String::new()),
-    };
-    group(
-        &format!("{name}Array::from(vec!["),
-        items,
-        &format!("]){suffix}"),
-    )
-}
-
-fn scalar(ty: &Type, cell: &Value) -> String {
-    match cell {
-        Value::Int(number) if matches!(ty, Type::Decimal256(..)) => {
-            format!("i256::from_i128({number})")
-        }
-        Value::Float(number) if ty.class() == Class::Float => float(number.0, *ty == Type::Float64),
-        Value::Text(it) => text(it),
-        Value::Bytes(it) => format!("&{}[..]", layout::bytes(it)),
-        _ => cell.to_string(),
-    }
-}
-
-fn float(number: f64, is_double: bool) -> String {
-    let width = if is_double { "f64" } else { "f32" };
-    match number {
-        f64::INFINITY => format!("{width}::INFINITY"),
-        f64::NEG_INFINITY => format!("{width}::NEG_INFINITY"),
-        _ if number.is_nan() => format!("{width}::NAN"),
-        _ if is_double => format!("{number:?}"),
-        _ => format!("{:?}", number as f32),
-    }
 }

@@ -23,6 +23,7 @@ pub fn compact(op: &Compact) -> String {
             .then(|| "index_remap_mode: IndexRemapMode::Compact".to_owned()),
         op.batch_rows
             .map(|rows| format!("batch_size: Some({rows})")),
+        op.version.and_then(super::write::version),
         op.max_fragments
             .map(|count| format!("max_source_fragments: Some({count})")),
     ];

@@ -11,25 +11,25 @@ use super::{full_text, index, read, schema, vector};
 use crate::layout::{self, group};
 
 /// Each module with its names. `a=B` is a trait `B` that the method `a` needs.
-const MODULES: [(&str, &str); 22] = [
-    ("std::collections", "BTreeSet"),
+const MODULES: [(&str, &str); 24] = [
+    ("std::collections", "BTreeSet HashMap"),
     ("std::sync", "Arc"),
     (
         "arrow::array",
         "ArrayRef RecordBatch RecordBatchIterator new_null_array as_primitive=AsArray",
     ),
     ("arrow::buffer", "OffsetBuffer"),
-    ("arrow::compute", "cast"),
+    ("arrow::compute", "cast nullif"),
     (
         "arrow::datatypes",
-        "DataType Field Fields Float32Type Schema TimeUnit i256",
+        "DataType Field Fields Float32Type UInt64Type Schema TimeUnit i256",
     ),
     ("arrow::util::display", "ArrayFormatter FormatOptions"),
     ("futures", "try_collect=TryStreamExt"),
-    ("lance", "Dataset Error"),
+    ("lance", "BlobArrayBuilder Dataset Error blob_field"),
     (
         "lance::dataset",
-        "MergeInsertBuilder NewColumnTransform ProjectionRequest UpdateBuilder WhenMatched \
+        "BlobRangeRequest ExternalBlobMode MergeInsertBuilder NewColumnTransform ProjectionRequest UpdateBuilder WhenMatched \
          WhenNotMatched WhenNotMatchedBySource WriteMode WriteParams",
     ),
     (
@@ -47,6 +47,8 @@ const MODULES: [(&str, &str); 22] = [
     ),
     ("lance::index::vector", "VectorIndexParams"),
     ("lance_core::utils::tempfile", "TempStrDir"),
+    ("lance_core::datatypes", "BlobHandling"),
+    ("lance_file::writer", "FileWriterOptions"),
     ("lance_file::version", "LanceFileVersion"),
     ("lance_index", "IndexType"),
     ("lance_index::optimize", "OptimizeOptions"),

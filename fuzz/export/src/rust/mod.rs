@@ -3,7 +3,9 @@
 
 //! A `#[tokio::test]` on Lance's public API, which fails where the bug is present.
 
+mod arrays;
 mod arrow;
+mod blob;
 mod compact;
 mod full_text;
 mod imports;
@@ -43,14 +45,27 @@ const SORTED: &str = "fn sorted(mut items: Vec<String>) -> Vec<String> {
 
 pub fn test(plan: &Plan) -> Result<String, Misfit> {
     let steps: Vec<_> = plan.steps.iter().map(|it| step(plan, it)).try_collect()?;
-    let mut body = format!("{}\n{}", uri(plan), steps.join("\n\n"));
+    let steps = steps.join("\n\n");
+    let has_external = layout::words(&steps).iter().any(|it| it == "blob_folder");
+    let folder = if has_external {
+        "let blob_folder = TempStrDir::default();\n"
+    } else {
+        ""
+    };
+    let mut body = format!("{}{folder}{}\n{steps}", knobs(plan), uri(plan));
     if plan.attempts > 1 {
         let (attempts, once) = (plan.attempts, indent(&body));
         body =
             format!("// The bug shows only in some runs.\nfor _ in 0..{attempts} {{\n{once}\n}}");
     }
     let words = layout::words(&body);
-    let helpers = [("rows", ROWS), ("sorted", SORTED)].into_iter();
+    let helpers = [
+        ("rows", ROWS),
+        ("sorted", SORTED),
+        ("blobs", arrow::BLOBS),
+        ("external_blobs", arrow::EXTERNAL_BLOBS),
+    ]
+    .into_iter();
     let helpers = helpers.filter(|(name, _)| words.iter().any(|word| word == name));
     let helpers = helpers.map(|(_, code)| format!("{code}\n\n")).join("");
     let about = plan.title.iter().chain(&plan.upstream);
@@ -61,6 +76,23 @@ pub fn test(plan: &Plan) -> Result<String, Misfit> {
         name(plan),
         indent(&body),
     ))
+}
+
+fn knobs(plan: &Plan) -> String {
+    let knobs = plan.settings.knobs.iter();
+    let lines = knobs.map(|(name, value)| {
+        format!(
+            "unsafe {{ std::env::set_var({}, {}) }};\n",
+            text(name),
+            text(value)
+        )
+    });
+    match lines.collect::<String>() {
+        none if none.is_empty() => none,
+        lines => {
+            format!("// Lance reads these once, so run this test in a process of its own.\n{lines}")
+        }
+    }
 }
 
 /// The name of the test's function.
@@ -113,6 +145,7 @@ fn step(plan: &Plan, step: &Step) -> Result<String, Misfit> {
         Op::Nearest(op) => vector::nearest(step, op)?,
         Op::Match(op) => full_text::text_match(step, op)?,
         Op::Search(op) => full_text::search(step, op)?,
+        Op::TakeBlobs(op) => blob::take_blobs(step, op)?,
         Op::Compact(op) => compact::compact(op),
         Op::Tag(op) => format!(
             "dataset.tags().create({}, dataset.version().version).await?;",
@@ -210,12 +243,26 @@ fn table_check(step: &Step, check: TableCheck) -> Result<String, Misfit> {
     let table = &*step.after;
     Ok(match check {
         TableCheck::Rows => format!(
-            "let actual = dataset.scan().try_into_batch().await?;\n{}",
+            "let actual = dataset.scan(){}.try_into_batch().await?;\n{}",
+            if table.has_blobs() {
+                blob::AS_BYTES
+            } else {
+                ""
+            },
             rows::same_rows(&table.schema, &table.rows)?
         ),
         TableCheck::Schema => format!(
-            "let expected = {};\nassert_eq!(Schema::from(dataset.schema()).fields(), &expected);",
-            arrow::fields(&table.schema)
+            "let expected = {};\nassert_eq!(Schema::from(dataset.schema()).fields(), &expected);{}",
+            arrow::fields(&table.schema),
+            table
+                .meta
+                .iter()
+                .map(|(key, value)| format!(
+                    "\nassert_eq!(dataset.schema().metadata[{}], {});",
+                    text(key),
+                    text(value)
+                ))
+                .join("")
         ),
         TableCheck::Indices => {
             let names = step.index_names();

@@ -6,6 +6,7 @@
 use itertools::Itertools;
 use lance_fuzz_model::case::FileVersion;
 use lance_fuzz_model::expect::Misfit;
+use lance_fuzz_model::op::data::{External, Files};
 use lance_fuzz_model::op::history::Migrate;
 use lance_fuzz_model::op::write::{Append, BySource, Fill, Matched, MergeInsert, Update};
 use lance_fuzz_model::{Settings, sql};
@@ -20,10 +21,11 @@ const OVERWRITE: &str =
 
 /// Binds the op's rows to `batches`.
 fn batches(step: &Step) -> Result<String, Misfit> {
-    let (fields, batches) = step.source()?;
-    let batches: Vec<_> = batches
+    let source = step.source()?;
+    let batches: Vec<_> = source
+        .batches
         .iter()
-        .map(|rows| arrow::batch(&fields, rows))
+        .map(|batch| arrow::batch_of(&source, batch))
         .try_collect()?;
     Ok(match &batches[..] {
         [batch] => format!("let batches = vec![{batch}];"),
@@ -42,14 +44,41 @@ fn params(fields: impl IntoIterator<Item = Option<String>>) -> String {
     format!("let params = {};", with_defaults("WriteParams", fields))
 }
 
-fn version(version: FileVersion) -> Option<String> {
+pub fn version(version: FileVersion) -> Option<String> {
     Some(format!(
         "data_storage_version: Some(LanceFileVersion::{version:?})"
     ))
 }
 
-fn file_rows(rows: Option<u32>) -> Option<String> {
-    rows.map(|rows| format!("max_rows_per_file: {rows}"))
+fn options(file_rows: Option<u32>, files: &Files) -> Vec<Option<String>> {
+    let pages = [
+        files
+            .cache_bytes
+            .map(|it| format!("data_cache_bytes: Some({it})")),
+        files
+            .page_bytes
+            .map(|it| format!("max_page_bytes: Some({it})")),
+    ];
+    vec![
+        file_rows.map(|rows| format!("max_rows_per_file: {rows}")),
+        files
+            .file_bytes
+            .map(|bytes| format!("max_bytes_per_file: {bytes}")),
+        files.cache_bytes.or(files.page_bytes).map(|_| {
+            format!(
+                "file_writer_options: Some({})",
+                with_defaults("FileWriterOptions", pages).replace('\n', "\n    ")
+            )
+        }),
+        files.external.map(|mode| match mode {
+            External::Reference => "allow_external_blob_outside_bases: true".to_owned(),
+            External::Ingest => "external_blob_mode: ExternalBlobMode::Ingest".to_owned(),
+        }),
+    ]
+}
+
+fn own_version(version: Option<FileVersion>) -> Option<String> {
+    version.map(|it| format!(".data_storage_version(LanceFileVersion::{it:?})"))
 }
 
 fn overwriting() -> Option<String> {
@@ -73,12 +102,18 @@ pub fn create(step: &Step, op: &Fill, settings: &Settings) -> Result<String, Mis
     let stable = settings
         .stable_row_ids
         .then(|| "enable_stable_row_ids: true".to_owned());
-    let params = params([version(settings.version), stable, file_rows(op.file_rows)]);
+    let params = params(
+        [
+            vec![version(settings.version), stable],
+            options(op.file_rows, &op.files),
+        ]
+        .concat(),
+    );
     Ok(format!("{}\n{params}", reader(step)?))
 }
 
 pub fn overwrite(step: &Step, op: &Fill) -> Result<String, Misfit> {
-    let params = params([overwriting(), file_rows(op.file_rows)]);
+    let params = params([vec![overwriting()], options(op.file_rows, &op.files)].concat());
     Ok(format!("{}\n{params}\n{OVERWRITE}", reader(step)?))
 }
 
@@ -91,11 +126,13 @@ pub fn migrate(op: &Migrate) -> String {
 }
 
 pub fn append(step: &Step, op: &Append) -> Result<String, Misfit> {
-    let request = match file_rows(op.file_rows) {
-        None => "dataset.append(reader, None).await?;".to_owned(),
-        rows => format!(
+    let mut options = options(op.file_rows, &op.files);
+    options.push(op.version.and_then(version));
+    let request = match options.iter().all(Option::is_none) {
+        true => "dataset.append(reader, None).await?;".to_owned(),
+        false => format!(
             "{}\ndataset.append(reader, Some(params)).await?;",
-            params([rows])
+            params(options)
         ),
     };
     Ok(format!("{}\n{request}", reader(step)?))
@@ -123,6 +160,7 @@ pub fn update(step: &Step, op: &Update) -> Result<String, Misfit> {
         let value = sql::expr(value, &table.field(name)?.ty, &table.schema)?;
         chain.push(format!(".set({}, {})?", text(name), text(&value)));
     }
+    chain.extend(own_version(op.version));
     chain.extend([".build()?", ".execute()", ".await?;"].map(str::to_owned));
     Ok(format!(
         "{}{}\ndataset = Arc::unwrap_or_clone(result.new_dataset);",
@@ -151,7 +189,10 @@ pub fn merge_insert(step: &Step, op: &MergeInsert) -> Result<String, Misfit> {
     let unmatched = if op.insert { "InsertAll" } else { "DoNothing" };
     let on = group(
         "vec![",
-        op.on.iter().map(|it| format!("{}.into()", text(it))),
+        op.on
+            .iter()
+            .filter(|_| !op.by_primary_key)
+            .map(|it| format!("{}.into()", text(it))),
         "]",
     );
     let chain = [
@@ -164,6 +205,7 @@ pub fn merge_insert(step: &Step, op: &MergeInsert) -> Result<String, Misfit> {
         op.first_seen
             .then(|| ".source_dedupe_behavior(SourceDedupeBehavior::FirstSeen)".to_owned()),
         op.ignore_index.then(|| ".use_index(false)".to_owned()),
+        own_version(op.version),
         Some(".try_build()?;".to_owned()),
     ];
     let counts = counts(step, |name| match name {

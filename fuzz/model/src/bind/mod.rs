@@ -7,9 +7,14 @@
 //! other has its holes filled and its stale names retargeted. It becomes an op that does apply
 //! when the table lacks what it needs, and is dropped as a last resort.
 
+mod blob;
+mod bulk;
+mod compact;
+mod encodings;
 mod filter;
 mod history;
 mod index;
+mod names;
 pub mod pool;
 mod read;
 mod schema;
@@ -25,6 +30,7 @@ use std::sync::Arc;
 use rand::Rng as _;
 use rand::seq::IndexedRandom;
 
+use crate::case::FileVersion;
 use crate::expect::Model;
 use crate::op::Op;
 use crate::op::write::Fill;
@@ -39,7 +45,7 @@ const ATTEMPTS: usize = 3;
 
 /// Values from outside the pool. The driver supplies `lance-datagen` as one.
 pub trait ValueSource {
-    /// A value for a flat type, if the source has any.
+    /// A value of the type, if the source has any.
     fn draw(&self, ty: &Type, seed: u64) -> Option<Value>;
 }
 
@@ -135,12 +141,22 @@ impl Binder<'_> {
             Op::Search(op) => self.search(op),
             Op::Tag(_) => self.tag(),
             Op::Restore(_) => self.restore(),
-            Op::Reopen | Op::Compact(_) | Op::Migrate(_) => return None,
+            Op::TakeBlobs(op) => self.take_blobs(op),
+            Op::Compact(op) => Op::Compact(self.compact(op)),
+            Op::Reopen | Op::Migrate(_) => return None,
         })
     }
 
     fn table(&self) -> Arc<Table> {
         self.model.table.clone()
+    }
+
+    /// The file version that a write uses unless it names another.
+    fn version(&self) -> FileVersion {
+        match self.model.table.exists() {
+            true => self.model.table.version,
+            false => self.model.settings.version,
+        }
     }
 
     fn chance(&mut self, probability: f64) -> bool {

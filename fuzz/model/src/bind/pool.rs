@@ -101,6 +101,7 @@ fn floats(ty: &Type) -> Vec<Value> {
         f64::INFINITY,
         f64::NEG_INFINITY,
         f64::NAN,
+        -f64::NAN,
     ];
     ordinary
         .into_iter()

@@ -8,8 +8,9 @@ use strum::IntoEnumIterator;
 
 use super::Binder;
 use super::values::KEY_COLUMN;
+use crate::case::FileVersion;
 use crate::swarm::one_of;
-use crate::types::{Class, Field, Type, Unit};
+use crate::types::{Class, Field, PRIMARY_KEY, Type, Unit};
 
 const INTEGERS: [Type; 8] = [
     Type::Int8,
@@ -23,40 +24,90 @@ const INTEGERS: [Type; 8] = [
 ];
 const FLOATS: [Type; 4] = [Type::Float16, Type::Float32, Type::Float32, Type::Float64];
 
+/// Levels of lists, structs and maps around a flat type.
+const DEEPEST: usize = 3;
+
 impl Binder<'_> {
     /// Most tables have a unique key, which makes findings easy to read. Nothing relies on it.
     pub(super) fn draw_schema(&mut self) -> Vec<Field> {
         let mut schema = Vec::new();
         if self.chance(0.85) {
-            schema.push(Field::new(
-                KEY_COLUMN,
-                one_of(self.rng, &[Type::Int32, Type::Int64]),
-            ));
+            let mut key = Field::new(KEY_COLUMN, one_of(self.rng, &[Type::Int32, Type::Int64]));
+            if self.chance(0.12) {
+                key.required = true;
+                key.meta.insert(PRIMARY_KEY.to_owned(), "true".to_owned());
+            }
+            schema.push(key);
         }
         for number in 1..=self.rng.random_range(1..=5) {
-            schema.push(Field::new(&format!("c{number}"), self.draw_type()));
-        }
-        for field in &mut schema {
-            field.required = field.ty != Type::Null && self.chance(0.06);
+            let name = self.name_among(&format!("c{number}"), &schema);
+            schema.push(match self.swarm.class(self.rng) {
+                Class::Blob => self.blob_column(&name),
+                class => Field::new(&name, self.type_of(class, 1)),
+            });
         }
         schema
+            .iter_mut()
+            .for_each(|field| self.decorate(field, 0.06));
+        schema
+    }
+
+    fn decorate(&mut self, field: &mut Field, required_rate: f64) {
+        field.required |= field.ty != Type::Null && self.chance(required_rate);
+        self.draw_metadata(field);
+        self.pack(field);
     }
 
     pub(super) fn draw_type(&mut self) -> Type {
         let class = self.swarm.class(self.rng);
-        self.type_of(class)
+        self.type_of(class, 1)
     }
 
-    fn flat_type(&mut self) -> Type {
+    /// The type of an item or a field, inside a type at this level.
+    fn inner_type(&mut self, level: usize) -> Type {
         use Class::*;
-        let classes = [
-            Integer, Integer, String, String, Float, Boolean, Decimal, Temporal, Binary,
-        ];
-        let class = one_of(self.rng, &classes);
-        self.type_of(class)
+        let is_deep = level < DEEPEST && self.swarm.has("deep nesting", 0.4) && self.chance(0.5);
+        let classes: &[Class] = match is_deep {
+            true => &[List, List, List, Struct, Struct, Struct, FixedSizeList, Map],
+            false if self.chance(0.08) => &[Dictionary, Dictionary, Json, Null],
+            false => &[
+                Integer, Integer, String, String, Float, Boolean, Decimal, Temporal, Binary,
+            ],
+        };
+        let class = one_of(self.rng, classes);
+        self.type_of(class, level + 1)
     }
 
-    fn type_of(&mut self, class: Class) -> Type {
+    /// A type that the file version lacks gets the whole table refused, so it is rare.
+    fn has_late_types(&mut self) -> bool {
+        self.version() >= FileVersion::V2_2 || self.chance(0.03)
+    }
+
+    fn fixed_size_list(&mut self, level: usize) -> Type {
+        let item = match self.rng.random_range(0..100) {
+            ..55 if level < DEEPEST && self.has_late_types() => {
+                self.type_of(Class::Struct, level + 1)
+            }
+            ..90 => one_of(
+                self.rng,
+                &[&INTEGERS[..], &FLOATS, &[Type::Boolean, Type::Date32]].concat(),
+            ),
+            _ => self.inner_type(level),
+        };
+        Type::FixedSizeList(item.into(), one_of(self.rng, &[1, 2, 2, 3, 4]))
+    }
+
+    fn fields(&mut self, level: usize) -> Vec<Field> {
+        let mut fields = Vec::new();
+        for plain in &["x", "y", "z"][..self.rng.random_range(1..=3)] {
+            let mut field = Field::new(&self.name_among(plain, &fields), self.inner_type(level));
+            self.decorate(&mut field, 0.15);
+            fields.push(field);
+        }
+        fields
+    }
+
+    fn type_of(&mut self, class: Class, level: usize) -> Type {
         let unit = one_of(self.rng, &Unit::iter().collect::<Vec<_>>());
         let choices = match class {
             Class::Null => vec![Type::Null],
@@ -97,26 +148,28 @@ impl Binder<'_> {
                 )]
             }
             Class::List => {
-                let item = Box::new(self.flat_type());
+                let item = Box::new(self.inner_type(level));
                 vec![
                     Type::List(item.clone()),
                     Type::List(item.clone()),
                     Type::LargeList(item),
                 ]
             }
-            Class::Map | Class::Blob => vec![Type::Int32],
+            Class::Map if self.has_late_types() => {
+                let keys = one_of(
+                    self.rng,
+                    &[Type::Utf8, Type::Utf8, Type::Int32, Type::Binary],
+                );
+                vec![Type::Map(keys.into(), self.inner_type(level).into())]
+            }
+            // Only a schema has blob columns.
+            Class::Map | Class::Blob => vec![Type::LargeBinary],
             Class::Json => vec![Type::Json],
-            Class::FixedSizeList if self.chance(0.8) => vec![self.vector_type()],
-            Class::FixedSizeList => {
-                let items: &[Type] = if self.chance(0.8) { &FLOATS } else { &INTEGERS };
-                let size = one_of(self.rng, &[1, 2, 2, 3, 4, 8, 17]);
-                vec![Type::FixedSizeList(one_of(self.rng, items).into(), size)]
+            Class::FixedSizeList if self.chance(if level == 1 { 0.7 } else { 0.4 }) => {
+                vec![self.vector_type()]
             }
-            Class::Struct => {
-                let names = &["x", "y", "z"][..self.rng.random_range(1..=3)];
-                let fields = names.iter().map(|name| Field::new(name, self.flat_type()));
-                vec![Type::Struct(fields.collect())]
-            }
+            Class::FixedSizeList => vec![self.fixed_size_list(level)],
+            Class::Struct => vec![Type::Struct(self.fields(level))],
         };
         one_of(self.rng, &choices)
     }

@@ -3,6 +3,9 @@
 
 //! Draws cells, rows and the literals of predicates.
 
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
 use rand::Rng as _;
 use rand::seq::IndexedRandom;
 
@@ -16,6 +19,8 @@ use crate::value::{Row, Value};
 pub const KEY_COLUMN: &str = "id";
 /// How many of a column's past values are kept in mind.
 const MEMORY: usize = 64;
+/// Keeps the text of a case short.
+const HEAVIEST_FOREIGN: usize = 600;
 
 impl Binder<'_> {
     pub(super) fn remember_values(&mut self) {
@@ -60,16 +65,8 @@ impl Binder<'_> {
             return Value::Int(self.last_key);
         }
         // A NULL that gets the whole write refused must be rare, or little else would be tested.
-        let table = &self.model.table;
-        let version = if table.exists() {
-            table.version
-        } else {
-            self.model.settings.version
-        };
-        let is_refused =
-            field.required || (version == FileVersion::V2_0 && field.ty.class() == Class::Struct);
-        let null_rate = match is_refused {
-            true if !table.exists() => 0.0,
+        let null_rate = match !self.may_be_null(field) {
+            true if !self.model.table.exists() => 0.0,
             true => self.swarm.bad_request_rate / 4.0,
             false => self.swarm.null_rate,
         };
@@ -79,22 +76,63 @@ impl Binder<'_> {
         }
     }
 
+    pub(super) fn may_be_null(&self, field: &Field) -> bool {
+        !field.required && self.stores_null(&field.ty)
+    }
+
+    fn stores_null(&self, ty: &Type) -> bool {
+        self.version() != FileVersion::V2_0 || ty.class() != Class::Struct
+    }
+
     /// A value that is not NULL, unless the type has no other.
     pub(super) fn value(&mut self, ty: &Type) -> Value {
         if let Some(vector) = self.vector_value(ty) {
             return vector;
         }
-        let items = match ty {
-            Type::FixedSizeList(item, size) => vec![&**item; usize::from(*size)],
-            Type::List(item) | Type::LargeList(item) => vec![&**item; self.rng.random_range(0..=3)],
-            Type::Struct(_) => ty.children(),
-            _ => return self.flat_value(ty),
+        if let Some(foreign) = self.foreign_value(ty) {
+            return foreign;
+        }
+        let length = match self.chance(0.01) {
+            true => 12,
+            false => self.rng.random_range(0..=3),
         };
-        let item = |ty| match self.chance(self.swarm.null_rate / 2.0) {
+        Value::List(match ty {
+            Type::FixedSizeList(item, size) => (0..*size).map(|_| self.item(item)).collect(),
+            Type::List(item) | Type::LargeList(item) => {
+                (0..length).map(|_| self.item(item)).collect()
+            }
+            Type::Struct(fields) => {
+                let field = |it: &Field| match it.required {
+                    true => self.value(&it.ty),
+                    false => self.item(&it.ty),
+                };
+                fields.iter().map(field).collect()
+            }
+            Type::Map(keys, values) => {
+                let keys = (0..length).map(|_| self.value(keys)).collect_vec();
+                let mut seen = BTreeSet::new();
+                let distinct = keys.into_iter().filter(|key| seen.insert(key.clone()));
+                distinct.flat_map(|key| [key, self.item(values)]).collect()
+            }
+            _ => return self.flat_value(ty),
+        })
+    }
+
+    fn item(&mut self, ty: &Type) -> Value {
+        match self.stores_null(ty) && self.chance(self.swarm.null_rate / 2.0) {
             true => Value::Null,
             false => self.value(ty),
-        };
-        Value::List(items.into_iter().map(item).collect())
+        }
+    }
+
+    fn foreign_value(&mut self, ty: &Type) -> Option<Value> {
+        // Whole lists from there are long, and have no boundary values in them.
+        let share = if ty.children().is_empty() { 1.0 } else { 0.2 };
+        self.chance(self.swarm.foreign_rate * share).then_some(())?;
+        let value = ty
+            .admit(&self.source.draw(ty.plain(), self.rng.random())?)
+            .ok()?;
+        (!value.is_null() && value.weight() <= HEAVIEST_FOREIGN).then_some(value)
     }
 
     fn flat_value(&mut self, ty: &Type) -> Value {
@@ -102,13 +140,6 @@ impl Binder<'_> {
             && let Some(document) = self.document()
         {
             return document;
-        }
-        if self.chance(self.swarm.foreign_rate)
-            && let Some(value) = self.source.draw(ty.plain(), self.rng.random())
-            && let Ok(value) = ty.admit(&value)
-            && !value.is_null()
-        {
-            return value;
         }
         one_of(self.rng, &pool::boundaries(ty))
     }

@@ -7,11 +7,14 @@ use rand::Rng as _;
 use rand::seq::SliceRandom;
 
 use super::Binder;
+use super::bulk::scaled;
+use crate::expect::rows_of;
 use crate::op::Op;
+use crate::op::data::Bulk;
 use crate::op::write::{Append, BySource, Condition, Delete, Fill, Matched, MergeInsert, Update};
 use crate::predicate::Predicate;
 use crate::table::{locate, pick};
-use crate::types::{Field, Name, check_fields};
+use crate::types::{Class, Field, Name, check_fields};
 use crate::value::{Row, Value};
 
 impl Binder<'_> {
@@ -23,15 +26,44 @@ impl Binder<'_> {
                 false => self.draw_schema(),
             };
             op.rows = vec![Row::new(); self.row_count()];
+            op.meta = self.notes();
+            op.files.external = self.external(&op.schema);
         }
+        let is_new = op.rows.iter().all(Row::is_empty);
         self.repair_rows(&op.schema, &mut op.rows);
+        let sizes = [&mut op.batch_rows, &mut op.file_rows];
+        self.multiply(is_new, &op.schema, &op.rows, &mut op.bulk, sizes);
         op
     }
 
     pub(super) fn append(&mut self, mut op: Append) -> Append {
         let fields = self.source(&mut op.columns, &mut op.rows, &[], 0.15);
+        let is_new = op.rows.iter().all(Row::is_empty);
         self.repair_rows(&fields, &mut op.rows);
+        op.files.external = self.external(&fields);
+        let sizes = [&mut op.batch_rows, &mut op.file_rows];
+        self.multiply(is_new, &fields, &op.rows, &mut op.bulk, sizes);
         op
+    }
+
+    /// Makes some new writes bulk ones, and keeps an old one's patterns to the columns that it has.
+    fn multiply(
+        &mut self,
+        is_new: bool,
+        fields: &[Field],
+        rows: &[Row],
+        bulk: &mut Option<Bulk>,
+        sizes: [&mut Option<u32>; 2],
+    ) {
+        if let Some(old) = bulk {
+            old.patterns.retain(|name, _| locate(fields, name).is_ok());
+            bulk.take_if(|it| rows_of(fields, rows, Some(it)).is_err());
+        } else if is_new && let Some(new) = self.bulk(fields, rows.len()) {
+            sizes
+                .into_iter()
+                .for_each(|size| *size = scaled(*size, new.rows));
+            *bulk = Some(new);
+        }
     }
 
     /// The columns of an op's rows: those of its own that still exist, or else a new choice that
@@ -94,8 +126,12 @@ impl Binder<'_> {
         let table = self.table();
         let mut free = table.schema.clone();
         op.set.retain_mut(|(name, value)| {
-            let own = locate(&free, name).ok().map(|(_, field)| field.clone());
-            let Some(field) = own.or_else(|| self.column(&free, |_| true)) else {
+            let own = locate(&free, name)
+                .ok()
+                .map(|(_, field)| field.clone())
+                .filter(|it| it.ty.class() != Class::Blob);
+            let Some(field) = own.or_else(|| self.column(&free, |it| it.ty.class() != Class::Blob))
+            else {
                 return false;
             };
             free.retain(|it| *it != field);
@@ -110,7 +146,7 @@ impl Binder<'_> {
     pub(super) fn merge_insert(&mut self, mut op: MergeInsert) -> Op {
         let table = self.table();
         op.on
-            .retain(|name| table.field(name).is_ok_and(|it| it.ty.can_be_key()));
+            .retain(|name| locate(&table.schema, name).is_ok_and(|it| it.1.ty.can_be_key()));
         if op.on.is_empty() {
             op.on = self.key();
             op.columns.clear();
@@ -118,6 +154,7 @@ impl Binder<'_> {
         if op.on.is_empty() {
             return Op::Append(self.append(Append::default()));
         }
+        op.by_primary_key = op.on == table.primary_key() && self.chance(0.7);
         let fields = self.source(&mut op.columns, &mut op.rows, &op.on, 0.4);
         let is_new = op.rows.iter().all(Row::is_empty);
         self.repair_rows(&fields, &mut op.rows);

@@ -3,6 +3,7 @@
 
 //! Compares what Lance returned with the model. Each file holds one family of checks.
 
+pub mod blob;
 pub mod outcome;
 pub mod read;
 pub mod rows;

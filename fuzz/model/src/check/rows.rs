@@ -8,7 +8,7 @@ use itertools::{EitherOrBoth, Itertools};
 use super::Answer;
 use crate::finding::{Check, Mismatch};
 use crate::symptom::Symptom;
-use crate::types::Field;
+use crate::types::{Field, Metadata};
 use crate::value::{Row, Value};
 
 pub fn show(schema: &[Field], row: &[Value]) -> String {
@@ -25,6 +25,17 @@ pub fn same_schema(check: Check, expected: &[Field], actual: &[Field]) -> Result
     }
     let [expected, actual] = [expected, actual].map(|it| it.iter().join(", "));
     Err(Mismatch::new(check, Symptom::WrongSchema, expected, actual))
+}
+
+pub fn same_metadata(expected: &Metadata, actual: &Metadata) -> Result<(), Mismatch> {
+    if expected == actual {
+        return Ok(());
+    }
+    let [expected, actual] = [expected, actual].map(|it| format!("{it:?}"));
+    Err(
+        Mismatch::new(Check::Schema, Symptom::WrongSchema, expected, actual)
+            .at("the schema's metadata"),
+    )
 }
 
 /// A query may declare its columns nullable or not as it likes.

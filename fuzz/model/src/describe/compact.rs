@@ -22,6 +22,7 @@ pub fn compact(op: &Compact) -> String {
         flag("index_remap_mode = Compact", op.compact_remap),
         number("batch_size", op.batch_rows),
         number("max_source_fragments", op.max_fragments),
+        super::write::version(op.version),
     ]);
     format!("COMPACT{options}")
 }

@@ -3,6 +3,7 @@
 
 //! A case as a person would say it: SQL, rows and options.
 
+mod blob;
 mod compact;
 mod index;
 mod read;
@@ -26,9 +27,15 @@ const CLOSING_STEP: &str = "reopen with empty caches, read everything and valida
 pub fn settings(case: &Case) -> String {
     let settings = &case.settings;
     let row_ids = if settings.stable_row_ids { "on" } else { "off" };
+    let knobs = settings
+        .knobs
+        .iter()
+        .map(|(name, value)| format!(", {name}={value}"));
     format!(
-        "file version {}, stable row ids {row_ids}, stored {}",
-        settings.version, settings.storage
+        "file version {}, stable row ids {row_ids}, stored {}{}",
+        settings.version,
+        settings.storage,
+        knobs.format("")
     )
 }
 
@@ -130,6 +137,7 @@ fn sentence(op: &Op, table: &Table) -> Result<String, Misfit> {
         Op::Nearest(op) => vector::nearest(op, table)?,
         Op::Match(op) => text::text_match(op, table)?,
         Op::Search(op) => text::search(op, table)?,
+        Op::TakeBlobs(op) => blob::take_blobs(op, table),
         Op::Reopen => CLOSING_STEP.to_owned(),
         Op::Compact(op) => compact::compact(op),
         Op::Tag(op) => format!("TAG this version as {}", op.name),

@@ -43,11 +43,16 @@ pub fn restore(model: &Model, op: &Restore) -> Result<Expectation, Misfit> {
 }
 
 /// Like any overwrite, this drops the indices.
-pub fn migrate(table: &Table, op: &Migrate) -> Expectation {
-    writing(Table {
+pub fn migrate(table: &Table, op: &Migrate) -> Result<Expectation, Misfit> {
+    fits!(
+        !table.has_blobs(),
+        "a scan returns no blob column that could be written back"
+    );
+    Ok(writing(Table {
         schema: table.schema.clone(),
+        meta: table.meta.clone(),
         rows: table.rows.clone(),
         version: op.version,
         ..Table::default()
-    })
+    }))
 }

@@ -6,6 +6,7 @@
 //! [`Model::expect`] is also the one judge of whether an op fits the table at its step. The parser
 //! refuses a [`Misfit`], bind repairs it, and the shrinker drops it.
 
+mod blob;
 mod compact;
 mod history;
 mod index;
@@ -13,6 +14,7 @@ mod merge;
 mod read;
 pub mod refusal;
 mod schema;
+pub mod storage;
 mod text;
 mod vector;
 mod write;
@@ -22,10 +24,12 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use crate::Settings;
+use crate::case::FileVersion;
 use crate::op::Op;
 use crate::table::Table;
 use crate::types::Name;
 use refusal::Refusal;
+pub use write::rows_of;
 
 /// Why an op makes no sense at its step, such as a filter on a column that is not there.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -112,7 +116,17 @@ impl Expectation {
 
     /// For an op that writes rows of `written` into data files.
     fn storing(mut self, written: &Table) -> Self {
-        self.refusals.extend(write::storage_limits(written));
+        self.refusals
+            .extend(storage::limits(written, written.version));
+        self
+    }
+
+    /// For an op that writes its files in a version of its own, while the table keeps its.
+    fn in_version(mut self, version: Option<FileVersion>) -> Self {
+        let written = self.success.as_ref().and_then(|it| it.table.clone());
+        if let Some((table, version)) = written.zip(version) {
+            self.refusals.extend(storage::limits(&table, version));
+        }
         self
     }
 }
@@ -146,12 +160,13 @@ impl Model {
             Op::Append(op) => write::append(table, op),
             Op::Delete(op) => write::delete(table, op),
             Op::Update(op) => write::update(table, op),
-            Op::MergeInsert(op) => merge::merge_insert(table, op),
+            Op::MergeInsert(op) => write::merge_insert(table, op),
             Op::AddColumn(op) => schema::add_column(table, op),
             Op::DropColumn(op) => schema::drop_column(table, op),
             Op::Scan(op) => read::scan(table, op),
             Op::Count(op) => read::count(table, op),
             Op::Take(op) => read::take(table, op),
+            Op::TakeBlobs(op) => blob::take_blobs(table, op),
             Op::Reopen => Ok(Expectation::unchanged()),
             Op::CreateIndex(op) => index::create(self, op),
             Op::OptimizeIndices(op) => index::optimize(self, op),
@@ -168,7 +183,7 @@ impl Model {
             Op::Compact(op) => compact::compact(self, op),
             Op::Tag(op) => history::tag(self, op),
             Op::Restore(op) => history::restore(self, op),
-            Op::Migrate(op) => Ok(history::migrate(table, op)),
+            Op::Migrate(op) => history::migrate(table, op),
         }
     }
 

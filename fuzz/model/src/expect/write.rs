@@ -3,15 +3,13 @@
 
 //! Create, overwrite, append, delete and update.
 
-use std::collections::BTreeSet;
-
-use super::refusal::Refusal;
-use super::{Expectation, Misfit, check_sizes, fits, refusal};
+use super::{Expectation, Misfit, check_sizes, fits, merge, refusal, storage};
 use crate::case::FileVersion;
-use crate::limits::MAX_ROWS;
-use crate::op::write::{Append, Delete, Fill, Update};
-use crate::table::{Table, pick};
-use crate::types::{Field, Type, check_fields};
+use crate::limits::{MAX_BULK_ROWS, MAX_BULK_WEIGHT, MAX_ROWS};
+use crate::op::data::{Bulk, Files, Pattern};
+use crate::op::write::{Append, Delete, Fill, MergeInsert, Update};
+use crate::table::{Table, locate, paths, pick};
+use crate::types::{Class, Field, PRIMARY_KEY, Type, check_fields, check_metadata};
 use crate::value::{Row, Value};
 
 /// An op's literal rows, as columns of these types store them.
@@ -22,10 +20,6 @@ pub fn admit_rows(fields: &[Field], rows: &[Row]) -> Result<Vec<Row>, Misfit> {
         "an op has at most {MAX_ROWS} rows, and this one has {}",
         rows.len()
     );
-    for (position, field) in fields.iter().enumerate() {
-        let cells = rows.iter().filter_map(|row| row.get(position));
-        check_key_range(&field.ty, &cells.collect::<Vec<_>>())?;
-    }
     let admit = |(number, row): (usize, &Row)| {
         fits!(
             row.len() == fields.len(),
@@ -43,29 +37,63 @@ pub fn admit_rows(fields: &[Field], rows: &[Row]) -> Result<Vec<Row>, Misfit> {
         };
         fields.iter().zip(row).map(cell).collect()
     };
-    rows.iter().enumerate().map(admit).collect()
+    let rows: Vec<_> = rows
+        .iter()
+        .enumerate()
+        .map(admit)
+        .collect::<Result<_, _>>()?;
+    check_key_ranges(fields, &rows)?;
+    Ok(rows)
 }
 
-/// Checks that each dictionary's keys can number its distinct values.
-fn check_key_range(ty: &Type, cells: &[&Value]) -> Result<(), Misfit> {
-    if let Type::Dictionary(keys, _) = ty {
-        let distinct: BTreeSet<_> = cells.iter().filter(|cell| !cell.is_null()).collect();
-        let last_key = distinct.len() as i128 - 1;
-        let has_room = keys.range().is_some_and(|keys| last_key <= *keys.end());
-        fits!(
-            has_room,
-            "{ty} cannot hold {} distinct values",
-            distinct.len()
-        );
-    }
-    let children = ty.children();
-    for (position, child) in children.iter().enumerate() {
-        let inner = cells
-            .iter()
-            .flat_map(|cell| cell.items().iter().skip(position).step_by(children.len()));
-        check_key_range(child, &inner.collect::<Vec<_>>())?;
+fn check_key_ranges(fields: &[Field], rows: &[Row]) -> Result<(), Misfit> {
+    for (at, field) in fields.iter().enumerate() {
+        if field.ty.any(&|ty| ty.class() == Class::Dictionary)
+            && let Some((ty, values)) =
+                storage::overfull(&field.ty, rows.iter().map(|row| &row[at]).collect(), false)
+        {
+            return Err(Misfit(format!("{ty} cannot hold {values} distinct values")));
+        }
     }
     Ok(())
+}
+
+/// The rows that an op writes.
+pub fn rows_of(fields: &[Field], literal: &[Row], bulk: Option<&Bulk>) -> Result<Vec<Row>, Misfit> {
+    let literal = admit_rows(fields, literal)?;
+    let Some(bulk) = bulk else {
+        return Ok(literal);
+    };
+    fits!(
+        !literal.is_empty(),
+        "bulk rows are made of at least one literal row"
+    );
+    fits!(
+        bulk.rows <= MAX_BULK_ROWS,
+        "an op makes at most {MAX_BULK_ROWS} bulk rows"
+    );
+    let heaviest = |at: usize| {
+        literal
+            .iter()
+            .map(|row| row[at].weight())
+            .max()
+            .unwrap_or(0)
+    };
+    let weight: usize = (0..fields.len()).map(heaviest).sum();
+    fits!(
+        weight * bulk.rows as usize <= MAX_BULK_WEIGHT,
+        "bulk rows hold at most {MAX_BULK_WEIGHT} values and bytes"
+    );
+    for (name, pattern) in &bulk.patterns {
+        locate(fields, name)?;
+        fits!(
+            !matches!(pattern, Pattern::Runs(0) | Pattern::Sparse(0)),
+            "the pattern of {name} counts to at least 1"
+        );
+    }
+    let rows = bulk.expand(fields, &literal);
+    check_key_ranges(fields, &rows)?;
+    Ok(rows)
 }
 
 /// A row of the table's width, with NULL in the columns that the op leaves out.
@@ -90,60 +118,75 @@ pub fn has_required_null(table: &Table) -> bool {
     table.any_cell(|field, cell| field.required && cell.is_null())
 }
 
-/// The refusals that any write may meet if it has to put these rows into data files. A table can
-/// come to hold such rows without storing them, in a column that no data file has.
-pub fn storage_limits(table: &Table) -> Vec<Refusal> {
-    let has_null_struct = || table.any_cell(|field, cell| field.ty.has_null_struct(cell));
-    let lacks_key_for_null = |field: &Field| {
-        let Type::Dictionary(keys, _) = &field.ty else {
-            return false;
-        };
-        let entries: BTreeSet<_> = table.cells(&field.name).collect();
-        let is_over = keys
-            .range()
-            .is_some_and(|it| entries.len() as i128 - 1 > *it.end());
-        is_over && entries.contains(&Value::Null)
-    };
-    let mut limits = Vec::new();
-    if table.version == FileVersion::V2_0 {
-        limits.extend(has_null_struct().then_some(refusal::NULL_STRUCT));
-        let is_full = table.schema.iter().any(lacks_key_for_null);
-        limits.extend(is_full.then_some(refusal::FULL_DICTIONARY));
-    }
-    limits
-}
-
 /// The outcome of writing rows so that the table becomes `next`.
 pub fn writing(next: Table) -> Expectation {
-    let (limits, has_required_null) = (storage_limits(&next), has_required_null(&next));
+    let (limits, has_required_null) = (
+        storage::limits(&next, next.version),
+        has_required_null(&next),
+    );
     let mut expectation = Expectation::becomes(next);
     expectation.refusals = limits;
     expectation.must_refuse(has_required_null, refusal::REQUIRED_NULL)
 }
 
+/// Sizes of zero make no sense, and may be refused or ignored.
+fn has_zero_size(file_rows: Option<u32>, files: &Files) -> bool {
+    [
+        file_rows,
+        files.cache_bytes,
+        files.page_bytes,
+        files.file_bytes,
+    ]
+    .contains(&Some(0))
+}
+
+/// `Schema::verify_primary_key` in `lance-core`.
+fn check_primary_key(schema: &[Field]) -> Result<(), Misfit> {
+    let is_key = |it: &&Field| it.is_marked(PRIMARY_KEY);
+    let declared = schema.iter().flat_map(Field::tree).filter(is_key).count();
+    let is_sound = |it: &&Field| it.required && it.ty.is_comparable();
+    fits!(
+        paths(schema).iter().filter(is_key).filter(is_sound).count() == declared,
+        "a primary key is a required field of a flat type, in no list and no nullable struct"
+    );
+    Ok(())
+}
+
 pub fn fill(version: FileVersion, op: &Fill) -> Result<Expectation, Misfit> {
     check_fields(&op.schema)?;
-    check_sizes(&[op.batch_rows, op.file_rows])?;
-    let next = Table {
+    check_metadata(&op.meta)?;
+    check_primary_key(&op.schema)?;
+    check_sizes(&[op.batch_rows])?;
+    let mut next = Table {
         schema: op.schema.clone(),
-        rows: admit_rows(&op.schema, &op.rows)?,
+        meta: op.meta.clone(),
+        rows: rows_of(&op.schema, &op.rows, op.bulk.as_ref())?,
         version,
         ..Table::default()
     };
+    // From 2.2 on, Lance stores a legacy blob column as a new one (`lance/src/dataset/write.rs`).
+    for field in &mut next.schema {
+        if field.ty == Type::LegacyBlob && version >= FileVersion::V2_2 {
+            field.ty = Type::Blob;
+        }
+    }
     // The schema comes from the batches here, and Arrow lets no batch contradict its own.
     fits!(!has_required_null(&next), "a required column holds a NULL");
-    Ok(writing(next))
+    Ok(writing(next).may_refuse(has_zero_size(op.file_rows, &op.files), refusal::BAD_OPTION))
 }
 
 pub fn append(table: &Table, op: &Append) -> Result<Expectation, Misfit> {
-    check_sizes(&[op.batch_rows, op.file_rows])?;
+    check_sizes(&[op.batch_rows])?;
     let positions = table.positions(&op.columns)?;
-    let rows = admit_rows(&pick(&table.schema, &positions), &op.rows)?;
+    let rows = rows_of(&pick(&table.schema, &positions), &op.rows, op.bulk.as_ref())?;
     let mut next = table.clone();
     let width = table.schema.len();
     next.rows
         .extend(rows.iter().map(|row| widen(row, &positions, width)));
-    Ok(writing(next).must_refuse(omits_required(table, &positions), refusal::REQUIRED_MISSING))
+    Ok(writing(next)
+        .in_version(op.version)
+        .may_refuse(has_zero_size(op.file_rows, &op.files), refusal::BAD_OPTION)
+        .must_refuse(omits_required(table, &positions), refusal::REQUIRED_MISSING))
 }
 
 pub fn delete(table: &Table, op: &Delete) -> Result<Expectation, Misfit> {
@@ -161,6 +204,10 @@ pub fn update(table: &Table, op: &Update) -> Result<Expectation, Misfit> {
     fits!(!positions.is_empty(), "the update sets no column");
     let assignments = || positions.iter().zip(op.set.iter().map(|(_, value)| value));
     for (position, value) in assignments() {
+        fits!(
+            schema[*position].ty.class() != Class::Blob,
+            "SQL assigns no blob"
+        );
         value.check(&schema[*position].ty, schema)?;
     }
     op.filter.iter().try_for_each(|it| it.check(schema))?;
@@ -175,5 +222,15 @@ pub fn update(table: &Table, op: &Update) -> Result<Expectation, Misfit> {
             }
         }
     }
-    Ok(writing(next).counting("updated", updated..=updated))
+    Ok(writing(next)
+        .in_version(op.version)
+        .counting("updated", updated..=updated))
+}
+
+pub fn merge_insert(table: &Table, op: &MergeInsert) -> Result<Expectation, Misfit> {
+    fits!(
+        !op.by_primary_key || op.on == table.primary_key(),
+        "`on` is not the declared primary key"
+    );
+    Ok(merge::merge_insert(table, op)?.in_version(op.version))
 }

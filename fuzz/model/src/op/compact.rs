@@ -6,7 +6,9 @@
 use arbitrary::{Arbitrary, Unstructured};
 use serde::{Deserialize, Serialize};
 
+use super::data::rare_version;
 use super::{rare_size, seldom, small_size};
+use crate::case::FileVersion;
 use crate::is_default;
 
 #[derive(Debug, Clone, Default, PartialEq, Arbitrary, Serialize, Deserialize)]
@@ -33,6 +35,10 @@ pub struct Compact {
     #[arbitrary(with = rare_size)]
     #[serde(default, skip_serializing_if = "is_default")]
     pub max_fragments: Option<u32>,
+    /// Another file version than the table's, for the files that this op writes.
+    #[arbitrary(with = rare_version)]
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub version: Option<FileVersion>,
 }
 
 /// When a fragment is rewritten only for its deleted rows.

@@ -7,7 +7,9 @@
 //! `Arbitrary` gives an op's shape and options. Names, types and values are holes until
 //! [`bind`](crate::bind) fills them against the table of that step.
 
+pub mod blob;
 pub mod compact;
+pub mod data;
 pub mod history;
 pub mod index;
 pub mod read;
@@ -52,6 +54,8 @@ pub enum Op {
     Count(read::Count),
     #[strum_discriminants(strum(serialize = "read.take"))]
     Take(read::Take),
+    #[strum_discriminants(strum(serialize = "read.blobs"))]
+    TakeBlobs(blob::TakeBlobs),
     #[strum_discriminants(strum(serialize = "read.paging"))]
     Paging(read::Paging),
     #[strum_discriminants(strum(serialize = "read.partition"))]
@@ -106,7 +110,7 @@ impl OpKind {
         match self {
             Create | Overwrite | Append | Delete | Update | MergeInsert => Family::Write,
             AddColumn | AddData | AlterColumn | DropColumn => Family::Schema,
-            Scan | Count | Take | Paging | Partition | Sql | Reopen => Family::Read,
+            Scan | Count | Take | TakeBlobs | Paging | Partition | Sql | Reopen => Family::Read,
             CreateIndex | OptimizeIndices | DropIndex | Prewarm => Family::Index,
             Nearest | Match | Search => Family::Search,
             Compact => Family::Compact,
@@ -139,6 +143,22 @@ impl Op {
             Self::Create(op) | Self::Overwrite(op) => Some(&mut op.rows),
             Self::Append(op) => Some(&mut op.rows),
             Self::MergeInsert(op) => Some(&mut op.rows),
+            _ => None,
+        }
+    }
+
+    pub fn bulk(&self) -> Option<&data::Bulk> {
+        match self {
+            Self::Create(op) | Self::Overwrite(op) => op.bulk.as_ref(),
+            Self::Append(op) => op.bulk.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub fn bulk_mut(&mut self) -> Option<&mut data::Bulk> {
+        match self {
+            Self::Create(op) | Self::Overwrite(op) => op.bulk.as_mut(),
+            Self::Append(op) => op.bulk.as_mut(),
             _ => None,
         }
     }

@@ -6,11 +6,13 @@
 use arbitrary::{Arbitrary, Unstructured};
 use serde::{Deserialize, Serialize};
 
+use super::data::{Bulk, Files, Layout, file_rows, rare_version};
 use super::{seldom, small_size};
+use crate::case::FileVersion;
 use crate::expr::Expr;
 use crate::is_default;
 use crate::predicate::{self, Predicate};
-use crate::types::{Field, Name};
+use crate::types::{Field, Metadata, Name};
 use crate::value::Row;
 
 /// A whole table's contents.
@@ -27,9 +29,20 @@ pub struct Fill {
     #[serde(default, skip_serializing_if = "is_default")]
     pub batch_rows: Option<u32>,
     /// Rows in a fragment.
-    #[arbitrary(with = small_size)]
+    #[arbitrary(with = file_rows)]
     #[serde(default, skip_serializing_if = "is_default")]
     pub file_rows: Option<u32>,
+    #[arbitrary(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub bulk: Option<Bulk>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub layout: Layout,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub files: Files,
+    /// The schema's own metadata.
+    #[arbitrary(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub meta: Metadata,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Arbitrary, Serialize, Deserialize)]
@@ -44,9 +57,20 @@ pub struct Append {
     #[arbitrary(with = small_size)]
     #[serde(default, skip_serializing_if = "is_default")]
     pub batch_rows: Option<u32>,
-    #[arbitrary(with = small_size)]
+    #[arbitrary(with = file_rows)]
     #[serde(default, skip_serializing_if = "is_default")]
     pub file_rows: Option<u32>,
+    #[arbitrary(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub bulk: Option<Bulk>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub layout: Layout,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub files: Files,
+    /// Another file version than the table's, for the files that this op writes.
+    #[arbitrary(with = rare_version)]
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub version: Option<FileVersion>,
 }
 
 #[derive(Debug, Clone, PartialEq, Arbitrary, Serialize, Deserialize)]
@@ -65,6 +89,10 @@ pub struct Update {
     #[arbitrary(with = predicate::usual_tree)]
     #[serde(default, skip_serializing_if = "is_default")]
     pub filter: Option<Predicate>,
+    /// Another file version than the table's, for the files that this op writes.
+    #[arbitrary(with = rare_version)]
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub version: Option<FileVersion>,
 }
 
 fn assignments(u: &mut Unstructured<'_>) -> arbitrary::Result<Vec<(Name, Expr)>> {
@@ -101,6 +129,16 @@ pub struct MergeInsert {
     #[arbitrary(with = small_size)]
     #[serde(default, skip_serializing_if = "is_default")]
     pub batch_rows: Option<u32>,
+    /// `on` is the declared primary key, and Lance is left to look it up.
+    #[arbitrary(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub by_primary_key: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub layout: Layout,
+    /// Another file version than the table's, for the files that this op writes.
+    #[arbitrary(with = rare_version)]
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub version: Option<FileVersion>,
 }
 
 /// What happens to a table row that a source row matches.

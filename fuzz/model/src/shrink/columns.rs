@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::edited;
+use super::types::{convert, plainer_declarations, plainer_types};
 use crate::Case;
 use crate::bind::pool;
 use crate::expr::Expr;
@@ -57,6 +58,9 @@ fn remove_column(op: &mut Op, column: &Name) {
     if let Some((rows, position)) = cells(op, column) {
         rows.iter_mut().for_each(|row| drop(row.remove(position)));
     }
+    op.bulk_mut()
+        .into_iter()
+        .for_each(|bulk| _ = bulk.patterns.remove(column));
     let stays = |name: &Name| name != column;
     match op {
         Op::Create(op) | Op::Overwrite(op) => op.schema.retain(|it| stays(&it.name)),
@@ -116,82 +120,6 @@ fn values_of(case: &Case, column: &Name) -> Vec<Value> {
     values.into_iter().collect()
 }
 
-/// The type that stands for all of its class.
-pub fn plainest_of_class(ty: &Type) -> Type {
-    match (ty.class(), ty) {
-        (Class::Integer, _) => Type::Int32,
-        (Class::Float, _) => Type::Float32,
-        (Class::Decimal, _) => Type::Decimal128(9, 2),
-        (Class::Temporal, _) => Type::Date32,
-        (Class::String, _) => Type::Utf8,
-        (Class::Binary, _) => Type::Binary,
-        (_, Type::Dictionary(..)) => Type::Dictionary(Type::Int32.into(), Type::Utf8.into()),
-        (_, Type::LargeList(item)) => Type::List(item.clone()),
-        _ => ty.clone(),
-    }
-}
-
-fn plainer_types(ty: &Type) -> Vec<Type> {
-    let mut plainer = vec![Type::Int32, ty.plain().clone(), plainest_of_class(ty)];
-    match ty {
-        Type::List(item) => plainer.extend(
-            plainer_types(item)
-                .into_iter()
-                .map(|it| Type::List(it.into())),
-        ),
-        Type::LargeList(item) => plainer.extend(
-            plainer_types(item)
-                .into_iter()
-                .map(|it| Type::LargeList(it.into())),
-        ),
-        Type::FixedSizeList(item, size) => {
-            plainer.push(Type::FixedSizeList(item.clone(), (*size).min(2)));
-            plainer.extend(
-                plainer_types(item)
-                    .into_iter()
-                    .map(|it| Type::FixedSizeList(it.into(), *size)),
-            );
-        }
-        Type::Struct(fields) => {
-            plainer.push(Type::Struct(vec![Field::new("x", Type::Int32)]));
-            plainer.extend(fields.iter().map(|field| Type::Struct(vec![field.clone()])));
-        }
-        _ => {}
-    }
-    plainer.retain(|it| it != ty);
-    plainer
-}
-
-/// A value of the new type in place of the one of this rank, with its NULLs and lengths.
-fn convert(value: &Value, rank: usize, from: &Type, to: &Type) -> Value {
-    match (value, from, to) {
-        (Value::Null, ..) => Value::Null,
-        (Value::List(items), Type::Struct(old), Type::Struct(new)) => {
-            let field = |new: &Field| {
-                let at = old.iter().position(|it| it.name == new.name).unwrap_or(0);
-                convert(&items[at], rank, &old[at].ty, &new.ty)
-            };
-            Value::List(new.iter().map(field).collect())
-        }
-        (Value::List(items), ..) if let (Some(old), Some(new)) = (from.item(), to.item()) => {
-            let length = if let Type::FixedSizeList(_, size) = to {
-                usize::from(*size)
-            } else {
-                items.len()
-            };
-            Value::List(
-                items
-                    .iter()
-                    .take(length)
-                    .map(|it| convert(it, rank, old, new))
-                    .collect(),
-            )
-        }
-        _ if from.plain().class() == to.plain().class() && to.admit(value).is_ok() => value.clone(),
-        _ => pool::plain(to, rank),
-    }
-}
-
 fn redeclare(case: &mut Case, field: &Field) {
     for op in &mut case.ops {
         match op {
@@ -236,12 +164,9 @@ pub fn with_plainer_types(case: &Case) -> Vec<Case> {
     let fields = declared(case);
     let mut candidates = Vec::new();
     for field in &fields {
-        let nullable = Field::new(&field.name, field.ty.clone());
-        candidates.extend(
-            field
-                .required
-                .then(|| edited(case, |case| redeclare(case, &nullable))),
-        );
+        for plainer in plainer_declarations(field) {
+            candidates.push(edited(case, |case| redeclare(case, &plainer)));
+        }
         // Columns that are assigned to each other can only change together.
         let twins = fields.iter().filter(|it| it.ty == field.ty).collect_vec();
         for ty in plainer_types(&field.ty) {
@@ -276,6 +201,9 @@ fn plainer_values(value: &Value, ty: &Type, taken: &[Value]) -> Vec<Value> {
         .enumerate()
     {
         let others = || value.items().to_vec();
+        if ty.class() == Class::Map && at % 2 == 0 {
+            plainer.push(Value::List([&others()[..at], &others()[at + 2..]].concat()));
+        }
         if ty.class() == Class::List {
             plainer.push(Value::List([&others()[..at], &others()[at + 1..]].concat()));
         }

@@ -7,12 +7,14 @@
 //! trigger, so the passes also reset options, types and values that do not make the text shorter.
 
 mod columns;
+mod names;
 mod ops;
 mod plainer;
+mod types;
 
 use std::collections::HashSet;
 
-pub(crate) use columns::plainest_of_class;
+pub(crate) use types::plainest_of_class;
 
 use crate::Case;
 use crate::expect::Model;
@@ -31,13 +33,15 @@ pub enum Verdict {
 /// Proposes simpler cases, the boldest first.
 type Pass = fn(&Case) -> Vec<Case>;
 
-const PASSES: [Pass; 8] = [
+const PASSES: [Pass; 10] = [
     ops::without_ops,
+    ops::with_less_bulk,
     ops::with_history_folded,
     columns::without_columns,
     ops::without_rows,
     plainer::with_default_settings,
     plainer::with_plainer_ops,
+    names::with_plain_names,
     columns::with_plainer_types,
     columns::with_plainer_values,
 ];

@@ -3,14 +3,21 @@
 
 //! Passes that remove ops and rows.
 
+use std::sync::Arc;
+
 use super::{chunks, edited};
 use crate::Case;
 use crate::expect::Model;
 use crate::op::Op;
-use crate::op::write::Fill;
+use crate::op::data::Bulk;
+use crate::op::write::{Append, Fill};
+use crate::source::{Batch, Source};
+use crate::table::Table;
 
 /// Candidates are whole copies, so a pass over thousands of rows proposes only the boldest.
 const MOST_CUTS_PER_OP: usize = 128;
+/// More rows are better left as the bulk writes that made them.
+const MOST_FOLDED_ROWS: usize = 120;
 
 pub fn without_ops(case: &Case) -> Vec<Case> {
     let last = case.ops.len().saturating_sub(1);
@@ -36,14 +43,15 @@ pub fn without_ops(case: &Case) -> Vec<Case> {
 pub fn with_history_folded(case: &Case) -> Vec<Case> {
     let tables = Model::tables(case);
     let mut candidates = Vec::new();
-    for (steps, table) in tables.iter().enumerate().skip(2).rev() {
+    let is_small = |(_, table): &(usize, &Arc<Table>)| table.rows.len() <= MOST_FOLDED_ROWS;
+    for (steps, table) in tables.iter().enumerate().skip(2).rev().filter(is_small) {
         let half = table.rows.len().div_ceil(2) as u32;
         for file_rows in [None, Some(half.max(1))] {
             let create = Op::Create(Fill {
                 schema: table.schema.clone(),
                 rows: table.rows.clone(),
-                batch_rows: None,
                 file_rows,
+                ..Fill::default()
             });
             let is_kept =
                 |op: &&Op| matches!(op, Op::CreateIndex(it) if table.index(&it.name).is_some());
@@ -79,4 +87,47 @@ pub fn without_rows(case: &Case) -> Vec<Case> {
         })
     };
     cuts.map(cut).collect()
+}
+
+/// Fewer bulk rows, down to the threshold that the bug needs, and fewer patterns.
+pub fn with_less_bulk(case: &Case) -> Vec<Case> {
+    let mut candidates = Vec::new();
+    for (step, op) in case.ops.iter().enumerate() {
+        let Some(bulk) = op.bulk() else {
+            continue;
+        };
+        let mut change = |edit: &dyn Fn(&mut Bulk)| {
+            candidates.push(edited(case, |case| {
+                case.ops[step].bulk_mut().into_iter().for_each(edit)
+            }));
+        };
+        change(&|it| it.rows = it.rows.min(16));
+        for cut in (1..u32::BITS)
+            .map(|halvings| bulk.rows >> halvings)
+            .take_while(|cut| *cut > 0)
+        {
+            change(&|it| it.rows -= cut);
+        }
+        for name in bulk.patterns.keys() {
+            change(&|it| _ = it.patterns.remove(name));
+        }
+        if let Ok(source) = Source::of(op, &Model::tables(case)[step])
+            && bulk.rows <= 16
+        {
+            let batches = source.batches.iter().flat_map(Batch::visible);
+            let mut literal = op.clone();
+            literal
+                .rows_mut()
+                .into_iter()
+                .for_each(|rows| *rows = batches.clone().cloned().collect());
+            if let Op::Create(Fill { bulk, .. })
+            | Op::Overwrite(Fill { bulk, .. })
+            | Op::Append(Append { bulk, .. }) = &mut literal
+            {
+                *bulk = None;
+            }
+            candidates.push(edited(case, |case| case.ops[step] = literal));
+        }
+    }
+    candidates
 }

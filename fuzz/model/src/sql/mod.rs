@@ -14,16 +14,11 @@ use crate::expr::Expr;
 use crate::types::{Class, Field, Name, Type, Unit};
 use crate::value::Value;
 
-/// A column or a nested field, each part in backticks unless it is surely no keyword.
+/// A column or a nested field, each part in backticks unless it is plain.
 pub fn name(name: &Name) -> String {
-    let part = |part: &str| {
-        let mut chars = part.chars();
-        let is_letter_and_digits = chars.next().is_some_and(|it| it.is_ascii_lowercase())
-            && chars.all(|it| it.is_ascii_digit());
-        match is_letter_and_digits || part == "id" {
-            true => part.to_owned(),
-            false => format!("`{part}`"),
-        }
+    let part = |part: &str| match Name::from(part).is_plain() {
+        true => part.to_owned(),
+        false => format!("`{part}`"),
     };
     name.parts().map(part).join(".")
 }

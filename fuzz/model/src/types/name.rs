@@ -36,6 +36,16 @@ impl Name {
         self.split('.')
     }
 
+    /// Whether each part is a lower-case letter with any digits, or `id`: surely no keyword.
+    pub fn is_plain(&self) -> bool {
+        self.parts().all(|part| {
+            let mut chars = part.chars();
+            part == "id"
+                || (chars.next().is_some_and(|it| it.is_ascii_lowercase())
+                    && chars.all(|it| it.is_ascii_digit()))
+        })
+    }
+
     pub fn is_nested(&self) -> bool {
         self.contains('.')
     }

@@ -19,6 +19,43 @@ pub const FULL_DICTIONARY: Refusal = refusal(
     &[InvalidInput],
     "dictionary indices",
 );
+/// Each version's field encoder names the types that it lacks (`lance-file/src/versions`).
+pub const NO_ENCODING: Refusal = refusal(
+    "the file version has no encoding for the column",
+    &[NotSupported],
+    "",
+);
+/// `LogicalType` has no name for a fixed-size list of lists (`lance-core/src/datatypes.rs`).
+pub const FIXED_LIST_ITEM: Refusal = refusal(
+    "a fixed-size list cannot have such items",
+    &[Schema],
+    "unsupported data type",
+);
+/// `lance-encoding/src/encodings/physical/packed.rs`, and its twin for 2.0.
+pub const PACKED_LAYOUT: Refusal = refusal(
+    "a packed struct takes only some fields and values",
+    &[InvalidInput],
+    "",
+);
+/// `lance-encoding/src/encodings/logical/primitive/structural_encoder.rs`.
+pub const NO_SPARSE: Refusal = refusal(
+    "the sparse layout needs file version 2.3",
+    &[InvalidInput],
+    "sparse",
+);
+/// `FileWriterOptions::validate`, and the parsers of `lance-encoding:` options.
+pub const BAD_OPTION: Refusal = refusal("an option is out of its range", &[InvalidInput], "");
+/// `lance/src/dataset/write.rs`, for both.
+pub const EARLY_BLOB: Refusal = refusal(
+    "a blob column needs file version 2.2",
+    &[InvalidInput],
+    "blob",
+);
+pub const MIXED_BLOBS: Refusal = refusal(
+    "a legacy blob column needs a file version before 2.2",
+    &[InvalidInput, NotSupported],
+    "blob",
+);
 /// The file writer checks nullability; an update meets Arrow's own check first.
 pub const REQUIRED_NULL: Refusal = refusal(
     "a required column would be NULL",

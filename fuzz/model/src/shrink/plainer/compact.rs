@@ -16,7 +16,8 @@ pub fn compact(op: &Compact) -> Vec<Op> {
         defer_remap,
         compact_remap,
         batch_rows,
-        max_fragments
+        max_fragments,
+        version
     );
     if op.mode == CompactMode::ForceBinaryCopy {
         variants.push(Compact {

@@ -3,6 +3,7 @@
 
 //! Passes that reset settings and options, and prune predicates.
 
+mod blob;
 mod compact;
 mod index;
 mod predicate;
@@ -34,7 +35,12 @@ macro_rules! resets {
 use resets;
 
 pub fn with_default_settings(case: &Case) -> Vec<Case> {
-    let mut plainer = resets!(case.settings, storage, stable_row_ids, version);
+    let mut plainer = resets!(case.settings, knobs, storage, stable_row_ids, version);
+    for name in case.settings.knobs.keys() {
+        let mut settings = case.settings.clone();
+        settings.knobs.remove(name);
+        plainer.push(settings);
+    }
     if case.settings.storage == Storage::FileUri {
         plainer.push(crate::Settings {
             storage: Storage::Path,
@@ -101,6 +107,7 @@ fn plainer_op(op: &Op, table: &Table) -> Vec<Op> {
         Op::Nearest(op) => vector::nearest(op, table),
         Op::Match(op) => text::text_match(op, table),
         Op::Search(op) => text::search(op, table),
+        Op::TakeBlobs(op) => blob::take_blobs(op),
         Op::Compact(op) => compact::compact(op),
         Op::Migrate(op) => each(Op::Migrate, resets!(op, version)),
         Op::Delete(_) | Op::DropColumn(_) | Op::Reopen | Op::DropIndex(_) => vec![],

@@ -12,8 +12,26 @@ use crate::table::{Table, pick};
 use crate::types::Name;
 use crate::value::Row;
 
+/// Copies of a write, each with one option of its data or its files at the default.
+macro_rules! plainer_data {
+    ($op:expr) => {{
+        let mut variants = resets!($op, bulk, batch_rows, file_rows, layout, files);
+        for layout in resets!($op.layout, junk, sliced) {
+            let mut variant = $op.clone();
+            variant.layout = layout;
+            variants.push(variant);
+        }
+        for files in resets!($op.files, cache_bytes, page_bytes, file_bytes, external) {
+            let mut variant = $op.clone();
+            variant.files = files;
+            variants.push(variant);
+        }
+        variants
+    }};
+}
+
 pub fn fill(op: &Fill) -> Vec<Fill> {
-    resets!(op, batch_rows, file_rows)
+    [plainer_data!(op), resets!(op, meta)].concat()
 }
 
 /// The source in the table's column order, and then with the columns it left out.
@@ -37,7 +55,7 @@ fn plainer_sources(table: &Table, columns: &[Name], rows: &[Row]) -> Vec<(Vec<Na
 }
 
 pub fn append(op: &Append, table: &Table) -> Vec<Op> {
-    let mut variants = resets!(op, batch_rows, file_rows);
+    let mut variants = [plainer_data!(op), resets!(op, version)].concat();
     for (columns, rows) in plainer_sources(table, &op.columns, &op.rows) {
         variants.push(Append {
             columns,
@@ -49,7 +67,7 @@ pub fn append(op: &Append, table: &Table) -> Vec<Op> {
 }
 
 pub fn update(op: &Update, table: &Table) -> Vec<Op> {
-    let mut variants = resets!(op, filter);
+    let mut variants = resets!(op, filter, version);
     variants.extend(thinned(&op.set).map(|set| Update { set, ..op.clone() }));
     for (at, (name, value)) in op.set.iter().enumerate() {
         let constant = table
@@ -82,8 +100,16 @@ pub fn merge_insert(op: &MergeInsert, table: &Table) -> Vec<Op> {
         insert,
         first_seen,
         ignore_index,
-        batch_rows
+        batch_rows,
+        by_primary_key,
+        version
     );
+    for layout in resets!(op.layout, junk, sliced) {
+        variants.push(MergeInsert {
+            layout,
+            ..op.clone()
+        });
+    }
     variants.extend(thinned(&op.on).map(|on| MergeInsert { on, ..op.clone() }));
     if op.matched != Matched::Keep {
         variants.push(MergeInsert {
@@ -115,6 +141,8 @@ pub fn merge_insert(op: &MergeInsert, table: &Table) -> Vec<Op> {
     let append = Op::Append(Append {
         columns: op.columns.clone(),
         rows: op.rows.clone(),
+        layout: op.layout,
+        version: op.version,
         ..Append::default()
     });
     std::iter::once(append)

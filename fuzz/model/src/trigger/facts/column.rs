@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use super::Facts;
 use crate::shrink::plainest_of_class;
-use crate::types::{Field, Type};
+use crate::types::{Field, PRIMARY_KEY, Type};
 use crate::value::Value;
 
 pub fn type_facts(field: &Field) -> Facts {
@@ -28,12 +28,34 @@ pub fn type_facts(field: &Field) -> Facts {
     }
     let mut facts = Facts::from_iter(field.required.then(|| "required".to_owned()));
     gather(&field.ty, "", &mut facts);
+    facts.extend((!field.name.is_plain()).then(|| "odd name".to_owned()));
+    facts.extend(field.name.is_nested().then(|| "nested field".to_owned()));
+    facts.extend((field.ty.depth() > 2).then(|| "nested twice".to_owned()));
+    let tree = field.tree();
+    facts.extend(
+        tree[1..]
+            .iter()
+            .any(|it| it.required)
+            .then(|| "of required".to_owned()),
+    );
+    facts.extend(
+        tree[1..]
+            .iter()
+            .any(|it| !it.name.is_plain())
+            .then(|| "of odd name".to_owned()),
+    );
+    facts.extend(
+        tree.iter()
+            .flat_map(|it| &it.meta)
+            .flat_map(|(key, value)| metadata_facts(key, value)),
+    );
     facts
 }
 
 /// What is remarkable about the values.
 pub fn traits<'a>(prefix: &str, values: impl IntoIterator<Item = &'a Value>) -> Facts {
     fn gather(value: &Value, is_inner: bool, found: &mut BTreeSet<&str>) {
+        found.extend(matches!(value, Value::Float(it) if it.is_negative_nan()).then_some("-NaN"));
         found.extend(match value {
             Value::Null if is_inner => Some("inner NULL"),
             Value::Null => Some("NULL"),
@@ -57,4 +79,14 @@ pub fn traits<'a>(prefix: &str, values: impl IntoIterator<Item = &'a Value>) -> 
         .into_iter()
         .for_each(|value| gather(value, false, &mut found));
     found.iter().map(|it| format!("{prefix} {it}")).collect()
+}
+
+/// An option, and apart from that its value, so that a trigger may leave the value out.
+fn metadata_facts(key: &str, value: &str) -> Vec<String> {
+    match key.strip_prefix("lance-encoding:") {
+        Some("packed") => vec!["packed".to_owned()],
+        Some(option) => vec![format!("sets {option}"), format!("{option} {value}")],
+        None if key == PRIMARY_KEY => vec!["primary key".to_owned()],
+        None => vec!["metadata".to_owned()],
+    }
 }

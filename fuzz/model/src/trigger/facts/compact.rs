@@ -8,6 +8,7 @@ use crate::op::compact::{Compact, CompactMode, Deletions};
 
 impl Summary {
     pub(super) fn compact(&mut self, op: &Compact) {
+        self.own_version(op.version);
         self.note("small target", op.target_rows.is_some());
         self.note("any deletion counts", op.deletions == Deletions::Any);
         self.note("deletions do not count", op.deletions == Deletions::Never);

@@ -3,6 +3,7 @@
 
 //! The facts of one step. Crash files store these words: add to them, but never change one.
 
+mod blob;
 mod column;
 mod compact;
 mod index;
@@ -23,6 +24,8 @@ use crate::types::Name;
 
 /// Any write that leaves the table with one more fragment will do for an append.
 const ADDS_FRAGMENT: &str = "adds a fragment";
+/// The lowest of Lance's fixed thresholds.
+const MANY_ROWS: usize = 100;
 
 #[derive(Debug, Clone, Default)]
 pub struct Summary {
@@ -101,6 +104,7 @@ impl Summary {
             Op::Nearest(op) => self.nearest(op, table),
             Op::Match(op) => self.text_match(op, table),
             Op::Search(op) => self.search(op, table),
+            Op::TakeBlobs(op) => self.take_blobs(op),
             Op::Compact(op) => self.compact(op),
             Op::Delete(_) | Op::Reopen => {}
             Op::Tag(_) | Op::Restore(_) | Op::Migrate(_) => {}
@@ -129,6 +133,13 @@ pub fn summarize(op: &Op, settings: &Settings, before: &Table, after: &Table) ->
         settings.storage != Storage::Memory,
     );
     setting("file URI".to_owned(), settings.storage == Storage::FileUri);
+    for name in settings.knobs.keys() {
+        setting(format!("knob {name}"), true);
+    }
+    setting(
+        "many rows".to_owned(),
+        before.rows.len().max(after.rows.len()) >= MANY_ROWS,
+    );
     let version = if after.exists() {
         after.version
     } else {

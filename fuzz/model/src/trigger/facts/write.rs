@@ -6,6 +6,8 @@
 use std::collections::BTreeSet;
 
 use super::{ADDS_FRAGMENT, Summary, traits};
+use crate::case::FileVersion;
+use crate::op::data::{Bulk, External, Files, Layout};
 use crate::op::index::IndexKind;
 use crate::op::write::{Append, BySource, Condition, Fill, Matched, MergeInsert, Update};
 use crate::table::Table;
@@ -14,11 +16,45 @@ use crate::value::Row;
 
 impl Summary {
     pub(super) fn fill(&mut self, op: &Fill) {
-        self.note(ADDS_FRAGMENT, splits(&op.rows, op.file_rows));
-        self.note("several batches", splits(&op.rows, op.batch_rows));
+        let rows = op
+            .bulk
+            .as_ref()
+            .map_or(op.rows.len(), |it| it.rows as usize);
+        self.note(ADDS_FRAGMENT, splits(rows, op.file_rows));
+        self.note("several batches", splits(rows, op.batch_rows));
+        self.note("schema metadata", !op.meta.is_empty());
+        self.layout(op.layout);
+        self.files(op.bulk.as_ref(), op.file_rows, &op.files);
+    }
+
+    fn layout(&mut self, layout: Layout) {
+        self.note("junk beneath NULLs", layout.junk);
+        self.note("sliced arrays", layout.sliced);
+    }
+
+    fn files(&mut self, bulk: Option<&Bulk>, file_rows: Option<u32>, files: &Files) {
+        self.note("bulk", bulk.is_some());
+        self.note("no rows per file", file_rows == Some(0));
+        self.note(
+            "small pages",
+            files.cache_bytes.or(files.page_bytes).is_some(),
+        );
+        self.note("small files", files.file_bytes.is_some());
+        self.note("external blobs", files.external.is_some());
+        self.note("ingested blobs", files.external == Some(External::Ingest));
+    }
+
+    pub(super) fn own_version(&mut self, version: Option<FileVersion>) {
+        if let Some(version) = version {
+            self.note("mixes file versions", true);
+            self.note(&format!("writes file {version}"), true);
+        }
     }
 
     pub(super) fn append(&mut self, op: &Append, table: &Table) {
+        self.layout(op.layout);
+        self.files(op.bulk.as_ref(), op.file_rows, &op.files);
+        self.own_version(op.version);
         self.is_setup = true;
         self.imply(ADDS_FRAGMENT, true);
         self.source(table, &op.columns, &op.rows, op.batch_rows);
@@ -34,7 +70,7 @@ impl Summary {
         let positions = table.positions(columns).unwrap_or_default();
         self.note("partial schema", positions.len() < table.schema.len());
         self.note("reordered columns", !positions.is_sorted());
-        self.note("several batches", splits(rows, batch_rows));
+        self.note("several batches", splits(rows.len(), batch_rows));
         for (at, column) in columns.iter().enumerate() {
             let facts = traits("source", rows.iter().filter_map(|row| row.get(at)));
             if !facts.is_empty() {
@@ -48,6 +84,7 @@ impl Summary {
 
     pub(super) fn update(&mut self, op: &Update, _: &Table) {
         self.imply(ADDS_FRAGMENT, true);
+        self.own_version(op.version);
         self.note("several assignments", op.set.len() > 1);
         for (column, value) in &op.set {
             self.on(column, ["assigned"]);
@@ -59,6 +96,9 @@ impl Summary {
         self.imply(ADDS_FRAGMENT, true);
         self.source(table, &op.columns, &op.rows, op.batch_rows);
         op.on.iter().for_each(|key| self.on(key, ["key"]));
+        self.layout(op.layout);
+        self.own_version(op.version);
+        self.note("by the primary key", op.by_primary_key);
         self.note("inserts", op.insert);
         self.note("first seen", op.first_seen);
         self.note(
@@ -102,6 +142,6 @@ impl Summary {
     }
 }
 
-fn splits(rows: &[Row], size: Option<u32>) -> bool {
-    size.is_some_and(|size| rows.len() > size as usize)
+fn splits(rows: usize, size: Option<u32>) -> bool {
+    size.is_some_and(|size| rows > size as usize)
 }
