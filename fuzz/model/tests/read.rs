@@ -74,7 +74,7 @@ fn an_index_may_not_move_a_row_to_another_part() {
     "bad argument"
 )]
 #[case(r#"Partition(filter: Of("s", [Upper], Eq("s", "A")))"#, "no column s")]
-#[case(r#"Sql(aggregates: [Sum((column: "k"))])"#, "no one right answer")]
+#[case(r#"Sql(aggregates: [Sum(column: "k")])"#, "no one right answer")]
 #[case(r#"Sql(aggregates: [Rows], limit: 1)"#, "no order, limit or offset")]
 #[case(r#"Sql(tuning: (unordered: true))"#, "tuned only by")]
 #[case("Paging(rows: 0)", "at least 1")]

@@ -18,7 +18,7 @@ const TUNED: &str = r#"Scan(tuning: (batch_size: 1, cache_bytes: 0))"#;
 const UNORDERED: &str = r#"Scan(tuning: (unordered: true))"#;
 const COMPUTED: &str = r#"Sql(select: [(column: "s", calls: [Reverse])], scanner: true)"#;
 const ORDERED: &str = r#"Sql(select: [(column: "id")], order: [(column: "s")], limit: 3)"#;
-const GROUPED: &str = r#"Sql(aggregates: [Sum((column: "id"))], scanner: true)"#;
+const GROUPED: &str = r#"Sql(aggregates: [Sum(column: "id")], scanner: true)"#;
 const FRAGMENT: &str = r#"Take(offsets: [0, 1], columns: ["p.x"], fragment: 1)"#;
 
 #[rstest]
