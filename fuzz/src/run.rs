@@ -122,7 +122,7 @@ fn blame_filter(
         filter: Some(filter.clone()),
         ..Scan::default()
     });
-    if scan == *op {
+    if scan == *op || before.expect(&scan).is_err() {
         return None;
     }
     trial.sabotage = Sabotage::of(scan.kind());

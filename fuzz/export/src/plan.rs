@@ -177,7 +177,7 @@ fn outcome(op: &Op, expectation: &Expectation, later: &[Op]) -> Outcome {
                 && later.last() != Some(&Op::Reopen)
                 && !later.iter().any(|it| index_name(it) == Some(&op.name))
         }
-        _ => false,
+        _ => op.kind().is_query(),
     };
     match &expectation.success {
         None => Outcome::MustBeRefused(refusals),

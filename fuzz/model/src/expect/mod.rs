@@ -140,7 +140,7 @@ impl Model {
     }
 
     pub fn expect(&self, op: &Op) -> Result<Expectation, Misfit> {
-        let expectation = self.dispatch(op)?;
+        let expectation = read::converting(self.dispatch(op)?, &self.table, op);
         Ok(crate::full_text::history::track(
             &self.table,
             op,
