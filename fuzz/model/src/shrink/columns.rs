@@ -130,9 +130,8 @@ fn redeclare(case: &mut Case, field: &Field) {
                     .for_each(|it| *it = field.clone());
             }
             Op::AddColumn(op) if op.name == field.name => op.ty = field.ty.clone(),
-            Op::Nearest(op) if op.column == field.name => {
-                op.query.truncate(field.ty.dimension().unwrap_or(0))
-            }
+            Op::Nearest(op) if op.column == field.name => op.cut_to(&field.ty),
+            Op::CreateIndex(op) if op.column == field.name => op.vector.cut_to(&field.ty),
             _ => {}
         }
     }
