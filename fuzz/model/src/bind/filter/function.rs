@@ -108,7 +108,7 @@ impl Binder<'_> {
         functions.extend([Plus(number), Times(number), Left(number)]);
         functions.extend([Divide(number.max(1)), Modulo(number.max(1))]);
         functions.extend([Append(self.part(&text)), EndsWith(self.part(&text))]);
-        functions.push(ILike(self.pattern(&text).to_uppercase()));
+        functions.push(ILike(self.like_pattern(&text).to_uppercase()));
         functions.extend([(); 2].map(|()| Matches(self.regex(field))));
         functions.extend([(); 3].map(|()| Cast(one_of(self.rng, &CASTS))));
         functions

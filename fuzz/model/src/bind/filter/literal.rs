@@ -72,7 +72,7 @@ impl<'b> Binder<'b> {
                 let count = one_of(self.rng, &[0, 1, 1, 2, 3, 20]);
                 text.chars().take(count).collect()
             }
-            (Predicate::Like(..), Value::Text(text)) => self.pattern(&text),
+            (Predicate::Like(..), Value::Text(text)) => self.like_pattern(&text),
             (Predicate::HasTokens(..), Value::Text(text)) => self.some_tokens(&text),
             (_, whole) => return whole,
         })
@@ -96,7 +96,7 @@ impl<'b> Binder<'b> {
     }
 
     /// A LIKE pattern that the text mostly matches.
-    pub(super) fn pattern(&mut self, text: &str) -> String {
+    pub(super) fn like_pattern(&mut self, text: &str) -> String {
         let is_escaped = self.chance(0.85);
         let escape = |letter: char| match is_escaped && "%_\\".contains(letter) {
             true => format!("\\{letter}"),
