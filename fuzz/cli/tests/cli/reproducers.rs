@@ -116,11 +116,17 @@ fn samples(sandbox: &Sandbox, language: &str, every_op: String, reversed: &str) 
             must_fail,
         }
     };
-    let mut samples = vec![
-        export("every_op", every_op),
-        export("every_type", fixture("every-type")),
-        export("odd", ODD.to_owned()),
-    ];
+    let mut samples = vec![export("every_op", every_op), export("odd", ODD.to_owned())];
+    for file in names_in(&checkout().join("model/tests/fixtures/format-1")) {
+        let name = file.trim_end_matches(".ron");
+        let is_expressible = language == "rust" || !name.ends_with("rust-only");
+        if is_expressible && !["every-op", "crash-file"].contains(&name) {
+            samples.push(export(
+                &format!("fixture_{}", name.replace('-', "_")),
+                fixture(name),
+            ));
+        }
+    }
     for (number, (symptom, ops, [right, wrong])) in SPOILED.into_iter().enumerate() {
         let sound = export(
             &format!("sound_{number}"),
