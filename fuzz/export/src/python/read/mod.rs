@@ -93,13 +93,12 @@ pub fn scan(step: &Step, op: &Scan) -> Result<String, Misfit> {
             )
         }
     };
-    let mut arguments = vec![
+    let arguments = vec![
         columns(&op.columns),
         keyword("limit", op.limit),
         keyword("offset", op.offset),
     ];
-    arguments.extend(tuning::arguments(&op.tuning)?);
-    let code = ask(step, "to_table", arguments, &format!("\n{assertion}"))?;
+    let code = tuning::ask(step, &op.tuning, arguments, &assertion)?;
     Ok(tuning::with_caches(&op.tuning, code))
 }
 

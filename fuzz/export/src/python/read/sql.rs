@@ -9,7 +9,7 @@ use lance_fuzz_model::expect::Misfit;
 use lance_fuzz_model::op::read::{Order, Sql};
 use lance_fuzz_model::sql::{outputs, statement};
 
-use super::{ask, tuning};
+use super::tuning;
 use crate::answer::{Rows, rows_of};
 use crate::layout::{call, group};
 use crate::plan::Step;
@@ -24,12 +24,7 @@ pub fn sql(step: &Step, op: &Sql) -> Result<String, Misfit> {
     }
     let assertion = assertion(&reference)?;
     let code = match op.scanner {
-        true => ask(
-            step,
-            "to_table",
-            arguments(step, op)?,
-            &format!("\n{assertion}"),
-        )?,
+        true => tuning::ask(step, &op.tuning, arguments(step, op)?, &assertion)?,
         false => {
             let sizes = op.tuning.sizes().into_iter();
             format!(
@@ -62,14 +57,12 @@ fn arguments(step: &Step, op: &Sql) -> Result<Vec<Option<String>>, Misfit> {
         ];
         call("ColumnOrdering", arguments.into_iter().flatten())
     };
-    let mut arguments = vec![
+    Ok(vec![
         (!columns.is_empty()).then(|| group("columns={", pairs, "}")),
         (!op.order.is_empty()).then(|| group("order_by=[", op.order.iter().map(ordering), "]")),
         keyword("limit", op.limit),
         keyword("offset", op.offset),
-    ];
-    arguments.extend(tuning::arguments(&op.tuning)?);
-    Ok(arguments)
+    ])
 }
 
 fn assertion(reference: &Reference) -> Result<String, Misfit> {

@@ -7,14 +7,29 @@ use lance_fuzz_model::expect::Misfit;
 use lance_fuzz_model::op::read::{Materialization, Tuning};
 
 use crate::layout::{call, indent};
+use crate::plan::Step;
 use crate::python::keyword;
 
-pub fn boolean(value: bool) -> &'static str {
+fn boolean(value: bool) -> &'static str {
     if value { "True" } else { "False" }
 }
 
-/// Keywords of a scan.
-pub fn arguments(tuning: &Tuning) -> Result<Vec<Option<String>>, Misfit> {
+/// A tuned scan with these other keywords. `to_table` takes fewer of them than `scanner` does.
+pub fn ask(
+    step: &Step,
+    tuning: &Tuning,
+    more: Vec<Option<String>>,
+    assertion: &str,
+) -> Result<String, Misfit> {
+    let (method, end) = match tuning.strict_batch_size {
+        true => ("scanner", ".to_table()"),
+        false => ("to_table", ""),
+    };
+    let arguments = [more, arguments(tuning)?].concat();
+    super::ask(step, method, arguments, &format!("{end}\n{assertion}"))
+}
+
+fn arguments(tuning: &Tuning) -> Result<Vec<Option<String>>, Misfit> {
     if tuning.target_parallelism.is_some() {
         return Err(Misfit(
             "pylance's scanner takes no target_parallelism".to_owned(),
