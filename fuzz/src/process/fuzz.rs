@@ -94,7 +94,11 @@ pub fn start() {
         build.sanitizer.as_deref().unwrap_or("none")
     ));
     let has_supervisor = worker.is_some();
-    let knobs: Option<Knobs> = None;
+    // Each worker of a campaign has a seed of its own.
+    let seed = flags::value("seed").and_then(|it| it.parse().ok());
+    let knobs = seed
+        .filter(|_| has_supervisor)
+        .map(lance_fuzz_model::knobs::draw);
     MODE.get_or_init(|| Mode {
         knobs: named.is_empty().then(|| knobs.unwrap_or_default()),
         worker,

@@ -37,6 +37,9 @@ const HARVEST_INTERVAL: Duration = Duration::from_secs(1);
 const SEEDS_PER_SECOND: f64 = 1.0;
 /// Workers in a row that may end without running a case.
 const MAX_FALSE_STARTS: usize = 5;
+/// A process has one set of knobs, so workers are replaced after this share of a long run.
+const TERMS: u32 = 3;
+const SHORTEST_TERM: Duration = Duration::from_secs(4 * 60);
 const PLOT_POINTS: u32 = 200;
 
 pub struct Plan {
@@ -102,10 +105,7 @@ impl<'a> Campaign<'a> {
     /// rather than returned, since what was found until then must still be reported.
     pub fn run(mut self, mut is_enough: impl FnMut() -> bool) -> Fuzzing {
         let mut errors = vec![self.supervise(&mut is_enough)];
-        self.workers.iter_mut().for_each(Worker::stop);
-        for worker in std::mem::take(&mut self.workers) {
-            errors.push(self.retire(worker));
-        }
+        errors.extend(self.dismiss_workers());
         self.plot();
         self.result.seconds = self.start.elapsed().as_secs_f64();
         self.result.edges = self.harvest.edges();
@@ -118,13 +118,25 @@ impl<'a> Campaign<'a> {
         self.result
     }
 
+    fn dismiss_workers(&mut self) -> Vec<Result<()>> {
+        self.workers.iter_mut().for_each(Worker::stop);
+        let workers = std::mem::take(&mut self.workers);
+        workers.into_iter().map(|it| self.retire(it)).collect()
+    }
+
     fn supervise(&mut self, is_enough: &mut impl FnMut() -> bool) -> Result<()> {
         let deadline = Deadline::after(self.plan.time);
         let mut progress = Progress::start();
         let (mut harvested, mut plotted) = (Instant::now(), Instant::now());
         self.plot();
+        let length = (self.plan.time / TERMS).max(SHORTEST_TERM);
+        let mut term = deadline.within(length);
         while !deadline.has_passed() {
-            self.replace_the_dead(deadline)?;
+            if term.has_passed() && !deadline.has_passed() {
+                term = deadline.within(length);
+                self.dismiss_workers().into_iter().collect::<Result<()>>()?;
+            }
+            self.replace_the_dead(term)?;
             thread::sleep(POLL);
             if harvested.elapsed() < HARVEST_INTERVAL {
                 continue;

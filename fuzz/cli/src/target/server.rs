@@ -14,6 +14,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use lance_fuzz_model::Case;
 use lance_fuzz_model::finding::{Check, Finding, Kind, Mismatch};
+use lance_fuzz_model::knobs::Knobs;
 use lance_fuzz_model::protocol::{Build, Event, Request, SERVE_VAR};
 use lance_fuzz_model::symptom::Symptom;
 use tempfile::TempDir;
@@ -35,6 +36,8 @@ pub enum Outcome {
 pub struct Server<'a> {
     target: &'a Target,
     session: Option<Session>,
+    /// Those of the session's cases, since Lance reads them once in a process.
+    knobs: Knobs,
 }
 
 impl<'a> Server<'a> {
@@ -42,6 +45,7 @@ impl<'a> Server<'a> {
         Self {
             target,
             session: None,
+            knobs: Knobs::new(),
         }
     }
 
@@ -49,13 +53,15 @@ impl<'a> Server<'a> {
         if deadline.has_passed() {
             return Ok(Outcome::Stopped);
         }
-        let session = match self.session.take() {
+        let knobs = &case.settings.knobs;
+        let session = match self.session.take().filter(|_| self.knobs == *knobs) {
             Some(session) => Some(session),
             None => Session::start(self.target)?.map(|(session, _)| session),
         };
         let Some(mut session) = session else {
             return Ok(Outcome::Stopped);
         };
+        self.knobs.clone_from(knobs);
         let outcome = session.run(case, deadline, self.target.backstop())?;
         let is_spent = match &outcome {
             Outcome::Passed => false,
