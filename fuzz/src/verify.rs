@@ -11,7 +11,7 @@ use lance_fuzz_model::check::{outcome, rows};
 use lance_fuzz_model::finding::{Check, Mismatch};
 use lance_fuzz_model::symptom::{Site, Symptom};
 use lance_fuzz_model::table::Table;
-use lance_fuzz_model::types::Name;
+use lance_fuzz_model::types::{Name, Type};
 use lance_table::system_index::is_system_index;
 
 use crate::columnar::decode;
@@ -25,7 +25,12 @@ pub fn table(trial: &mut Trial, check: Check, computed: Option<&Name>) -> Result
     let mut expected = Table::clone(&trial.model.table);
     let mut declared = decode::fields(Check::Schema, Schema::from(dataset.schema()).fields())?;
     trial.sabotage.schema(&mut declared);
-    for (ours, theirs) in expected.schema.iter_mut().zip(&declared) {
+    for (ours, theirs) in expected.schema.iter_mut().zip(&mut declared) {
+        // A file of 2.2 or later makes Lance declare a legacy blob column as a new one, which takes
+        // the same input (`promote_blob_v2` in `lance-table/src/transaction/manifest_build.rs`).
+        if expected.has_mixed_versions && ours.ty == Type::LegacyBlob && theirs.ty == Type::Blob {
+            theirs.ty = Type::LegacyBlob;
+        }
         if Some(&ours.name) == computed {
             ours.required = theirs.required;
         }

@@ -19,6 +19,8 @@ pub struct Table {
     pub indices: Vec<Index>,
     /// What a write uses unless it names another.
     pub version: FileVersion,
+    /// A write has named a file version of its own.
+    pub has_mixed_versions: bool,
     /// A compaction may have left the indices to catch up later.
     pub has_deferred_remap: bool,
     pub drifts: crate::full_text::history::Drifts,

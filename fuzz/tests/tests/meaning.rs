@@ -49,6 +49,15 @@ fn full_dictionary() -> String {
         r#"Scan(filter: Or(HasAny("a", [1]), HasAll("a", [3, 4])))"#,
     ], 0
 )]
+#[case::a_late_file_promotes_a_legacy_blob_column(
+    &[
+        CREATE,
+        "Migrate(version: V2_1)",
+        r#"Overwrite(schema: [(name: "b", type: LegacyBlob)], rows: [[b"a"]])"#,
+        r#"Append(columns: ["b"], rows: [[b"b"]], version: V2_3)"#,
+        r#"Append(columns: ["b"], rows: [[b"c"]])"#,
+    ], 0
+)]
 fn no_false_alarm(#[case] ops: &[&str], #[case] refused: u64) {
     let (finding, stats) = replay(&case(ops), "");
     assert_eq!(finding, None);

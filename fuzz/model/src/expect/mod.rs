@@ -123,9 +123,10 @@ impl Expectation {
 
     /// For an op that writes its files in a version of its own, while the table keeps its.
     fn in_version(mut self, version: Option<FileVersion>) -> Self {
-        let written = self.success.as_ref().and_then(|it| it.table.clone());
+        let written = self.success.as_mut().and_then(|it| it.table.as_mut());
         if let Some((table, version)) = written.zip(version) {
-            self.refusals.extend(storage::limits(&table, version));
+            Arc::make_mut(table).has_mixed_versions = true;
+            self.refusals.extend(storage::limits(table, version));
         }
         self
     }
