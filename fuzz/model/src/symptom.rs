@@ -59,10 +59,10 @@ static WRAPPER: LazyLock<Regex> = LazyLock::new(|| {
         r"|Query Execution error|Encountered internal error\. Please file a bug report at \S+\.):? ",
     ))
 });
-/// Quoted text, bracketed lists, Arrow types, paths, the generator's names, and words with digits.
+/// Quoted text, bracketed lists, lists of counts, Arrow types, paths, the generator's names, and words with digits.
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
     regex(concat!(
-        r#""[^"]*"|\B'[^']*'|`[^`]*`|\[.*\]|\{.*\}|\b[A-Z]\w+\(.*\)|\S*/\S*/\S*"#,
+        r#""[^"]*"|\B'[^']*'|`[^`]*`|\[.*\]|\{.*\}|\b[A-Z]\w+\(.*\)|\([^()]+=\d+(?:, .+=\d+)+\)|\S*/\S*/\S*"#,
         r"|-?\b[\w.-]*\d[\w.-]*|\b(?:(?:\w+\.)?id|Boolean|(?:Large)?Binary)\b",
     ))
 });
