@@ -77,6 +77,10 @@ fn an_index_may_not_move_a_row_to_another_part() {
 #[case(r#"Sql(aggregates: [Sum(column: "k")])"#, "no one right answer")]
 #[case(r#"Sql(aggregates: [Rows], limit: 1)"#, "no order, limit or offset")]
 #[case(r#"Sql(tuning: (unordered: true))"#, "tuned only by")]
+#[case(
+    r#"Sql(aggregates: [Min(column: "id"), Min(column: "id", calls: [Cast(Int64)])])"#,
+    "twice"
+)]
 #[case("Paging(rows: 0)", "at least 1")]
 fn a_read_that_makes_no_sense_is_refused_with_its_cause(#[case] op: &str, #[case] cause: &str) {
     let error = parse(op).unwrap_err();

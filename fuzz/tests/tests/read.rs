@@ -57,6 +57,13 @@ fn a_check_fires_only_under_sabotage(
         r#"Delete(filter: Of("j", [Json("s", Int)], Eq("it", 1)))"#,
     ], 1
 )]
+#[case::a_take_may_order_the_fields_of_a_struct_either_way(
+    &[
+        r#"Create(schema: [(name: "p", type: Struct([(name: "x", type: Int32), (name: "y", type: Int32)]))], rows: [[[1, 2]]])"#,
+        r#"Take(offsets: [0], columns: ["p.y", "p.x"])"#,
+        r#"Take(offsets: [0], columns: ["p.y", "p.x"], fragment: 0)"#,
+    ], 0
+)]
 fn no_false_alarm(#[case] ops: &[&str], #[case] refused: u64) {
     let (finding, stats) = replay(&case(ops), "");
     assert_eq!(finding, None);

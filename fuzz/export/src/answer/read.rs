@@ -9,7 +9,7 @@ use itertools::Itertools;
 use lance_fuzz_model::check::read::Reference;
 use lance_fuzz_model::check::{Answer, read};
 use lance_fuzz_model::expect::Misfit;
-use lance_fuzz_model::op::read::Scan;
+use lance_fuzz_model::op::read::{Scan, Take};
 use lance_fuzz_model::value::Row;
 
 use crate::plan::{Step, has_index};
@@ -61,4 +61,14 @@ pub fn rows_of(reference: &Reference, whole: Option<&[Row]>) -> Rows {
         _ if ties.iter().all(is_settled) => Rows::Exactly(page),
         _ => Rows::Tied(ties),
     }
+}
+
+/// Every row in the shape that the take gives it.
+pub fn takeable(step: &Step, op: &Take) -> Result<Answer, Misfit> {
+    let table = &*step.before;
+    let columns = match op.fragment {
+        Some(_) => op.columns.clone(),
+        None => read::in_struct_order(table, &op.columns),
+    };
+    read::pruned(table, &columns, table.rows.iter())
 }

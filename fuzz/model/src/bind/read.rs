@@ -71,6 +71,10 @@ impl Binder<'_> {
         let mut places = self.plain_places();
         let is_bare = is_grouped && op.scanner;
         places.retain(|it| !is_bare || !it.name.is_nested());
+        // Nearly every aggregate of a name with capitals meets a known bug.
+        if is_bare && self.chance(0.9) {
+            places.retain(|it| it.name.0 == it.name.to_lowercase());
+        }
         if is_grouped {
             (op.order, op.limit, op.offset) = (Vec::new(), None, None);
         } else if op.select.is_empty() && self.table().has_blobs() {
@@ -92,6 +96,17 @@ impl Binder<'_> {
                 *aggregate = Aggregate::Rows;
             }
         }
+        let input = |it: &Aggregate| (it.name(), it.term().map(|it| it.column.0.clone()));
+        op.aggregates = op.aggregates.into_iter().unique_by(input).collect();
+        self.sort_keys(&mut op, places);
+        if !op.scanner {
+            op.tuning = op.tuning.for_statement();
+        }
+        self.optional_filter(&mut op.filter);
+        Op::Sql(op)
+    }
+
+    fn sort_keys(&mut self, op: &mut Sql, mut places: Vec<Field>) {
         places.retain(|it| it.ty.is_comparable());
         op.order.retain_mut(|key| {
             let own = places.iter().find(|it| it.name == key.column).cloned();
@@ -99,11 +114,12 @@ impl Binder<'_> {
             places.retain(|it| Some(it) != found.as_ref());
             found.map(|it| key.column = it.name).is_some()
         });
-        if !op.scanner {
-            op.tuning = op.tuning.for_statement();
+        // The scanner meets a known bug wherever it sorts by what it does not return.
+        if op.scanner && !op.select.is_empty() && self.chance(0.85) {
+            let keys = op.order.iter().map(|it| Term::of(it.column.clone()));
+            let missing = keys.filter(|it| !op.select.contains(it)).collect_vec();
+            op.select.extend(missing);
         }
-        self.optional_filter(&mut op.filter);
-        Op::Sql(op)
     }
 
     /// Makes the term one whose type suits. Returns whether there is any.

@@ -95,10 +95,14 @@ fn check_aggregation(table: &Table, op: &Sql) -> Result<(), Misfit> {
         let ty = key.result(&table.schema)?;
         fits!(ty.can_be_key(), "rows cannot be grouped by the type {ty}");
     }
-    let columns = op.select.iter().map(|it| &it.column.0);
+    let mut columns = op.select.iter().map(|it| &it.column.0);
+    fits!(columns.all_unique(), "rows are grouped twice by one column");
+    // DataFusion names an aggregate without its casts, and refuses two of one name.
+    let mut inputs =
+        (op.aggregates.iter()).filter_map(|it| Some((it.name(), &it.term()?.column.0)));
     fits!(
-        columns.into_iter().all_unique(),
-        "rows are grouped twice by one column"
+        inputs.all_unique(),
+        "one aggregate is taken of one column twice"
     );
     fits!(
         !op.scanner

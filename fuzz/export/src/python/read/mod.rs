@@ -6,7 +6,7 @@
 mod sql;
 mod tuning;
 
-use lance_fuzz_model::check::read::{passing, pruned};
+use lance_fuzz_model::check::read::passing;
 use lance_fuzz_model::expect::Misfit;
 use lance_fuzz_model::op::read::{Count, Paging, Partition, Scan, Take};
 use lance_fuzz_model::sql::predicate;
@@ -143,7 +143,7 @@ pub fn take(step: &Step, op: &Take) -> Result<String, Misfit> {
     // A scan returns nested fields in another shape, so there the order comes from a take.
     let whole = match op.columns.iter().any(|it| it.is_nested()) {
         true => {
-            let all = pruned(table, &op.columns, table.rows.iter())?;
+            let all = answer::takeable(step, op)?;
             format!(
                 "{}\n{}\nwhole = rows(actual)",
                 take(&format!("list(range({source}.count_rows()))")),

@@ -7,7 +7,7 @@ mod sql;
 mod tuning;
 
 use itertools::Itertools;
-use lance_fuzz_model::check::read::{or_all, passing, pruned};
+use lance_fuzz_model::check::read::{or_all, passing};
 use lance_fuzz_model::expect::Misfit;
 use lance_fuzz_model::op::read::{Count, Paging, Partition, Scan, Take};
 use lance_fuzz_model::sql::predicate;
@@ -169,7 +169,7 @@ pub fn take(step: &Step, op: &Take) -> Result<String, Misfit> {
     // A scan returns nested fields in another shape, so there the order comes from a take.
     lines.push(match op.columns.iter().any(|it| it.is_nested()) {
         true => {
-            let all = pruned(table, &op.columns, table.rows.iter())?;
+            let all = answer::takeable(step, op)?;
             format!(
                 "let actual = {source}.take(&Vec::from_iter(0..count), {projection}).await?;\n\
                  {}\nlet whole = rows(&actual);",

@@ -17,6 +17,9 @@ use crate::value::Value;
 /// An NGram index answers only for parts of at least this many letters.
 const GRAM: usize = 3;
 
+/// The characters that a LIKE pattern escapes: mostly those that need it.
+const ESCAPED: [&str; 6] = ["", r"%_\a", r"%_\", r"%_\", r"%_\", r"%_\"];
+
 /// Gives whole values of the tested column.
 pub type Draw<'a, 'b> = dyn Fn(&mut Binder<'b>) -> Value + 'a;
 
@@ -97,8 +100,8 @@ impl<'b> Binder<'b> {
 
     /// A LIKE pattern that the text mostly matches.
     pub(super) fn like_pattern(&mut self, text: &str) -> String {
-        let is_escaped = self.chance(0.85);
-        let escape = |letter: char| match is_escaped && "%_\\".contains(letter) {
+        let escaped = one_of(self.rng, &ESCAPED);
+        let escape = |letter: char| match escaped.contains(letter) {
             true => format!("\\{letter}"),
             false => letter.to_string(),
         };

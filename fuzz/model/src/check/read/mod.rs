@@ -13,7 +13,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-pub use self::projection::{flattened, or_all, pruned};
+pub use self::projection::{flattened, in_struct_order, or_all, pruned};
 pub use self::sql::Reference;
 use super::{Answer, rows};
 use crate::finding::{Check, Mismatch};
@@ -21,6 +21,7 @@ use crate::op::read::{Count, Paging, Scan, Take};
 use crate::predicate::Predicate;
 use crate::symptom::Symptom;
 use crate::table::Table;
+use crate::types::Name;
 use crate::value::Row;
 
 pub fn passing<'a>(
@@ -91,6 +92,9 @@ pub fn count(table: &Table, op: &Count, actual: u64) -> Result<(), Mismatch> {
 }
 
 /// `among` is where the rows of the op's fragment are in the table, or else all of it.
+///
+/// Lance does not say in which order a struct has the fields that are asked of it: a fragment keeps
+/// the request's, and the dataset the struct's own.
 pub fn take(
     table: &Table,
     op: &Take,
@@ -102,9 +106,17 @@ pub fn take(
         let mismatch = Mismatch::new(Check::Take, Symptom::WrongCount, most, actual);
         return Err(mismatch.at("the fragments' counts"));
     };
-    let taken = op.positions(among.len()).into_iter().map(|at| &among[at]);
-    let expected = pruned(table, &op.columns, taken).map_err(Mismatch::harness)?;
-    rows::same_sequence(Check::Take, &expected.schema, &expected.rows, actual)
+    let judge = |columns: &[Name]| {
+        let taken = op.positions(among.len()).into_iter().map(|at| &among[at]);
+        let expected = pruned(table, columns, taken).map_err(Mismatch::harness)?;
+        rows::same_sequence(Check::Take, &expected.schema, &expected.rows, actual)
+    };
+    match judge(&op.columns) {
+        Err(it) if it.symptom == Symptom::WrongSchema => {
+            judge(&in_struct_order(table, &op.columns))
+        }
+        verdict => verdict,
+    }
 }
 
 /// The pages, one after another, have each passing row once.
@@ -141,6 +153,6 @@ pub fn same_parts(unindexed: &[Answer], indexed: &[Answer]) -> Result<(), Mismat
         .zip(["true", "false", "unknown"]);
     parts.into_iter().try_for_each(|((right, actual), answer)| {
         rows::same_multiset(Check::Invariance, &right.schema, &right.rows, actual)
-            .map_err(|it| it.at(format!("indices on, where the filter is {answer}")))
+            .map_err(|it| it.at(format!("where the filter is {answer}")))
     })
 }

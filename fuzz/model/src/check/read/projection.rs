@@ -50,6 +50,18 @@ pub fn pruned<'a>(
     })
 }
 
+/// The same names, with the fields of each struct in the struct's own order.
+pub fn in_struct_order(table: &Table, names: &[Name]) -> Vec<Name> {
+    let rank = |name: &&Name| {
+        let first = names.iter().position(|it| it.root() == name.root());
+        (
+            first,
+            resolve(&table.schema, name).ok().map(|it| it.positions),
+        )
+    };
+    names.iter().sorted_by_key(rank).cloned().collect()
+}
+
 pub fn or_all(table: &Table, names: &[Name]) -> Vec<Name> {
     match names {
         [] => table.names(),

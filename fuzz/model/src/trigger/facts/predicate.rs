@@ -7,7 +7,8 @@ use itertools::Itertools;
 
 use super::{Summary, traits};
 use crate::expr::Expr;
-use crate::predicate::{Function, Predicate};
+use crate::predicate::{Function, Predicate, tokens};
+use crate::table::Table;
 use crate::types::Name;
 use crate::value::Value;
 
@@ -34,6 +35,14 @@ fn shape(node: &Predicate) -> &'static str {
         HasAny(..) | HasAll(..) => "array_has",
         Lt(..) | Le(..) | Gt(..) | Ge(..) | Between(..) => "range",
     }
+}
+
+fn is_call(node: &Predicate) -> bool {
+    use Predicate::*;
+    matches!(
+        node,
+        Contains(..) | StartsWith(..) | HasTokens(..) | HasAny(..) | HasAll(..) | Of(..)
+    )
 }
 
 fn family(call: &Function) -> &'static str {
@@ -104,10 +113,15 @@ impl Summary {
                 (!["=", "NOT"].contains(&shape)).then(|| format!("{role} {shape}")),
             );
             self.on(column, traits("literal", literals));
+            let is_call = role.ends_with("condition") && is_call(node);
+            self.on(column, is_call.then(|| format!("{role} function")));
             match node {
                 Predicate::Columns(_, _, other) => self.tested(role, subject.unwrap_or(other)),
                 Predicate::Like(_, Value::Text(pattern)) if pattern.contains('\\') => {
                     self.on(column, ["pattern with an escape"])
+                }
+                Predicate::HasTokens(_, Value::Text(words)) if tokens(words).next().is_none() => {
+                    self.on(column, ["no token"])
                 }
                 Predicate::Of(_, calls, test) => {
                     self.calls(role, column, calls);
@@ -121,6 +135,28 @@ impl Summary {
     fn tested(&mut self, role: &str, column: &Name) {
         self.on(column, [format!("in {role}")]);
         self.on(column, column.is_nested().then(|| format!("{role} nested")));
+    }
+
+    /// What a filter's tests have to do with the table's indices and cells.
+    pub(super) fn filter_on(&mut self, filter: &Predicate, table: &Table) {
+        let has_nul = |cell: &Value| matches!(cell, Value::Text(text) if text.contains('\0'));
+        for node in filter.nodes() {
+            match node {
+                Predicate::Of(column, calls, _) => {
+                    let mut indexed = table.indices_on(column).filter_map(|it| it.json.as_ref());
+                    let differs = indexed.any(|(path, ty)| {
+                        matches!(calls.first(), Some(Function::Json(key, own)) if key == path && own != ty)
+                    });
+                    self.on(column, differs.then_some("accessor of another type"));
+                }
+                Predicate::Contains(column, Value::Text(part)) => {
+                    let meets = part.contains('\0')
+                        || (part.contains(' ') && table.cells(column).any(has_nul));
+                    self.on(column, meets.then_some("NUL may meet a space"));
+                }
+                _ => {}
+            }
+        }
     }
 
     pub(super) fn calls(&mut self, role: &str, column: &Name, calls: &[Function]) {

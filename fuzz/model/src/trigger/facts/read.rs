@@ -76,6 +76,8 @@ impl Summary {
                 .for_each(|it| self.on(&it.column, [&fact]));
         }
         for term in op.terms() {
+            let has_capitals = term.column.chars().any(char::is_uppercase);
+            self.on(&term.column, has_capitals.then_some("name with capitals"));
             self.calls("computed", &term.column, &term.calls);
             self.on(
                 &term.column,
