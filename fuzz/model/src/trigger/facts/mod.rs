@@ -79,6 +79,7 @@ impl Summary {
         op.filter()
             .iter()
             .for_each(|filter| self.predicate("filter", filter));
+        op.filter().iter().for_each(|it| self.filter_on(it, table));
         match op {
             Op::Create(fill) | Op::Overwrite(fill) => {
                 self.is_setup = matches!(op, Op::Create(_));
