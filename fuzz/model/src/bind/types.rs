@@ -94,7 +94,11 @@ impl Binder<'_> {
             ),
             _ => self.inner_type(level),
         };
-        Type::FixedSizeList(item.into(), one_of(self.rng, &[1, 2, 2, 3, 4]))
+        let sizes: &[u16] = match item.class() {
+            Class::Struct => &[1, 1, 1, 1, 2, 3],
+            _ => &[1, 2, 2, 3, 4],
+        };
+        Type::FixedSizeList(item.into(), one_of(self.rng, sizes))
     }
 
     fn fields(&mut self, level: usize) -> Vec<Field> {

@@ -92,6 +92,12 @@ impl Trigger {
         let steps = trace.steps.iter().take(failing + 1).enumerate();
         let steps = steps.filter_map(|(at, summary)| summary.essence(at == failing));
         let mut steps = steps.collect_vec();
+        // A column's own facts tell what is in it, so a field counts only if an op names it.
+        let is_named = |name: &String| trace.steps.iter().any(|it| it.names(name));
+        for step in &mut steps {
+            step.columns
+                .retain(|name, _| !name.contains('.') || is_named(name));
+        }
         let mut variables = BTreeMap::new();
         for step in &mut steps {
             let columns = std::mem::take(&mut step.columns).into_iter();

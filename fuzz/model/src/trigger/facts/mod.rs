@@ -55,6 +55,10 @@ impl Summary {
         (!step.has.is_empty()).then_some(step)
     }
 
+    pub fn names(&self, column: &str) -> bool {
+        self.own.columns.contains_key(column)
+    }
+
     fn note(&mut self, fact: &str, is_true: bool) {
         self.own.has.extend(is_true.then(|| fact.to_owned()));
     }
