@@ -14,7 +14,6 @@ use lance::index::vector::VectorIndexParams;
 use lance_fuzz_model::check::vector;
 use lance_fuzz_model::check::vector::ranking::locate;
 use lance_fuzz_model::finding::{Check, Mismatch};
-use lance_fuzz_model::op::Op;
 use lance_fuzz_model::op::index::IndexKind;
 use lance_fuzz_model::op::vector::{Approx, Metric, Nearest, Shape, VectorOptions};
 use lance_fuzz_model::table::Index;
@@ -27,7 +26,7 @@ use lance_index::vector::pq::PQBuildParams;
 use lance_index::vector::sq::builder::SQBuildParams;
 use lance_linalg::distance::DistanceType;
 
-use super::read::{Query, batches, collect, filter_sql, split_scores};
+use super::read::{Query, collect, split_scores};
 use crate::columnar::schema::to_arrow;
 use crate::trial::{Failure, Trial};
 
@@ -187,21 +186,6 @@ pub fn nearest(trial: &mut Trial, op: &Nearest) -> Result<(), Failure> {
     let table = trial.model.table.clone();
     let vector = query(op, locate(&table, &op.column)?.1).map_err(Mismatch::harness)?;
     let set_up = |scanner: &mut Scanner, use_index| search(scanner, op, &vector, use_index);
-    // A refusal holds for the search as it was asked, so it is sought before any variant.
-    let expectation = trial.model.expect(&Op::Nearest(op.clone()))?;
-    if !expectation.refusals.is_empty() {
-        let (mut scanner, filter) = (trial.scanner()?, filter_sql(trial, op.filter.as_ref())?);
-        trial.call(async {
-            if let Some(filter) = &filter {
-                scanner.filter(filter)?;
-            }
-            set_up(&mut scanner, true)
-        })?;
-        batches(trial, &scanner)?;
-    }
-    if expectation.success.is_none() {
-        return Ok(());
-    }
     let query = Query {
         filter: op.filter.as_ref(),
         searched: vec![&op.column],
