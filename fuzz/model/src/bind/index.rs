@@ -10,7 +10,7 @@ use super::{Binder, unused_name};
 use crate::op::Op;
 use crate::op::index::{CreateIndex, DropIndex, IndexKind, JsonType, OptimizeIndices, Prewarm};
 use crate::swarm::one_of;
-use crate::table::paths;
+use crate::table::{Index, paths};
 use crate::types::Name;
 
 /// The keys of the pool's documents, with the type that they mostly have.
@@ -22,6 +22,7 @@ const JSON_KEYS: [(&str, JsonType); 4] = [
 ];
 /// Each fragment gets a filter of this many items, whether or not it has the rows.
 const MOST_BLOOM_ITEMS: u32 = 1 << 18;
+const MODEL_DRAWS: usize = 8;
 
 impl Binder<'_> {
     /// Takes the op's own kind if the swarm has it and a column suits it, or else another.
@@ -64,10 +65,25 @@ impl Binder<'_> {
             _ if kind.is_vector() => {
                 (op.metric, op.vector) = (like.metric, like.vector.clone());
                 self.vector_index(&mut op);
+                self.vector_segments(&mut op);
             }
             _ => {}
         }
         Some(Op::CreateIndex(op))
+    }
+
+    /// Segments merge only if they share a model, so the options are drawn until they do.
+    fn vector_segments(&mut self, op: &mut CreateIndex) {
+        let Some(mut segments) = op.segments else {
+            return;
+        };
+        for _ in 0..if segments.merged { MODEL_DRAWS } else { 1 } {
+            if !op.shares_model() {
+                self.vector_index(op);
+            }
+        }
+        segments.merged &= op.shares_model() || self.wants_bad_request();
+        op.segments = Some(segments);
     }
 
     /// Unless the request is to be bad, one that Lance takes.
@@ -115,11 +131,14 @@ impl Binder<'_> {
         let Some(name) = self.index_name() else {
             return self.create_index(CreateIndex::default());
         };
-        let kind = self.model.table.index(&name).map(|it| it.kind);
+        let (table, is_bad) = (self.table(), self.wants_bad_request());
+        let index = table.index(&name);
+        let has_positions =
+            |it: &Index| it.kind == IndexKind::Inverted && (it.text.positions || is_bad);
         Op::Prewarm(Prewarm {
             name,
-            last_segment: op.last_segment && kind.is_some(),
-            positions: op.positions && kind == Some(IndexKind::Inverted),
+            last_segment: op.last_segment && index.is_some(),
+            positions: op.positions && index.is_some_and(has_positions),
         })
     }
 

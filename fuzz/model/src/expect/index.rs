@@ -113,17 +113,17 @@ fn in_segments(
         "a partial build would leave some of the old {} in place",
         op.name
     );
-    let is_vector = op.kind.is_vector();
-    let has_codebook = matches!(op.kind, IndexKind::IvfPq | IndexKind::IvfHnswPq);
+    let trains_apart = op.kind.is_vector() && !op.shares_model();
+    let has_centroids = !op.vector.centroids.is_empty();
     Ok(expectation
         .may_refuse(table.rows.is_empty(), refusal::NO_SEGMENTS)
         .may_refuse(
             segments.merged && op.kind == IndexKind::Json,
             refusal::NO_SEGMENT_MERGE,
         )
-        .may_refuse(is_vector, refusal::SMALL_SEGMENT)
-        .may_refuse(has_codebook, refusal::NO_CODEBOOK)
-        .may_refuse(is_vector && segments.merged, refusal::UNLIKE_SHARDS))
+        .may_refuse(trains_apart, refusal::SMALL_SEGMENT)
+        .may_refuse(trains_apart && has_centroids, refusal::NO_CODEBOOK)
+        .may_refuse(trains_apart && segments.merged, refusal::UNLIKE_SHARDS))
 }
 
 /// Whether Lance says that the index takes the type. On others it may refuse, or else be right.
@@ -194,7 +194,9 @@ pub fn prewarm(table: &Table, op: &Prewarm) -> Result<Expectation, Misfit> {
             "only an inverted index has positions"
         );
     }
+    let index = table.index(&op.name);
+    let lacks_positions = op.positions && index.is_some_and(|it| !it.text.positions);
     Ok(Expectation::unchanged()
-        .may_refuse(op.positions, refusal::NO_POSITIONS_TO_LOAD)
-        .must_refuse(table.index(&op.name).is_none(), refusal::NO_SUCH_INDEX))
+        .may_refuse(lacks_positions, refusal::NO_POSITIONS_TO_LOAD)
+        .must_refuse(index.is_none(), refusal::NO_SUCH_INDEX))
 }

@@ -77,7 +77,7 @@ pub const NO_SPLIT_BUILD: Refusal = refusal(
 );
 /// `FtsPrewarmOptions::with_position`.
 pub const NO_POSITIONS_TO_LOAD: Refusal = refusal(
-    "the index may have no positions",
+    "the index has no positions",
     &[InvalidInput],
     "without positions",
 );

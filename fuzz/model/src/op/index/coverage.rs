@@ -5,7 +5,8 @@
 //!
 //! Lance scans whatever an index leaves out, so no answer shows an index that was never filled.
 
-use super::{CreateIndex, IndexKind, OptimizeIndices, Stages};
+use super::{CreateIndex, OptimizeIndices, Stages};
+use crate::op::vector::has_codebook;
 use crate::table::Table;
 use crate::types::Name;
 
@@ -29,7 +30,7 @@ impl CreateIndex {
     fn trains(&self, table: &Table) -> bool {
         let mut cells = table.cells(&self.column);
         match self.kind {
-            IndexKind::IvfPq | IndexKind::IvfHnswPq => false,
+            kind if has_codebook(kind) => false,
             kind => cells.any(|cell| !kind.is_vector() || !cell.is_null()),
         }
     }

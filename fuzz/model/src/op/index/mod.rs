@@ -59,6 +59,15 @@ pub struct CreateIndex {
     pub vector: VectorOptions,
 }
 
+impl CreateIndex {
+    /// Whether segments of a vector index that are built apart are given one and the same model.
+    pub fn shares_model(&self) -> bool {
+        let lacks_codebook = vector::has_codebook(self.kind) && !self.vector.codebook;
+        // Each RQ segment draws a rotation of its own.
+        !self.vector.centroids.is_empty() && !lacks_codebook && self.kind != IndexKind::IvfRq
+    }
+}
+
 /// A distributed build: each group of fragments gets a segment, and one commit publishes them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -12,12 +12,16 @@ pub fn add_column(op: &AddColumn, _: &Table) -> Vec<Op> {
     each(Op::AddColumn, resets!(op, batch_rows, sql))
 }
 
-pub fn add_data(_: &AddData, _: &Table) -> Vec<Op> {
-    // PLACEHOLDER
-    Vec::new()
+pub fn add_data(op: &AddData, _: &Table) -> Vec<Op> {
+    let all_null = Op::AddColumn(AddColumn {
+        name: op.name.clone(),
+        ty: op.ty.clone(),
+        ..AddColumn::default()
+    });
+    let variants = resets!(op, batch_rows, source_rows, required, from);
+    [vec![all_null], each(Op::AddData, variants)].concat()
 }
 
-pub fn alter_column(_: &AlterColumn, _: &Table) -> Vec<Op> {
-    // PLACEHOLDER
-    Vec::new()
+pub fn alter_column(op: &AlterColumn, _: &Table) -> Vec<Op> {
+    each(Op::AlterColumn, resets!(op, rename, required, cast))
 }

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Index ops: their checks fire, and what Lance rightly does passes.
+
+use lance_fuzz_model::finding::Check;
+use lance_fuzz_model::symptom::Symptom;
+use lance_fuzz_tests::{case, replay};
+use rstest::rstest;
+
+const CREATE: &str = r#"Create(
+    schema: [(name: "a", type: Int32), (name: "s", type: Utf8), (name: "j", type: Json)],
+    rows: [[1, "a cat", "{\"i\":1}"], [2, "a dog", "{\"i\":2}"], [3, None, "{\"s\":\"x\"}"]],
+    file_rows: 1)"#;
+const INDEX: &str = r#"CreateIndex(name: "i", column: "a", kind: BTree)"#;
+const UNTRAINED: &str = r#"CreateIndex(name: "i", column: "a", kind: BTree, untrained: true)"#;
+const SEGMENTS: &str =
+    r#"CreateIndex(name: "i", column: "a", kind: Bitmap, segments: (fragments: 1))"#;
+
+#[rstest]
+#[case(&[INDEX], "miscount@index.create")]
+#[case(&[UNTRAINED], "miscount@index.create")]
+#[case(&[SEGMENTS], "miscount@index.create")]
+#[case(&[SEGMENTS], "drop_commit@index.create")]
+#[case(&[UNTRAINED, "OptimizeIndices()"], "miscount@index.optimize")]
+#[case(&[UNTRAINED, "OptimizeIndices(task_rows: 1, stages: Apart)"], "miscount@index.optimize")]
+fn wrong_coverage_is_found(#[case] ops: &[&str], #[case] sabotage: &str) {
+    let case = case(&[&[CREATE], ops].concat());
+    assert_eq!(replay(&case, "").0, None);
+    let finding = replay(&case, sabotage).0.unwrap();
+    assert_eq!(
+        (finding.check, finding.symptom),
+        (Check::IndexList, Symptom::WrongIndices)
+    );
+}
+
+#[rstest]
+#[case(r#"column: "s", kind: Fm"#, r#"Contains("s", "cat")"#, "Fm")]
+#[case(
+    r#"column: "j", kind: Json, json: ("i", Int)"#,
+    r#"Of("j", [Json("i", Int)], Eq("it", 1))"#,
+    "Json"
+)]
+fn plans_are_counted_by_kind(#[case] index: &str, #[case] filter: &str, #[case] kind: &str) {
+    let index = format!(r#"CreateIndex(name: "i", {index})"#);
+    let (finding, stats) = replay(
+        &case(&[CREATE, &index, &format!("Scan(filter: {filter})")]),
+        "",
+    );
+    assert_eq!(finding, None);
+    assert_eq!(stats.index_uses, [(kind.to_owned(), 1)].into());
+}
+
+#[rstest]
+#[case::a_partial_commit_leaves_rows_unindexed(
+    &[UNTRAINED, "OptimizeIndices(task_rows: 1, stages: Partial)", r#"Scan(filter: Gt("a", 1))"#], 0
+)]
+#[case::an_untrained_json_index_infers_text(
+    &[
+        r#"CreateIndex(name: "i", column: "j", kind: Json, json: ("i", Int), inferred: true, untrained: true)"#,
+        "OptimizeIndices()",
+    ], 1
+)]
+#[case::json_segments_do_not_merge(
+    &[r#"CreateIndex(name: "i", column: "j", kind: Json, json: ("i", Int), segments: (fragments: 1, merged: true))"#], 1
+)]
+#[case::a_zone_holds_a_row(&[r#"CreateIndex(name: "i", column: "a", kind: ZoneMap, size: 0)"#], 1)]
+#[case::an_empty_table_has_no_segment(&["Delete(filter: Always(true))", SEGMENTS], 1)]
+fn no_false_alarm(#[case] ops: &[&str], #[case] refused: u64) {
+    let (finding, stats) = replay(&case(&[&[CREATE], ops].concat()), "");
+    assert_eq!(finding, None);
+    let actual: u64 = stats.ops.values().map(|it| it.refused).sum();
+    assert_eq!(actual, refused);
+}

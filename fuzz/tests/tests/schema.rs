@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Schema changes: the checks see each of them, and what Lance rightly does passes.
+
+use lance_fuzz_model::finding::Check;
+use lance_fuzz_tests::{case, replay};
+use rstest::rstest;
+
+const CREATE: &str = r#"Create(
+    schema: [(name: "a", type: Int32), (name: "s", type: Struct([(name: "x", type: Int32), (name: "y", type: Utf8)]))],
+    rows: [[1, [1, "a"]], [300, None], [3, [2, None]]],
+    file_rows: 2)"#;
+const RENAME: &str = r#"AlterColumn(name: "s.x", rename: "z")"#;
+const CAST: &str = r#"AlterColumn(name: "a", cast: Int64)"#;
+const OVERFLOW: &str = r#"AlterColumn(name: "a", cast: Int8)"#;
+const REQUIRE: &str = r#"AlterColumn(name: "a", required: true)"#;
+const JOIN: &str = r#"AddData(name: "b", type: Utf8, from: Join, on: "a", rows: [[1, "x"]])"#;
+const SHORT: &str =
+    r#"AddData(name: "b", type: Utf8, from: ShortStream, on: "a", rows: [[1, "x"]])"#;
+
+#[rstest]
+#[case(RENAME, "drop_commit@schema.alter_column", Check::Schema)]
+#[case(REQUIRE, "drop_commit@schema.alter_column", Check::Schema)]
+#[case(CAST, "stale_value@schema.alter_column", Check::Rows)]
+#[case(OVERFLOW, "accept@schema.alter_column", Check::Refusal)]
+#[case(JOIN, "stale_value@schema.add_data", Check::Rows)]
+#[case(SHORT, "accept@schema.add_data", Check::Refusal)]
+#[case(
+    r#"DropColumn(name: "s.x")"#,
+    "drop_commit@schema.drop_column",
+    Check::Schema
+)]
+fn sabotage_is_found(#[case] op: &str, #[case] sabotage: &str, #[case] check: Check) {
+    let case = case(&[CREATE, op]);
+    assert_eq!(replay(&case, "").0, None);
+    assert_eq!(replay(&case, sabotage).0.unwrap().check, check);
+}
+
+#[test]
+fn an_index_must_follow_a_rename() {
+    let index = r#"CreateIndex(name: "i", column: "s.x", kind: BTree)"#;
+    let case = case(&[CREATE, index, RENAME, r#"Scan(filter: Eq("s.z", 2))"#]);
+    let (finding, stats) = replay(&case, "");
+    assert_eq!((finding, stats.index_uses["BTree"]), (None, 1));
+    let finding = replay(&case, "lose_index@schema.alter_column").0;
+    assert_eq!(finding.unwrap().check, Check::IndexList);
+}
+
+#[rstest]
+#[case::a_deleted_row_overflows_no_cast(&[r#"Delete(filter: Eq("a", 300))"#, OVERFLOW], 0)]
+#[case::a_dictionary_is_cast_with_its_unused_values(
+    &[
+        r#"AlterColumn(name: "a", cast: Dictionary(Int8, Int32))"#,
+        r#"Delete(filter: Eq("a", 300))"#,
+        OVERFLOW,
+    ], 1
+)]
+#[case::a_null_struct_keeps_its_field_nullable(&[r#"AlterColumn(name: "s.x", required: true)"#], 1)]
+#[case::a_struct_goes_with_its_last_field(
+    &[r#"DropColumn(name: "s.x")"#, r#"DropColumn(name: "s.y")"#], 0
+)]
+fn no_false_alarm(#[case] ops: &[&str], #[case] refused: u64) {
+    let (finding, stats) = replay(&case(&[&[CREATE], ops].concat()), "");
+    assert_eq!(finding, None);
+    let actual: u64 = stats.ops.values().map(|it| it.refused).sum();
+    assert_eq!(actual, refused);
+}
