@@ -103,6 +103,10 @@ impl<'a> Generator<'a> {
                 ops.push(self.op_of(kind));
             }
         }
+        // Text queries have many forms, and cost little beside the writes.
+        if self.swarm.chain == Some(IndexKind::Inverted) {
+            ops.extend([Search; 3].map(|kind| self.op_of(kind)));
+        }
         ops
     }
 

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use super::Binder;
 use super::values::KEY_COLUMN;
 use crate::op::data::{Bulk, Pattern};
+use crate::op::index::IndexKind;
 use crate::swarm::one_of;
 use crate::types::{Class, Field};
 
@@ -28,10 +29,15 @@ pub fn scaled(size: Option<u32>, rows: u32) -> Option<u32> {
 impl Binder<'_> {
     pub(super) fn bulk(&mut self, fields: &[Field], literal_rows: usize) -> Option<Bulk> {
         let has_room = literal_rows > 0 && self.model.table.rows.len() <= MOST_ROWS_BEFORE;
-        if !(has_room && self.swarm.has("bulk", 0.08) && self.chance(0.5)) {
+        // A text search prunes only once a term has several blocks of postings.
+        let (share, sizes) = match self.swarm.chain {
+            Some(IndexKind::Inverted) => (0.4, &SIZES[5..13]),
+            _ => (0.08, &SIZES[..]),
+        };
+        if !(has_room && self.swarm.has("bulk", share) && self.chance(0.5)) {
             return None;
         }
-        let rows = one_of(self.rng, &SIZES);
+        let rows = one_of(self.rng, sizes);
         let mut patterns = BTreeMap::new();
         for field in fields {
             patterns.extend(self.pattern(field, rows).map(|it| (field.name.clone(), it)));
