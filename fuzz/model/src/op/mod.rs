@@ -134,6 +134,7 @@ impl Op {
             Self::Create(op) | Self::Overwrite(op) => &op.rows,
             Self::Append(op) => &op.rows,
             Self::MergeInsert(op) => &op.rows,
+            Self::AddData(op) => &op.rows,
             _ => &[],
         }
     }
@@ -143,6 +144,7 @@ impl Op {
             Self::Create(op) | Self::Overwrite(op) => Some(&mut op.rows),
             Self::Append(op) => Some(&mut op.rows),
             Self::MergeInsert(op) => Some(&mut op.rows),
+            Self::AddData(op) => Some(&mut op.rows),
             _ => None,
         }
     }

@@ -25,6 +25,7 @@ fn declared(case: &Case) -> Vec<Field> {
     let fields = case.ops.iter().flat_map(|op| match op {
         Op::Create(op) | Op::Overwrite(op) => op.schema.clone(),
         Op::AddColumn(op) => vec![Field::new(&op.name, op.ty.clone())],
+        Op::AddData(op) => vec![Field::new(&op.name, op.ty.clone())],
         _ => vec![],
     });
     fields.unique_by(|field| field.name.0.clone()).collect()
@@ -36,6 +37,7 @@ fn cells<'a>(op: &'a mut Op, column: &Name) -> Option<(&'a mut Vec<Row>, usize)>
         Op::Create(op) | Op::Overwrite(op) => op.schema.iter().position(|it| it.name == *column),
         Op::Append(op) => op.columns.iter().position(|it| it == column),
         Op::MergeInsert(op) => op.columns.iter().position(|it| it == column),
+        Op::AddData(op) => [&op.on, &op.name].iter().position(|it| *it == column),
         _ => None,
     };
     op.rows_mut().zip(position)
@@ -130,6 +132,7 @@ fn redeclare(case: &mut Case, field: &Field) {
                     .for_each(|it| *it = field.clone());
             }
             Op::AddColumn(op) if op.name == field.name => op.ty = field.ty.clone(),
+            Op::AddData(op) if op.name == field.name => op.ty = field.ty.clone(),
             Op::Nearest(op) if op.column == field.name => op.cut_to(&field.ty),
             Op::CreateIndex(op) if op.column == field.name => op.vector.cut_to(&field.ty),
             _ => {}

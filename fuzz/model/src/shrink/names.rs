@@ -6,6 +6,7 @@
 use itertools::Itertools;
 
 use crate::expect::Model;
+use crate::op::Op;
 use crate::types::{Field, Name};
 use crate::{Case, text};
 
@@ -34,5 +35,11 @@ pub fn with_plain_names(case: &Case) -> Vec<Case> {
     let mut plain = (1..).map(|number| Name(format!("c{number}")));
     let fresh = plain.find(|it| !names.contains(&it)).unwrap_or_default();
     let odd = names.iter().filter(|name| !name.is_plain());
-    odd.filter_map(|name| renamed(case, name, &fresh)).collect()
+    // With the old name throughout, a rename does nothing, and another pass can remove it.
+    let undone = case.ops.iter().filter_map(|op| match op {
+        Op::AlterColumn(op) => renamed(case, op.rename.as_ref()?, &op.name.parts().last()?.into()),
+        _ => None,
+    });
+    let plainer = odd.filter_map(|name| renamed(case, name, &fresh));
+    plainer.chain(undone).collect()
 }

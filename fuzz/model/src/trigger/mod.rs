@@ -12,6 +12,7 @@ mod facts;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -58,9 +59,16 @@ impl Trace {
             let after = tables.get(at + 1).unwrap_or(&tables[at]);
             facts::summarize(op, &case.settings, &tables[at], after)
         });
-        Self {
-            steps: steps.collect(),
+        let mut steps = steps.collect_vec();
+        for (at, op) in case.ops.iter().enumerate() {
+            if let Op::AlterColumn(op) = op
+                && op.rename.is_some()
+                && !Arc::ptr_eq(&tables[at], &tables[at + 1])
+            {
+                steps[..=at].iter_mut().for_each(|step| step.follow(op));
+            }
         }
+        Self { steps }
     }
 }
 
