@@ -75,11 +75,16 @@ fn lance_source() -> String {
         .err()
         .map(|it| it.to_string())
         .unwrap_or_default();
-    let file = error.rsplit_once(", ").map_or("", |(_, file)| file);
-    match file.rsplit_once("/rust/lance-file/") {
-        _ if file.contains("/registry/src/") => "published crate".to_owned(),
-        Some((checkout, _)) => checkout.to_owned(),
-        None => file.split("/src/").next().unwrap_or_default().to_owned(),
+    // The file comes last, after a comma. An absolute path may hold commas of its own.
+    let comma = error.find(", /").or_else(|| error.rfind(", "));
+    let file = comma.map_or("", |at| &error[at + ", ".len()..]);
+    let folder = file.rsplit_once("/src/").map_or("", |(folder, _)| folder);
+    match folder.strip_suffix("rust/lance-file") {
+        Some("") => "checkout".to_owned(),
+        Some(root) => format!("checkout {}", root.trim_end_matches('/')),
+        None if folder.contains("/registry/src/") => "published crate".to_owned(),
+        None if folder.is_empty() => "unknown source".to_owned(),
+        None => folder.to_owned(),
     }
 }
 
