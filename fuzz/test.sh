@@ -16,6 +16,6 @@ prepare_cargo
 provide_target
 export LANCE_FUZZ_TARGET=$target
 
-cargo_at_root test --manifest-path fuzz/Cargo.toml --no-fail-fast \
+cargo_in_fuzz test --no-fail-fast \
   -p lance-fuzz-model -p lance-fuzz-export -p lance-fuzz-cli -p lance-fuzz-tests "$@"
 "$fuzz_dir/lance-fuzz" replay

@@ -14,6 +14,10 @@ on:
       time:
         description: How long each fuzzes, such as 90s or 120m, at most 240m
         default: 120m
+      lance_ref:
+        description: Outside the Lance repository, the branch, tag or commit of Lance to fuzz
+        type: string
+        default: main
       file_issues:
         description: Open an issue for each new bug
         type: boolean
@@ -64,12 +68,28 @@ jobs:
         with:
           cache: false
           rustflags: ""
+      - name: Check out Lance, unless this is Lance
+        if: hashFiles('rust/lance/Cargo.toml') == ''
+        uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
+        with:
+          repository: lance-format/lance
+          ref: ${{ inputs.lance_ref || 'main' }}
+          path: lance
+          persist-credentials: false
+      - name: Choose the fuzz/ folder to build
+        id: place
+        run: fuzz/scripts/place-night lance >> "$GITHUB_OUTPUT"
       - uses: Swatinem/rust-cache@779680da715d629ac1d338a641029a2f4372abb5 # v2
         with:
-          workspaces: fuzz
+          workspaces: ${{ steps.place.outputs.folder }}
           cache-on-failure: true
           shared-key: fuzz-${{ hashFiles('fuzz/scripts/rustc-wrapper') }}
-      - run: fuzz/scripts/pack fuzz-build.tar
+          save-if: ${{ (inputs.lance_ref || 'main') == 'main' }}
+      - name: Build and pack
+        env:
+          FUZZ: ${{ steps.place.outputs.folder }}
+        run: |
+          "$FUZZ/scripts/pack" fuzz-build.tar
       - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4
         with:
           name: fuzz-build
@@ -87,8 +107,8 @@ jobs:
       matrix:
         shard: ${{ fromJSON(needs.build.outputs.shards) }}
     env:
-      LANCE_FUZZ_CLI: ./lance-fuzz
-      LANCE_FUZZ_TARGET: ./dataset_ops
+      LANCE_FUZZ_CLI: lance-fuzz/lance-fuzz
+      LANCE_FUZZ_TARGET: lance-fuzz/dataset_ops
     steps:
       - uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
         with:
@@ -129,8 +149,8 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 20
     env:
-      LANCE_FUZZ_CLI: ./lance-fuzz
-      LANCE_FUZZ_TARGET: ./dataset_ops
+      LANCE_FUZZ_CLI: lance-fuzz/lance-fuzz
+      LANCE_FUZZ_TARGET: lance-fuzz/dataset_ops
     steps:
       - uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
         with:
@@ -147,8 +167,8 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 180
     env:
-      LANCE_FUZZ_CLI: ./lance-fuzz
-      LANCE_FUZZ_TARGET: ./dataset_ops
+      LANCE_FUZZ_CLI: lance-fuzz/lance-fuzz
+      LANCE_FUZZ_TARGET: lance-fuzz/dataset_ops
     steps:
       - uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
         with:
@@ -216,7 +236,7 @@ jobs:
       contents: read
       issues: write
     env:
-      LANCE_FUZZ_CLI: ./lance-fuzz
+      LANCE_FUZZ_CLI: lance-fuzz/lance-fuzz
     steps:
       - uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
         with:
@@ -257,6 +277,23 @@ jobs:
           cache: false
           rustflags: ""
           toolchain: ${{ env.RUSTUP_TOOLCHAIN }}
+      - name: Check out Lance, unless this is Lance
+        if: hashFiles('rust/lance/Cargo.toml') == ''
+        uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
+        with:
+          repository: lance-format/lance
+          ref: ${{ inputs.lance_ref || 'main' }}
+          path: lance
+          persist-credentials: false
+      - name: Choose the fuzz/ folder to build
+        id: place
+        run: fuzz/scripts/place-night lance >> "$GITHUB_OUTPUT"
+      - name: Build
+        env:
+          FUZZ: ${{ steps.place.outputs.folder }}
+        run: |
+          target=$("$FUZZ/scripts/build-target")
+          echo "LANCE_FUZZ_TARGET=$target" >> "$GITHUB_ENV"
       - name: Restore last night's corpus
         uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
         with:
@@ -297,4 +334,21 @@ jobs:
         with:
           cache: false
           rustflags: ""
+      - name: Check out Lance, unless this is Lance
+        if: hashFiles('rust/lance/Cargo.toml') == ''
+        uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
+        with:
+          repository: lance-format/lance
+          ref: ${{ inputs.lance_ref || 'main' }}
+          path: lance
+          persist-credentials: false
+      - name: Choose the fuzz/ folder to build
+        id: place
+        run: fuzz/scripts/place-night lance >> "$GITHUB_OUTPUT"
+      - name: Build
+        env:
+          FUZZ: ${{ steps.place.outputs.folder }}
+        run: |
+          target=$("$FUZZ/scripts/build-target")
+          echo "LANCE_FUZZ_TARGET=$target" >> "$GITHUB_ENV"
       - run: fuzz/lance-fuzz replay

@@ -49,6 +49,8 @@ jobs:
         with:
           cache: false
           rustflags: ""
+      - name: Follow Lance's lock file, which the cache is keyed on
+        run: fuzz/scripts/seed-lock
       - uses: Swatinem/rust-cache@779680da715d629ac1d338a641029a2f4372abb5 # v2
         with:
           workspaces: fuzz
@@ -101,6 +103,8 @@ jobs:
           cache: false
           rustflags: ""
           components: rustfmt, clippy
+      - name: Follow Lance's lock file, which the cache is keyed on
+        run: fuzz/scripts/seed-lock
       - uses: Swatinem/rust-cache@779680da715d629ac1d338a641029a2f4372abb5 # v2
         with:
           workspaces: fuzz

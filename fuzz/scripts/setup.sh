@@ -21,8 +21,13 @@ die() {
 
 has() { command -v "$1" >/dev/null 2>&1; }
 
-# Cargo reads .cargo/config.toml, which names the rustc wrapper, from the current folder.
-cargo_at_root() { (cd "$root_dir" && cargo "$@"); }
+# Cargo reads fuzz/.cargo/config.toml, which names the rustc wrapper, only from that folder.
+cargo_in_fuzz() { (cd "$fuzz_dir" && cargo "$@"); }
+
+is_in_lance() { [[ -f $root_dir/rust/lance/Cargo.toml ]]; }
+
+# `adopt` leaves our lock file under this name.
+is_adopted() { [[ -f $fuzz_dir/pinned.lock ]]; }
 
 as_root() {
   if [[ $(id -u) == 0 ]]; then
@@ -57,10 +62,60 @@ has_working_protoc() {
     google/protobuf/empty.proto >/dev/null 2>&1
 }
 
+# Lance's lock file, then our pins for the crates that it lacks. Cargo drops what is not needed.
+seeded_lock() {
+  awk -v RS= -F '\n' '
+    FILENAME !~ /pinned\.lock$/ { known[$2]; print $0 "\n"; next }
+    $1 == "[[package]]" && $4 ~ /^source/ && !($2 in known) {
+      sub(/\ndependencies = .*/, "")
+      print $0 "\n"
+    }' "$@"
+}
+
+# Cargo keeps the comment at the top, so the lock file itself says what it was made from.
+seed_lock() {
+  is_adopted || return 0
+  is_in_lance || die "this fuzzer takes Lance from ../rust, so it builds only in a Lance checkout"
+  local lock=$fuzz_dir/Cargo.lock from=("$fuzz_dir/pinned.lock") mark
+  [[ ! -f $root_dir/Cargo.lock ]] || from=("$root_dir/Cargo.lock" "${from[@]}")
+  mark="# Made by scripts/seed-lock from files with the checksum $(cat "${from[@]}" | cksum)"
+  ! grep -qsxF "$mark" "$lock" || return 0
+  if ! { echo "$mark" && seeded_lock "${from[@]}"; } >"$lock.$$" || ! mv "$lock.$$" "$lock"; then
+    die "cannot write $lock"
+  fi
+}
+
+# A quiet campaign against the published Lance would pass for a test of this checkout.
+ensure_checkout_is_linked() {
+  is_in_lance || return 0
+  local members linked name stray
+  members=$(cargo_in_fuzz metadata --manifest-path ../Cargo.toml --no-deps --format-version 1) ||
+    die "cargo cannot read $root_dir/Cargo.toml"
+  linked=$(cargo_in_fuzz tree --edges normal --prefix none --color never) ||
+    die "cargo cannot resolve fuzz/Cargo.toml"
+  while read -r name; do
+    if stray=$(grep "^$name v" <<<"$linked" | grep -vF "($root_dir/"); then
+      die "fuzz/ would link ${stray%%$'\n'*}, not this checkout's $name." \
+        "Name it only in [workspace.dependencies], then run: fuzz/lance-fuzz adopt $root_dir --force"
+    fi
+  done < <(grep -o '{"name":"[^"]*","version"' <<<"$members" | cut -d '"' -f 4)
+}
+
+# Lance pins a toolchain in rust-toolchain.toml, and not every rustup fetches it unasked.
+provide_toolchain() {
+  if ! cargo_in_fuzz -vV >/dev/null && has rustup && [[ -f $root_dir/rust-toolchain.toml ]]; then
+    say "installing the toolchain that rust-toolchain.toml names"
+    (cd "$fuzz_dir" && rustup toolchain install) >&2 ||
+      die "could not install that toolchain: RUSTUP_TOOLCHAIN=stable would choose another"
+  fi
+}
+
 # Sets target_dir and host, and makes the folder fit for this checkout.
 prepare_cargo() {
   has cargo || die "cargo is missing: install Rust from https://rustup.rs"
   has cc || install_packages "a C compiler" build-essential gcc
+  provide_toolchain
+  seed_lock
   local name
   for name in RUSTC_WRAPPER CARGO_BUILD_RUSTC_WRAPPER; do
     if [[ -n ${!name+set} ]]; then
@@ -73,13 +128,13 @@ prepare_cargo() {
     ?*) target_dir=$PWD/$CARGO_TARGET_DIR ;;
     *)
       unset CARGO_TARGET_DIR
-      target_dir=$(cargo_at_root metadata --manifest-path fuzz/Cargo.toml --no-deps --format-version 1 |
+      target_dir=$(cargo_in_fuzz metadata --no-deps --format-version 1 |
         sed -n 's/.*"target_directory":"\([^"]*\)".*/\1/p')
       [[ -n $target_dir ]] || die "cargo cannot read fuzz/Cargo.toml"
       ;;
   esac
   export CARGO_TARGET_DIR=$target_dir
-  host=$(cargo_at_root -vV | sed -n 's/^host: //p')
+  host=$(cargo_in_fuzz -vV | sed -n 's/^host: //p')
   [[ -n $host ]] || die "cargo does not work"
   mkdir -p "$target_dir" || die "cannot create $target_dir"
   when_changed checkout "$fuzz_dir" forget_own_crates
@@ -114,7 +169,8 @@ provide_cli() {
     prepare_cargo
     cli=$target_dir/debug/lance-fuzz
     [[ -e $cli ]] || say "building the lance-fuzz command, which takes a minute or two"
-    cargo_at_root build --quiet --manifest-path fuzz/Cargo.toml -p lance-fuzz-cli >&2 ||
+    # The default feature would build it again whenever any file in fuzz/ changes.
+    cargo_in_fuzz build --quiet --no-default-features -p lance-fuzz-cli >&2 ||
       die "the lance-fuzz command does not build"
   fi
   [[ -f $cli && -x $cli ]] || die "$cli is not a program"
@@ -125,13 +181,14 @@ provide_target() {
   target=${LANCE_FUZZ_TARGET:-}
   if [[ -z $target ]]; then
     prepare_cargo
+    ensure_checkout_is_linked
     install_build_tools
     when_changed wrapper "$(cksum <"$fuzz_dir/scripts/rustc-wrapper")" forget_target
     target=$target_dir/$host/release/dataset_ops
     [[ -e $target ]] ||
       say "building Lance with coverage into $target_dir: about 35 minutes on 2 cores, once"
     # Any other flag would make this a different build from a bare `cargo fuzz run dataset_ops`.
-    cargo_at_root fuzz build dataset_ops >&2 || die "the dataset_ops target does not build"
+    cargo_in_fuzz fuzz build dataset_ops >&2 || die "the dataset_ops target does not build"
   fi
   [[ -f $target && -x $target ]] || die "$target is not a program"
   [[ $target == /* ]] || target=$PWD/$target
@@ -143,9 +200,9 @@ install_build_tools() {
     install_packages protoc "protobuf-compiler libprotobuf-dev" protobuf
     has_working_protoc || die "${PROTOC:-protoc} cannot find google/protobuf/empty.proto"
   fi
-  if ! cargo_at_root fuzz --version >/dev/null 2>&1; then
+  if ! cargo_in_fuzz fuzz --version >/dev/null 2>&1; then
     say "installing cargo-fuzz $CARGO_FUZZ_VERSION with cargo install, which takes a minute or two"
-    cargo_at_root install cargo-fuzz --version "$CARGO_FUZZ_VERSION" --locked >&2 ||
+    cargo_in_fuzz install cargo-fuzz --version "$CARGO_FUZZ_VERSION" --locked >&2 ||
       die "could not install cargo-fuzz"
   fi
 }

@@ -65,6 +65,11 @@ pub fn create_folder(folder: &Path) -> Result<()> {
 
 /// Replaces `path` in one step, creating its folder if need be.
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    write_with_mode(path, bytes, 0o666)
+}
+
+/// The user's umask still applies to `mode`.
+pub fn write_with_mode(path: &Path, bytes: impl AsRef<[u8]>, mode: u32) -> Result<()> {
     let folder = path.parent().filter(|it| !it.as_os_str().is_empty());
     let folder = folder.unwrap_or(Path::new("."));
     create_folder(folder)?;
@@ -74,7 +79,7 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
             return fs::write(path, &bytes);
         }
         let mut file = tempfile::Builder::new()
-            .permissions(Permissions::from_mode(0o666))
+            .permissions(Permissions::from_mode(mode))
             .tempfile_in(folder)?;
         file.as_file_mut().write_all(bytes.as_ref())?;
         file.persist(path)?;

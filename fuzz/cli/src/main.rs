@@ -6,6 +6,7 @@
 //! It never links Lance. Cases run in the `dataset_ops` target, as a child process, so a crash in
 //! Lance is something to report and never the end of this program.
 
+mod adopt;
 mod bisect;
 mod campaign;
 mod clock;
@@ -19,6 +20,7 @@ mod parallel;
 mod reduce;
 mod report;
 mod scratch;
+mod sources;
 mod suite;
 mod target;
 mod triage;
@@ -35,7 +37,8 @@ use crate::console::{Console, note};
 #[command(
     name = "lance-fuzz",
     version,
-    after_help = "Exit status: 0 clean; 1 findings or a failed gate; 2 bad usage, bad input or a broken set-up."
+    after_help = "Outside a checkout, what would be written in fuzz/ goes to ./lance-fuzz-work/.\n\n\
+                  Exit status: 0 clean; 1 findings or a failed gate; 2 bad usage, bad input or a broken set-up."
 )]
 struct Cli {
     #[command(subcommand)]

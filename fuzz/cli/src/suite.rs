@@ -3,7 +3,10 @@
 
 //! The curated suite on disk, one crash file a bug, and how a finding becomes such a file.
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf, absolute};
 
 use anyhow::{Context, Result};
 use lance_fuzz_model::Case;
@@ -40,28 +43,64 @@ impl Entry {
 }
 
 pub struct Suite {
+    /// Where `add` writes.
     pub folder: PathBuf,
+    /// Outside a checkout, the crash files that came with the command. They are only read, and a
+    /// file of the same name in `folder` takes the place of one.
+    shipped: Option<PathBuf>,
     pub entries: Vec<Entry>,
 }
 
 impl Suite {
     /// Fails if the folder, or any crash file in it, cannot be read.
     pub fn load(named: Option<&Path>) -> Result<Self> {
-        let folder = home::folder(named, home::CRASHES, "--crashes")?;
-        let paths = files::entries(&folder)?.into_iter();
-        let paths = paths.filter(|path| files::has_extension(path, "ron"));
-        let entries = paths.map(Entry::read).collect::<Result<_>>()?;
-        Ok(Self { folder, entries })
+        let suite = Self::load_or_empty(named)?;
+        files::entries(suite.shipped.as_ref().unwrap_or(&suite.folder))?;
+        Ok(suite)
     }
 
     /// Like [`Self::load`], but a folder that does not exist is an empty suite.
     pub fn load_or_empty(named: Option<&Path>) -> Result<Self> {
         let folder = home::folder(named, home::CRASHES, "--crashes")?;
-        if folder.exists() {
-            return Self::load(Some(&folder));
+        let shipped = match named {
+            Some(_) => None,
+            None => home::shipped(home::CRASHES)?,
+        };
+        let mut paths = BTreeMap::new();
+        for folder in shipped.iter().chain([&folder]) {
+            let found = files::entries_if_any(folder)?.into_iter();
+            let found = found.filter(|path| files::has_extension(path, "ron"));
+            paths.extend(found.map(|path| (path.file_name().map(OsStr::to_owned), path)));
         }
-        let entries = Vec::new();
-        Ok(Self { folder, entries })
+        let entries = paths
+            .into_values()
+            .map(Entry::read)
+            .collect::<Result<_>>()?;
+        Ok(Self {
+            folder,
+            shipped,
+            entries,
+        })
+    }
+
+    /// The folders that it was read from, for a person.
+    pub fn place(&self) -> String {
+        let own = self.folder.display();
+        match &self.shipped {
+            None => own.to_string(),
+            Some(shipped) if self.folder.exists() => format!("{} and {own}", shipped.display()),
+            Some(shipped) => shipped.display().to_string(),
+        }
+    }
+
+    /// Links every crash file into a new `folder`, since the target reads only one.
+    pub fn gather_in(&self, folder: PathBuf) -> Result<PathBuf> {
+        files::create_folder(&folder)?;
+        for Entry { name, path, .. } in &self.entries {
+            let link = folder.join(format!("{name}.ron"));
+            symlink(absolute(path)?, link).context("cannot link a crash file")?;
+        }
+        Ok(absolute(folder)?)
     }
 
     /// The bug of this status that accounts for a finding.

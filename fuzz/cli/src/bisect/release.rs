@@ -14,10 +14,9 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Serialize, Serializer};
 
 use crate::console::note;
-use crate::files;
+use crate::{files, home};
 
 const PYTHON_VAR: &str = "LANCE_FUZZ_PYTHON";
-const CACHE_VAR: &str = "LANCE_FUZZ_CACHE";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Release(pub [u32; 3]);
@@ -52,15 +51,7 @@ pub struct Cache(PathBuf);
 
 impl Cache {
     pub fn locate() -> Result<Self> {
-        let named = |name| {
-            env::var_os(name)
-                .filter(|it| !it.is_empty())
-                .map(PathBuf::from)
-        };
-        let shared = named("XDG_CACHE_HOME").or_else(|| Some(named("HOME")?.join(".cache")));
-        let folder = named(CACHE_VAR).or_else(|| Some(shared?.join("lance-fuzz")));
-        let folder = folder.with_context(|| format!("there is no home folder: set {CACHE_VAR}"))?;
-        Ok(Self(std::path::absolute(folder)?.join("pylance")))
+        Ok(Self(home::cache()?.join("pylance")))
     }
 
     /// Every release that pip can install here as a wheel, oldest first.

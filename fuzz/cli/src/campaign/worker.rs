@@ -53,10 +53,9 @@ impl Worker {
         for (index, entry) in seeds.iter().enumerate() {
             symlink(entry, links.join(index.to_string())).context("cannot link a corpus entry")?;
         }
-        let crashes = (!suite.entries.is_empty()).then(|| std::path::absolute(&suite.folder));
         let settings = protocol::Worker {
             folder: folder.clone(),
-            crashes: crashes.transpose()?,
+            crashes: Some(suite.gather_in(temp.path().join("crashes"))?),
             focus: plan.focus,
             is_blind: plan.is_blind,
         };

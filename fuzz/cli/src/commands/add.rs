@@ -109,7 +109,7 @@ pub fn run(args: &Args, console: Console) -> Result<Exit> {
 fn file(args: &Args, case: &Case, suite: &Suite) -> Result<Filing> {
     let same_as = args.same_as.as_deref().map(|name| {
         let entry = suite.named(&files::stem(Path::new(name)));
-        entry.with_context(|| format!("no bug named {name} in {}", suite.folder.display()))
+        entry.with_context(|| format!("no bug named {name} in {}", suite.place()))
     });
     let same_as = same_as.transpose()?;
     let recorded = case.bug.as_ref().map(|bug| bug.status);
@@ -141,7 +141,7 @@ fn file(args: &Args, case: &Case, suite: &Suite) -> Result<Filing> {
     clock::ensure_not_interrupted()?;
     note(outcome(case, &failure));
     match same_as {
-        Some(entry) => extend(entry, &failure),
+        Some(entry) => extend(suite, entry, &failure),
         None => file_failure(args, suite, case.bug.as_ref(), &failure),
     }
 }
@@ -213,16 +213,17 @@ fn write_new(args: &Args, suite: &Suite, case: &Case, bug: Bug) -> Result<Filing
         (None, slug) => slug,
     };
     let path = suite.folder.join(format!("{name}.ron"));
+    let holder = suite.named(&name).map_or(&path, |entry| &entry.path);
     ensure!(
-        !path.exists(),
+        !holder.exists(),
         "{} holds another bug: choose another --name, or use --same-as",
-        path.display()
+        holder.display()
     );
     write(&path, "", case, bug)?;
     Ok(Filing::New(path))
 }
 
-fn extend(entry: &Entry, failure: &Failure) -> Result<Filing> {
+fn extend(suite: &Suite, entry: &Entry, failure: &Failure) -> Result<Filing> {
     let Failure { case, finding, .. } = failure;
     if entry.bug.explains(&Trace::of(case), finding) {
         return Ok(Filing::Already(entry.path.clone()));
@@ -233,8 +234,12 @@ fn extend(entry: &Entry, failure: &Failure) -> Result<Filing> {
     let old = String::from_utf8(files::read_bounded(&entry.path)?)?;
     let comments = old.lines().map(str::trim).filter(|it| it.starts_with("//"));
     let comments: String = comments.flat_map(|line| [line, "\n"]).collect();
-    write(&entry.path, &comments, &entry.case, bug)?;
-    Ok(Filing::Extended(entry.path.clone()))
+    // For a bug that came with the command, this is a copy that takes its place.
+    let path = suite
+        .folder
+        .join(entry.path.file_name().unwrap_or_default());
+    write(&path, &comments, &entry.case, bug)?;
+    Ok(Filing::Extended(path))
 }
 
 fn write(path: &Path, comments: &str, case: &Case, bug: Bug) -> Result<()> {

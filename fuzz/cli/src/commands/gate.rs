@@ -69,7 +69,7 @@ struct Row {
 }
 
 pub fn run(suite: &Suite, runs: Option<u32>, jobs: usize, console: Console) -> Result<Exit> {
-    let folder = suite.folder.display();
+    let folder = suite.place();
     ensure!(
         !suite.entries.is_empty(),
         "{folder} holds no crash files, so the gate would check nothing"

@@ -64,10 +64,10 @@ pub fn run(args: &Args, console: Console) -> Result<Exit> {
     };
     let inputs = distinct(&old, &corpus::list(&args.sources)?);
     let suite = Suite::load_or_empty(args.crashes.as_deref())?;
-    let crashes = (!suite.entries.is_empty()).then_some(suite.folder.as_path());
     let (target, _) = Target::prepare()?;
+    let crashes = suite.gather_in(target.scratch.path().join("crashes"))?;
     note(format!("Measuring {} distinct cases", inputs.len()));
-    let measured = measure_all(args, &target, crashes, &inputs)?;
+    let measured = measure_all(args, &target, &crashes, &inputs)?;
     clock::ensure_not_interrupted()?;
     let (keep, tally) = select(&measured);
     ensure!(
@@ -111,7 +111,7 @@ fn distinct(old: &[PathBuf], new: &[PathBuf]) -> Vec<Input> {
 fn measure_all(
     args: &Args,
     target: &Target,
-    crashes: Option<&Path>,
+    crashes: &Path,
     inputs: &[Input],
 ) -> Result<Vec<Measured>> {
     let deadline = args.time.map_or(Deadline::NEVER, Deadline::after);

@@ -4,6 +4,7 @@
 //! One file a subcommand, each with its `Args` and its `run`.
 
 mod add;
+mod adopt;
 mod bisect;
 mod canary;
 mod export;
@@ -51,6 +52,8 @@ pub enum Command {
     Canary(canary::Args),
     /// Open a GitHub issue for each new bug of a report, through `gh`
     Issues(issues::Args),
+    /// Install fuzz/ and the workflows into a Lance checkout, to fuzz the code there
+    Adopt(adopt::Args),
 }
 
 #[derive(Subcommand)]
@@ -89,6 +92,7 @@ impl Command {
             Self::Corpus(CorpusCommand::Merge(args)) => merge::run(&args, console),
             Self::Canary(args) => canary::run(&args, console),
             Self::Issues(args) => issues::run(&args, console),
+            Self::Adopt(args) => adopt::run(&args, console),
         }
     }
 }

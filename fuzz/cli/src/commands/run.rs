@@ -87,7 +87,7 @@ pub fn run(args: &Args, console: Console) -> Result<Exit> {
         counted(plan.jobs, "worker"),
         plan.seed,
         counted(suite.entries.len(), "crash file"),
-        suite.folder.display(),
+        suite.place(),
     ));
     let mut fuzzing = campaign.run(|| false);
     let artifacts = Artifact::all_of(&out)?;
@@ -123,6 +123,7 @@ fn seeds(args: &Args) -> Result<Vec<PathBuf>> {
     if args.corpus.is_some() || !args.seeds.is_empty() {
         return Ok(args.seeds.clone());
     }
-    let committed = home::folder(None, home::SEEDS, "--seeds")?;
-    Ok(Vec::from_iter(committed.is_dir().then_some(committed)))
+    let own = home::folder(None, home::SEEDS, "--seeds")?;
+    let folders = home::shipped(home::SEEDS)?.into_iter().chain([own]);
+    Ok(folders.filter(|folder| folder.is_dir()).collect())
 }

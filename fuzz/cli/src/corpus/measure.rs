@@ -30,7 +30,7 @@ pub enum Measured {
 /// Runs `entries` in order, in one process at a time.
 pub fn measure(
     target: &Target,
-    crashes: Option<&Path>,
+    crashes: &Path,
     entries: &[&PathBuf],
     deadline: Deadline,
 ) -> Result<Vec<Measured>> {
@@ -45,7 +45,7 @@ pub fn measure(
 
 fn in_one_process(
     target: &Target,
-    crashes: Option<&Path>,
+    crashes: &Path,
     entries: &[&PathBuf],
     deadline: Deadline,
 ) -> Result<Vec<Measured>> {
@@ -53,7 +53,7 @@ fn in_one_process(
     let control = write_control_file(folder.path(), entries)?;
     let worker = Worker {
         folder: folder.path().to_owned(),
-        crashes: crashes.map(std::path::absolute).transpose()?,
+        crashes: Some(crashes.to_owned()),
         focus: None,
         is_blind: false,
     };

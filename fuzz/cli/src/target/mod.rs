@@ -5,16 +5,17 @@
 
 pub mod death;
 pub mod libfuzzer;
+mod locate;
 mod server;
 
 use std::env;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use lance_fuzz_model::Case;
 use lance_fuzz_model::protocol::{
     Build, DEADLINE_VAR, DEFAULT_DEADLINE_SECONDS, SABOTAGE_VAR, SERVE_VAR, WORKER_VAR,
@@ -25,11 +26,6 @@ use crate::clock::{self, Deadline};
 use crate::console::note;
 use crate::scratch::Scratch;
 
-/// The path of a built target.
-const TARGET_VAR: &str = "LANCE_FUZZ_TARGET";
-/// A program that builds the target and prints its path. The launcher sets it, so that the build
-/// starts only once the command line and the input are known to be good.
-const BUILDER_VAR: &str = "LANCE_FUZZ_BUILDER";
 /// The deadline for an op that is expected to hang.
 const SHORT_OP_DEADLINE: Duration = Duration::from_secs(3);
 
@@ -46,7 +42,7 @@ impl Target {
     /// Finds or builds the target, and says which Lance it is linked to.
     pub fn prepare() -> Result<(Self, Build)> {
         let op_deadline = op_deadline()?;
-        let path = std::path::absolute(locate()?)?;
+        let path = std::path::absolute(locate::locate()?)?;
         clock::catch_signals()?;
         let target = Self {
             path,
@@ -150,23 +146,4 @@ fn op_deadline() -> Result<Duration> {
         Ok(seconds) if seconds > 0.0 && seconds <= 86_400.0 => Ok(Duration::from_secs_f64(seconds)),
         _ => bail!("{DEADLINE_VAR} must be seconds, above 0 and up to 86400, not {text:?}"),
     }
-}
-
-fn locate() -> Result<PathBuf> {
-    let var = |name| env::var_os(name).filter(|value| !value.is_empty());
-    if let Some(path) = var(TARGET_VAR) {
-        return Ok(path.into());
-    }
-    if let Some(builder) = var(BUILDER_VAR) {
-        let output = Command::new(&builder).stderr(Stdio::inherit()).output();
-        let output = output.with_context(|| format!("cannot run {}", builder.display()))?;
-        ensure!(output.status.success(), "the target could not be built");
-        return Ok(String::from_utf8(output.stdout)?.trim_end().into());
-    }
-    let beside = env::current_exe()?.with_file_name("dataset_ops");
-    ensure!(
-        beside.is_file(),
-        "no dataset_ops target: use the fuzz/lance-fuzz launcher, or set {TARGET_VAR}"
-    );
-    Ok(beside)
 }

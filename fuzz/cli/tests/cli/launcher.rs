@@ -67,8 +67,8 @@ fn lance_is_built_only_when_needed_and_as_a_bare_cargo_fuzz_would() {
         ran.says("ignoring RUSTC_WRAPPER").json()["cases"][0]["path"],
         "a.ron"
     );
-    let root = sandbox.path("").canonicalize().unwrap();
-    let build = format!("\n[{}] fuzz build dataset_ops\n", root.display());
+    let fuzz = sandbox.path("fuzz").canonicalize().unwrap();
+    let build = format!("\n[{}] fuzz build dataset_ops\n", fuzz.display());
     assert!(sandbox.read("cargo.log").contains(&build));
 
     Ran::of(replay.env("FAILING", "fuzz build dataset_ops"))

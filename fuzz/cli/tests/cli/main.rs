@@ -5,11 +5,14 @@
 //!
 //! Bugs are planted by sabotage, so that no test rests on a Lance bug staying unfixed.
 
+mod adopt;
 mod bisect;
 mod campaign;
 mod export;
 mod filing;
+mod installed;
 mod launcher;
+mod monorepo;
 mod nightly;
 mod page;
 mod replay;

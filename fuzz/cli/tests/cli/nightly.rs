@@ -5,8 +5,10 @@
 
 use std::fs;
 
+use rstest::rstest;
 use serde_json::Value;
 
+use crate::monorepo::assemble;
 use crate::runner::{Job, Runner};
 use crate::sandbox::*;
 
@@ -36,9 +38,21 @@ case "$1 $2" in
   *) exit 1 ;;
 esac"#;
 
+/// The target that it builds is a note of the folder that it was built from.
+const CARGO_FUZZ: &str = r#"
+set -eu
+[[ $2 == build ]] || exit 0
+folder=$CARGO_TARGET_DIR/$(rustc --print host-tuple)/release
+mkdir -p "$folder"
+pwd > "$folder/dataset_ops"
+chmod +x "$folder/dataset_ops""#;
+
 /// In an op that few cases have, since a failing case never joins the corpus.
 const PLANTED: &str = "panic@write.overwrite";
 const OVERWRITE: &str = r#"Overwrite(schema: [(name: "id", type: Int32)])"#;
+
+/// It would leave a file behind if it ever became code.
+const LANCE_REF: &str = "v1 $(touch injected)";
 
 fn workflow(name: &str) -> Value {
     let path = checkout().join("../.github/workflows").join(name);
@@ -79,6 +93,7 @@ fn runner<'a>(sandbox: &'a Sandbox, workflow: &'a Value, run_id: u32) -> Runner<
     let expressions = [
         ("inputs.time || '120m'", "3s"),
         ("inputs.shards || '4'", "2"),
+        ("inputs.lance_ref || 'main'", LANCE_REF),
         ("github.run_id", &run_id.to_string()),
         ("github.run_attempt", "1"),
         ("github.token", "token"),
@@ -103,8 +118,7 @@ fn green(job: Job) -> Job {
 /// Returns the night's summary.
 fn play_night(runner: &mut Runner) -> Value {
     let build = green(runner.play("build", 0));
-    let output = fs::read_to_string(build.workspace.join("GITHUB_OUTPUT")).unwrap();
-    let shards: Vec<u32> = serde_json::from_str(output.strip_prefix("shards=").unwrap()).unwrap();
+    let shards: Vec<u32> = serde_json::from_str(&build.written("plan.output")["shards"]).unwrap();
     for shard in shards {
         runner.expressions.insert("matrix.shard", shard.to_string());
         green(runner.play("fuzz", shard));
@@ -122,6 +136,7 @@ fn play_night(runner: &mut Runner) -> Value {
 fn the_second_night_builds_on_the_first_and_files_no_duplicate() {
     let sandbox = Sandbox::new();
     sandbox.install_scripts("repository/fuzz");
+    sandbox.write("repository/rust/lance/Cargo.toml", "");
     sandbox.write(
         "repository/fuzz/corpus/dataset_ops/a.ron",
         case(&[CREATE, OVERWRITE]),
@@ -157,6 +172,52 @@ fn the_second_night_builds_on_the_first_and_files_no_duplicate() {
     assert_eq!(second["corpus_size"], saved + 1);
     assert_eq!(planted(), 1, "{:?}", titles(&sandbox));
     assert_eq!(sandbox.names("cache").len(), 2);
+}
+
+/// Plays each job up to its build.
+#[rstest]
+fn a_repository_of_its_own_builds_in_the_lance_that_was_asked_for(
+    #[values("build", "sanitizer", "platforms")] name: &str,
+) {
+    let sandbox = Sandbox::new();
+    assemble(&sandbox, &format!("lance-format/lance/{LANCE_REF}"));
+    // The fuzzer's files with no Lance beside them, wherever this test itself runs.
+    assemble(&sandbox, "repository");
+    let mut adopt = sandbox.command("", "adopt repository");
+    Ran::of(adopt.env("LANCE_FUZZ_HOME", checkout())).exits(0);
+    fs::remove_dir_all(sandbox.path("repository/rust")).unwrap();
+    sandbox.script("bin/cargo-fuzz", CARGO_FUZZ);
+
+    let mut workflow = workflow("fuzz-nightly.yml");
+    let steps = workflow["jobs"][name]["steps"].as_array_mut().unwrap();
+    let is_build = |step: &Value| {
+        step["name"]
+            .as_str()
+            .is_some_and(|it| it.starts_with("Build"))
+    };
+    steps.truncate(steps.iter().position(is_build).unwrap() + 1);
+    // This machine need not have that job's toolchain.
+    workflow["jobs"][name]["env"].take();
+    let mut night = runner(&sandbox, &workflow, 1);
+    night
+        .machine
+        .retain(|(name, _)| *name != "LANCE_FUZZ_TARGET");
+    night.machine.push((
+        "CARGO_TARGET_DIR",
+        sandbox.path("build").display().to_string(),
+    ));
+    let job = green(night.play(name, 0));
+
+    let built = match job.written("GITHUB_ENV").get("LANCE_FUZZ_TARGET") {
+        Some(target) => Ran::of(sandbox.program("cat").arg(target)),
+        None => Ran::of(sandbox.program("tar").current_dir(&job.workspace).args([
+            "-xOf",
+            "fuzz-build.tar",
+            "lance-fuzz/dataset_ops",
+        ])),
+    };
+    built.says(&format!("/{name}-0/lance/fuzz\n"));
+    assert!(!job.workspace.join("injected").exists());
 }
 
 #[test]

@@ -10,7 +10,7 @@ use crate::sandbox::*;
 
 #[rstest]
 #[case::truncated(case(&[CREATE, DELETE])[..60].to_owned(), "bad.ron:4: ")]
-#[case::mistyped(case(&[CREATE, "Delet()"]), "bad.ron:5: ")]
+#[case::mistyped(case(&[CREATE, "Erase()"]), "bad.ron:5: ")]
 #[case::unknown_column(case(&[CREATE, &DELETE.replace("id", "nope")]), "bad.ron:5: step 2")]
 #[case::newer(case(&[CREATE]).replace("format: 1", "format: 9"), "bad.ron:2: ")]
 #[case::empty(String::new(), "bad.ron:1: ")]

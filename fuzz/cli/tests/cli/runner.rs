@@ -12,6 +12,8 @@ use serde_json::Value;
 
 use crate::sandbox::{Ran, Sandbox, copy, list, names_in};
 
+const NOT_IN_LANCE: &str = "hashFiles('rust/lance/Cargo.toml') == ''";
+
 pub struct Runner<'a> {
     pub sandbox: &'a Sandbox,
     pub workflow: &'a Value,
@@ -27,10 +29,24 @@ pub struct Job {
     /// The names of the steps that failed.
     pub failed: Vec<String>,
     pub log: String,
+    /// The ids of the steps that ran.
+    steps: Vec<String>,
+}
+
+impl Job {
+    /// The `name=value` lines that steps wrote to one of GitHub's files.
+    pub fn written(&self, file: &str) -> BTreeMap<String, String> {
+        let text = fs::read_to_string(self.workspace.join(file)).unwrap_or_default();
+        let pairs = text.lines().map(|line| line.split_once('=').unwrap());
+        pairs
+            .map(|(name, value)| (name.to_owned(), value.to_owned()))
+            .collect()
+    }
 }
 
 impl Runner<'_> {
     /// Plays a job in a new workspace, into which the sandbox's `repository` is checked out.
+    /// Any other repository is the sandbox's folder `OWNER/NAME/REF`.
     pub fn play(&self, name: &str, instance: u32) -> Job {
         let definition = &self.workflow["jobs"][name];
         let folder = format!("runs/{}/{name}-{instance}", self.run_id);
@@ -38,12 +54,18 @@ impl Runner<'_> {
             workspace: self.sandbox.path(&folder),
             failed: Vec::new(),
             log: String::new(),
+            steps: Vec::new(),
         };
         fs::create_dir_all(&job.workspace).unwrap();
         for step in list(&definition["steps"]) {
             match step["if"].as_str() {
                 None if !job.failed.is_empty() => continue,
                 None | Some("always()") => {}
+                Some(NOT_IN_LANCE) if !job.failed.is_empty() => continue,
+                Some(NOT_IN_LANCE) if job.workspace.join("rust/lance/Cargo.toml").exists() => {
+                    continue;
+                }
+                Some(NOT_IN_LANCE) => {}
                 Some(other) => panic!("unknown condition {other}"),
             }
             match step["uses"].as_str() {
@@ -59,8 +81,13 @@ impl Runner<'_> {
             .path(&format!("artifacts/{}/{name}", self.run_id))
     }
 
-    fn expand(&self, value: &Value) -> String {
+    fn expand(&self, value: &Value, job: &Job) -> String {
         let mut text = value.as_str().unwrap().to_owned();
+        for step in &job.steps {
+            for (name, value) in job.written(&format!("{step}.output")) {
+                text = text.replace(&format!("${{{{ steps.{step}.outputs.{name} }}}}"), &value);
+            }
+        }
         for (expression, value) in &self.expressions {
             text = text.replace(&format!("${{{{ {expression} }}}}"), value);
         }
@@ -78,12 +105,16 @@ impl Runner<'_> {
         shell.args(["--noprofile", "--norc", "-eo", "pipefail", "-c", script]);
         shell.current_dir(&job.workspace).envs(self.machine.clone());
         shell.env("GITHUB_RUN_ID", self.run_id.to_string());
-        for file in ["GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY"] {
+        let id = step["id"].as_str().unwrap_or_default();
+        job.steps.push(id.to_owned());
+        shell.env("GITHUB_OUTPUT", job.workspace.join(format!("{id}.output")));
+        shell.envs(job.written("GITHUB_ENV"));
+        for file in ["GITHUB_ENV", "GITHUB_STEP_SUMMARY"] {
             shell.env(file, job.workspace.join(file));
         }
         for scope in [self.workflow, definition, step] {
             for (name, value) in scope["env"].as_object().into_iter().flatten() {
-                shell.env(name, self.expand(value));
+                shell.env(name, self.expand(value, job));
             }
         }
         let ran = Ran::of(&mut shell);
@@ -95,13 +126,17 @@ impl Runner<'_> {
     }
 
     fn act(&self, action: &str, with: &Value, job: &Job) {
-        let input = |name: &str| with.get(name).map(|value| self.expand(value));
+        let input = |name: &str| with.get(name).map(|value| self.expand(value, job));
         let path = job.workspace.join(input("path").unwrap_or_default());
         let cache = self.sandbox.path("cache");
         match action.split_once('@').unwrap().0 {
             "actions/checkout" => {
+                let source = match input("repository") {
+                    Some(other) => format!("{other}/{}/.", input("ref").unwrap()),
+                    None => "repository/.".to_owned(),
+                };
                 let mut copy = self.sandbox.program("cp");
-                Ran::of(copy.args(["-R", "repository/."]).arg(path)).exits(0);
+                Ran::of(copy.args(["-R", &source]).arg(path)).exits(0);
             }
             "actions-rust-lang/setup-rust-toolchain" | "Swatinem/rust-cache" => {}
             "actions/cache/restore" => {

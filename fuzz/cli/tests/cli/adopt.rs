@@ -1,0 +1,310 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! `adopt`, judged by what Cargo and git then make of the checkout. Nothing here compiles Lance.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::process::Command;
+
+use rstest::rstest;
+use serde_json::Value;
+use toml_edit::{DocumentMut, InlineTable};
+
+use crate::monorepo::{assemble, lance_crates, linked_version, metadata, text};
+use crate::sandbox::*;
+
+const BETA: &str = "99.0.0-beta.1";
+
+fn with_lance() -> Sandbox {
+    let sandbox = Sandbox::new();
+    assemble(&sandbox, "lance");
+    git(&sandbox, "init --quiet");
+    git(&sandbox, "add --all");
+    sandbox
+}
+
+fn adopted() -> Sandbox {
+    let sandbox = with_lance();
+    adopt(&sandbox, "lance").exits(0);
+    git(&sandbox, "add --all");
+    sandbox
+}
+
+fn adopt(sandbox: &Sandbox, args: &str) -> Ran {
+    let mut command = sandbox.command("", &format!("adopt {args}"));
+    Ran::of(command.env("LANCE_FUZZ_HOME", checkout()))
+}
+
+fn git(sandbox: &Sandbox, args: &str) -> String {
+    let mut git = sandbox.program("git");
+    git.args(["-C", "lance", "-c", "core.excludesFile="]);
+    Ran::of(git.args(args.split(' '))).exits(0).stdout
+}
+
+/// What differs from git's index, less what git ignores.
+fn dirty(sandbox: &Sandbox) -> String {
+    git(sandbox, "ls-files --modified --others --exclude-standard")
+}
+
+fn script(sandbox: &Sandbox, name: &str) -> Command {
+    let mut command = sandbox.program(sandbox.path("lance/fuzz/scripts").join(name));
+    command.env("CARGO_TARGET_DIR", "build");
+    command
+}
+
+fn edit(sandbox: &Sandbox, name: &str, from: &str, to: &str) {
+    let old = sandbox.read(name);
+    assert!(old.contains(from), "no {from} in {name}");
+    sandbox.write(name, old.replace(from, to));
+}
+
+fn resolved(sandbox: &Sandbox) -> Value {
+    metadata(&sandbox.path("lance/fuzz"), &[])
+}
+
+/// The version of `name` that `user` is compiled against.
+fn seen_by<'a>(metadata: &'a Value, user: &str, name: &str) -> &'a str {
+    let packages = list(&metadata["packages"]);
+    let user = packages.iter().find(|it| it["name"] == user).unwrap();
+    let mut nodes = list(&metadata["resolve"]["nodes"]).iter();
+    let node = nodes.find(|it| it["id"] == user["id"]).unwrap();
+    let used = list(&node["deps"]).iter().find(|it| it["name"] == name);
+    let used = packages.iter().find(|it| it["id"] == used.unwrap()["pkg"]);
+    match text(&used.unwrap()["name"]) {
+        shared if shared.starts_with("lance-fuzz-shared") => seen_by(metadata, shared, name),
+        _ => text(&used.unwrap()["version"]),
+    }
+}
+
+#[track_caller]
+fn assert_follows_checkout(sandbox: &Sandbox, version: &str) -> Value {
+    let metadata = resolved(sandbox);
+    let rust = sandbox.path("lance/rust").canonicalize().unwrap();
+    for package in lance_crates(&metadata) {
+        let path = text(&package["manifest_path"]);
+        assert!(path.starts_with(rust.to_str().unwrap()), "{path}");
+    }
+    assert_eq!(seen_by(&metadata, "lance-fuzz", "lance"), version);
+    for name in ["arrow", "object_store", "tokio"] {
+        let [ours, lances] = ["lance-fuzz", "lance"].map(|user| seen_by(&metadata, user, name));
+        assert_eq!(ours, lances, "{name}");
+    }
+    metadata
+}
+
+fn registry_crates(metadata: &Value) -> BTreeSet<&str> {
+    let packages = list(&metadata["packages"]).iter();
+    let packages = packages.filter(|it| !it["source"].is_null());
+    packages.map(|it| text(&it["id"])).collect()
+}
+
+#[test]
+fn the_checkout_is_what_gets_linked_also_after_a_beta_bump() {
+    let sandbox = adopted();
+    let before = assert_follows_checkout(&sandbox, linked_version());
+    let standalone = metadata(&checkout(), &[]);
+    assert!(registry_crates(&before).is_subset(&registry_crates(&standalone)));
+
+    for file in ["lance/Cargo.toml", "lance/Cargo.lock"] {
+        edit(
+            &sandbox,
+            file,
+            &format!("{}\"", linked_version()),
+            &format!("{BETA}\""),
+        );
+    }
+    git(&sandbox, "add --all");
+    assert_follows_checkout(&sandbox, BETA);
+    Ran::of(&mut script(&sandbox, "seed-lock")).exits(0);
+    let after = assert_follows_checkout(&sandbox, BETA);
+    assert_eq!(registry_crates(&after), registry_crates(&before));
+    assert_eq!(dirty(&sandbox), "");
+
+    let lock = sandbox.read("lance/fuzz/Cargo.lock");
+    Ran::of(&mut script(&sandbox, "seed-lock")).exits(0);
+    assert_eq!(sandbox.read("lance/fuzz/Cargo.lock"), lock);
+}
+
+#[test]
+fn a_later_arrow_needs_no_edit() {
+    let sandbox = adopted();
+    let arrow = "[package]\nname = \"arrow\"\nversion = \"999.0.0\"\n\
+                 [features]\nprettyprint = []\nffi = []\n";
+    sandbox.write("lance/vendor/arrow/Cargo.toml", arrow);
+    sandbox.write("lance/vendor/arrow/src/lib.rs", "");
+    let mut root: DocumentMut = sandbox.read("lance/Cargo.toml").parse().unwrap();
+    root["workspace"]["dependencies"]["arrow"] =
+        InlineTable::from_iter([("path", "vendor/arrow")]).into();
+    sandbox.write("lance/Cargo.toml", root.to_string());
+    git(&sandbox, "add --all");
+
+    let metadata = assert_follows_checkout(&sandbox, linked_version());
+    assert_eq!(seen_by(&metadata, "lance-fuzz", "arrow"), "999.0.0");
+    assert_eq!(dirty(&sandbox), "");
+}
+
+#[test]
+fn the_lock_has_lances_versions_and_our_pins_for_the_rest() {
+    let sandbox = adopted();
+    let entry = |name, version| {
+        format!("[[package]]\nname = \"{name}\"\nversion = \"{version}\"\nsource = \"s\"\n\n")
+    };
+    sandbox.write("lance/Cargo.lock", entry("shared", "1.1.0"));
+    sandbox.write(
+        "lance/fuzz/pinned.lock",
+        [entry("ours", "2.0.0"), entry("shared", "1.2.0")].concat(),
+    );
+    Ran::of(&mut script(&sandbox, "seed-lock")).exits(0);
+    let lock = sandbox.read("lance/fuzz/Cargo.lock");
+    let expected = [entry("shared", "1.1.0"), entry("ours", "2.0.0")].concat();
+    assert_eq!(lock.split_once('\n').unwrap().1, expected);
+}
+
+#[test]
+fn it_lists_what_it_adds_and_lance_is_as_it_was() {
+    let sandbox = with_lance();
+    let lance = || metadata(&sandbox.path("lance"), &["--no-deps"]);
+    let before = lance();
+    let planned = adopt(&sandbox, "lance --dry-run --json").exits(0).json();
+    assert_eq!(git(&sandbox, "ls-files --others"), "");
+
+    let done = adopt(&sandbox, "lance --json").exits(0).json();
+    assert_eq!(done["changes"], planned["changes"]);
+    let listed = list(&done["changes"]).iter().map(|it| text(&it["path"]));
+    let added = git(&sandbox, "ls-files --others");
+    assert_eq!(listed.collect::<BTreeSet<_>>(), added.lines().collect());
+    assert!(added.contains(".github/workflows/fuzz-nightly.yml\n"));
+    assert_eq!(git(&sandbox, "ls-files --modified"), "");
+    assert_eq!(lance(), before);
+    let ignored = git(&sandbox, "ls-files --others --ignored --exclude-standard");
+    assert_eq!(ignored, "fuzz/Cargo.lock\n");
+
+    git(&sandbox, "add --all");
+    adopt(&sandbox, "lance").exits(0).says("Nothing to change");
+    let mut itself = sandbox.command("", "adopt lance");
+    Ran::of(itself.env("LANCE_FUZZ_HOME", "lance/fuzz"))
+        .exits(0)
+        .says("Nothing to change");
+    assert_eq!(dirty(&sandbox), "");
+}
+
+#[test]
+fn builds_and_findings_stay_behind() {
+    let sandbox = adopted();
+    assemble(&sandbox, "second");
+    let local = [
+        "target/a",
+        "artifacts/run/a",
+        "corpus/grown/a",
+        "corpus/dataset_ops/a",
+    ];
+    for name in local {
+        sandbox.write(&format!("lance/fuzz/{name}"), "");
+    }
+    let mut onward = sandbox.command("", "adopt second");
+    Ran::of(onward.env("LANCE_FUZZ_HOME", "lance/fuzz")).exits(0);
+    for name in local {
+        assert!(!sandbox.path("second/fuzz").join(name).exists(), "{name}");
+    }
+    assert_eq!(
+        sandbox.names(&format!("second/{SUITE}")),
+        sandbox.names(&format!("lance/{SUITE}"))
+    );
+}
+
+#[test]
+fn the_build_has_the_wrapper_and_not_lances_release_profile() {
+    let sandbox = adopted();
+    let mut cargo = sandbox.program("cargo");
+    cargo.args(["-Zunstable-options", "config", "get", "--format=json"]);
+    cargo.env("RUSTC_BOOTSTRAP", "1");
+    let mut config = |folder| {
+        Ran::of(cargo.current_dir(sandbox.path(folder)))
+            .exits(0)
+            .json()
+    };
+    let (ours, lances) = (config("lance/fuzz"), config("lance"));
+    assert_eq!(ours["build"]["rustc-wrapper"], "scripts/rustc-wrapper");
+    assert_eq!(ours["profile"]["release"]["lto"], false);
+    assert_eq!(ours["profile"]["release"]["codegen-units"], 16);
+    assert_eq!(lances["profile"]["release"]["lto"], "fat");
+    assert_ne!(lances["build"]["rustc-wrapper"], "scripts/rustc-wrapper");
+}
+
+#[test]
+fn nothing_is_overwritten_unasked_and_crash_files_never() {
+    let sandbox = adopted();
+    let suite = format!("lance/{SUITE}");
+    let theirs = [&sandbox.names(&suite)[0], "theirs.ron"].map(|it| format!("{suite}/{it}"));
+    for name in theirs
+        .iter()
+        .map(String::as_str)
+        .chain(["lance/fuzz/README.md"])
+    {
+        sandbox.write(name, "edited");
+    }
+    fs::remove_file(sandbox.path("lance/fuzz/.gitignore")).unwrap();
+
+    adopt(&sandbox, "lance")
+        .exits(2)
+        .says("--force replaces them:\n  fuzz/README.md\n");
+    adopt(&sandbox, "lance --force --dry-run")
+        .exits(0)
+        .says("replace  fuzz/README.md");
+    assert!(!sandbox.path("lance/fuzz/.gitignore").exists());
+    assert_eq!(sandbox.read("lance/fuzz/README.md"), "edited");
+
+    adopt(&sandbox, "lance --force")
+        .exits(0)
+        .says(&format!("keep     {SUITE}/theirs.ron"));
+    assert_ne!(sandbox.read("lance/fuzz/README.md"), "edited");
+    assert_eq!(theirs.map(|name| sandbox.read(&name)), ["edited"; 2]);
+}
+
+#[rstest]
+#[case::no_folder("rm -r ../lance", "there is no such folder")]
+#[case::other_project("rm -r rust", "it has no rust/lance/Cargo.toml")]
+#[case::broken_manifest("echo [ >> Cargo.toml", "cannot read lance/Cargo.toml")]
+#[case::crate_gone("rm -r rust/lance-io", "needs the crate lance-io")]
+#[case::file_for_folder("mkdir fuzz && touch fuzz/src", "lance/fuzz/src is in the way")]
+#[case::link_out("ln -s ../tmp fuzz", "lance/fuzz is in the way")]
+fn a_bad_checkout_is_refused_untouched(#[case] damage: &str, #[case] words: &str) {
+    let sandbox = Sandbox::new();
+    assemble(&sandbox, "lance");
+    Ran::of(
+        sandbox
+            .program("sh")
+            .args(["-c", &format!("cd lance && {damage}")]),
+    )
+    .exits(0);
+    adopt(&sandbox, "lance --force").exits(2).says(words);
+    assert!(!sandbox.path("lance/.github").exists());
+}
+
+#[test]
+fn a_lance_crate_from_elsewhere_stops_the_build() {
+    let sandbox = adopted();
+    let stray = "[package]\nname = \"lance-io\"\nversion = \"1.0.0\"\n";
+    sandbox.write("stray/Cargo.toml", stray);
+    sandbox.write("stray/src/lib.rs", "");
+    sandbox.script(
+        "bin/cargo-fuzz",
+        "echo stand-in cargo-fuzz: \"$@\" >&2; [[ $2 == --version ]]",
+    );
+    let path = format!(
+        "{}:{}",
+        sandbox.path("bin").display(),
+        std::env::var("PATH").unwrap()
+    );
+    let build = || Ran::of(script(&sandbox, "build-target").env("PATH", &path)).exits(2);
+    build().says("stand-in cargo-fuzz: fuzz build dataset_ops");
+
+    edit(
+        &sandbox,
+        "lance/fuzz/Cargo.toml",
+        "../rust/lance-io",
+        "../../stray",
+    );
+    build().says("not this checkout's lance-io");
+}

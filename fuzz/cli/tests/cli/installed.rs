@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! The command away from any checkout: unpacked from the archive, or as `cargo install` leaves it.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::sandbox::*;
+
+const OWN_SUITE: &str = "desk/lance-fuzz-work/crashes/dataset_ops";
+const SHORT_RUN: &str = "run --time 2s --triage-time 1s --jobs 1 --json";
+
+/// A link, in place of a copy of the large binary.
+fn real_target(sandbox: &Sandbox, name: &str) -> std::path::PathBuf {
+    sandbox.script(name, &format!("exec '{}' \"$@\"", target()))
+}
+
+/// `bin/lance-fuzz` is a link into the unpacked archive.
+fn unpacked() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let mut pack = sandbox.program(checkout().join("scripts/pack"));
+    pack.env("LANCE_FUZZ_CLI", CLI);
+    pack.env("LANCE_FUZZ_TARGET", real_target(&sandbox, "built"));
+    Ran::of(pack.arg("a.tar")).exits(0);
+    Ran::of(sandbox.program("tar").args(["-xf", "a.tar"])).exits(0);
+    fs::rename(sandbox.path("lance-fuzz"), sandbox.path("moved here")).unwrap();
+    fs::create_dir(sandbox.path("bin")).unwrap();
+    symlink("../moved here/lance-fuzz", sandbox.path("bin/lance-fuzz")).unwrap();
+    sandbox
+}
+
+/// Runs `bin/lance-fuzz` from `desk/`.
+fn at_desk(sandbox: &Sandbox, args: &str) -> Command {
+    fs::create_dir_all(sandbox.path("desk")).unwrap();
+    let mut command = sandbox.program(sandbox.path("bin/lance-fuzz"));
+    command
+        .args(args.split(' '))
+        .current_dir(sandbox.path("desk"));
+    command.env("LANCE_FUZZ_CACHE", sandbox.path("cache"));
+    command
+}
+
+fn count(folder: &str) -> usize {
+    let names = names_in(&checkout().join(folder));
+    names.iter().filter(|it| it.ends_with(".ron")).count()
+}
+
+/// A real campaign may meet a new bug, so status 1 is as good as 0.
+#[track_caller]
+fn assert_fuzzes_with_seeds_and_known_bugs(sandbox: &Sandbox, run: &mut Command) -> Ran {
+    let ran = Ran::of(run).says(&format!("{} crash files", count("crashes/dataset_ops")));
+    assert!(matches!(ran.status, Some(0 | 1)), "{ran:?}");
+    let summary: Value = ran.json();
+    assert_eq!(summary["corpus_size"], count("corpus/dataset_ops"));
+    assert_eq!(sandbox.names("desk"), ["lance-fuzz-work"]);
+    assert_eq!(
+        sandbox.names("desk/lance-fuzz-work"),
+        ["artifacts", "corpus"]
+    );
+    ran
+}
+
+#[test]
+fn the_archive_fuzzes_with_no_rust_and_writes_only_under_the_current_folder() {
+    let sandbox = unpacked();
+    let listing = || Ran::of(sandbox.program("find").arg("moved here")).stdout;
+    let before = listing();
+    let mut run = at_desk(&sandbox, SHORT_RUN);
+    assert_fuzzes_with_seeds_and_known_bugs(&sandbox, run.env("PATH", "/usr/bin:/bin"));
+    assert_eq!(listing(), before);
+    assert!(!sandbox.path("cache").exists());
+}
+
+#[test]
+fn a_filed_bug_is_the_users_and_joins_the_shipped_ones() {
+    let sandbox = unpacked();
+    sandbox.write("desk/a.ron", case(&[CREATE, DELETE]));
+    let planted =
+        |args: &str| Ran::of(at_desk(&sandbox, args).env("LANCE_FUZZ_SABOTAGE", LOSE_ROW));
+    let shipped = &sandbox.names("moved here/crashes/dataset_ops")[0];
+    let original = sandbox.read(&format!("moved here/crashes/dataset_ops/{shipped}"));
+
+    planted(&format!("add a.ron --name {shipped}"))
+        .exits(2)
+        .says("holds another bug");
+    planted("add a.ron --name mine").exits(0);
+    assert_eq!(
+        planted("replay a.ron --json").json()["cases"][0]["known_as"],
+        "mine"
+    );
+    planted(&format!("add a.ron --same-as {shipped}")).exits(0);
+    assert_eq!(sandbox.names(OWN_SUITE).len(), 2);
+    assert_ne!(sandbox.read(&format!("{OWN_SUITE}/{shipped}")), original);
+    assert_eq!(
+        sandbox.read(&format!("moved here/crashes/dataset_ops/{shipped}")),
+        original
+    );
+
+    let all = format!("{} crash files", count("crashes/dataset_ops") + 1);
+    planted(SHORT_RUN).says(&all);
+}
+
+/// With a stand-in for cargo that logs its calls, and finds the target already built.
+#[cfg(feature = "carried")]
+#[test]
+fn an_installed_command_builds_the_sources_that_it_carries() {
+    let sandbox = Sandbox::new();
+    let log = sandbox.path("cargo.log");
+    let cargo = format!(
+        "[[ $1 != -vV ]] || echo 'host: triple'\n\
+         [[ $* != 'fuzz build'* ]] || echo \"$CARGO_TARGET_DIR\" * >> '{}'",
+        log.display()
+    );
+    sandbox.script("bin/cargo", &cargo);
+    sandbox.script("bin/protoc", "");
+    Ran::of(sandbox.program("cp").args([CLI, "bin"])).exits(0);
+    let path = format!("{}:/usr/bin:/bin", sandbox.path("bin").display());
+    let installed = |args| {
+        let mut command = at_desk(&sandbox, args);
+        command.env("PATH", &path).env_remove("CARGO_TARGET_DIR");
+        command
+    };
+    // Inside the monorepo the sources take Lance by path, and so cannot build anywhere else.
+    if checkout().join("pinned.lock").exists() {
+        Ran::of(&mut installed(SHORT_RUN))
+            .exits(2)
+            .says("only in a Lance checkout");
+        return;
+    }
+    for folder in ["cache/target", "chosen"] {
+        real_target(&sandbox, &format!("{folder}/triple/release/dataset_ops"));
+    }
+    assert_fuzzes_with_seeds_and_known_bugs(&sandbox, &mut installed(SHORT_RUN));
+    sandbox.write("desk/a.ron", case(&[CREATE]));
+    Ran::of(installed("replay a.ron").env("CARGO_TARGET_DIR", sandbox.path("chosen"))).exits(0);
+
+    let log = sandbox.read("cargo.log");
+    let builds: Vec<_> = log.lines().collect();
+    assert!(
+        builds[0].contains("/cache/target Cargo.lock Cargo.toml "),
+        "{log}"
+    );
+    assert!(
+        builds[1].contains("/chosen Cargo.lock Cargo.toml "),
+        "{log}"
+    );
+    assert_eq!(sandbox.names("cache/sources").len(), 1);
+
+    crate::monorepo::assemble(&sandbox, "lance");
+    Ran::of(&mut installed("adopt ../lance")).exits(0);
+    sandbox.write("lance/fuzz/README.md", "older");
+    let mut update = installed("adopt . --force");
+    Ran::of(update.current_dir(sandbox.path("lance"))).exits(0);
+    let mut from_checkout = sandbox.command("", "adopt lance");
+    Ran::of(from_checkout.env("LANCE_FUZZ_HOME", checkout()))
+        .exits(0)
+        .says("Nothing to change");
+}
