@@ -5,17 +5,21 @@
 
 use std::fs;
 use std::os::unix::fs::symlink;
-use std::process::Command;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
 
+use lance_fuzz_model::protocol::STATS_FILE;
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
 use crate::sandbox::*;
 
 const OWN_SUITE: &str = "desk/lance-fuzz-work/crashes/dataset_ops";
-const SHORT_RUN: &str = "run --time 2s --triage-time 1s --jobs 1 --json";
+const WORKERS: &str = "desk/lance-fuzz-work/artifacts/run/workers";
+const RUN: &str = "run --time 10m --jobs 1 --json";
 
-/// A link, in place of a copy of the large binary.
-fn real_target(sandbox: &Sandbox, name: &str) -> std::path::PathBuf {
+/// A script, in place of a copy of the large binary.
+fn real_target(sandbox: &Sandbox, name: &str) -> PathBuf {
     sandbox.script(name, &format!("exec '{}' \"$@\"", target()))
 }
 
@@ -49,10 +53,28 @@ fn count(folder: &str) -> usize {
     names.iter().filter(|it| it.ends_with(".ron")).count()
 }
 
+/// Stops the run once it has ended a case, however long a busy machine takes for that.
+fn until_a_case_has_run(sandbox: &Sandbox, run: &mut Command) -> Ran {
+    let mut run = run
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let has_stats = |worker: &String| sandbox.path(WORKERS).join(worker).join(STATS_FILE).exists();
+    wait_until("a case", || {
+        sandbox.names(WORKERS).iter().any(has_stats) || run.try_wait().unwrap().is_some()
+    });
+    if run.try_wait().unwrap().is_none() {
+        kill_process(Pid::from_child(&run), Signal::INT).unwrap();
+    }
+    run.wait_with_output().unwrap().into()
+}
+
 /// A real campaign may meet a new bug, so status 1 is as good as 0.
 #[track_caller]
-fn assert_fuzzes_with_seeds_and_known_bugs(sandbox: &Sandbox, run: &mut Command) -> Ran {
-    let ran = Ran::of(run).says(&format!("{} crash files", count("crashes/dataset_ops")));
+fn assert_fuzzes_with_seeds_and_known_bugs(sandbox: &Sandbox, run: &mut Command) {
+    let known = format!("{} crash files", count("crashes/dataset_ops"));
+    let ran = until_a_case_has_run(sandbox, run).says(&known);
     assert!(matches!(ran.status, Some(0 | 1)), "{ran:?}");
     let summary: Value = ran.json();
     assert_eq!(summary["corpus_size"], count("corpus/dataset_ops"));
@@ -61,7 +83,6 @@ fn assert_fuzzes_with_seeds_and_known_bugs(sandbox: &Sandbox, run: &mut Command)
         sandbox.names("desk/lance-fuzz-work"),
         ["artifacts", "corpus"]
     );
-    ran
 }
 
 #[test]
@@ -69,7 +90,7 @@ fn the_archive_fuzzes_with_no_rust_and_writes_only_under_the_current_folder() {
     let sandbox = unpacked();
     let listing = || Ran::of(sandbox.program("find").arg("moved here")).stdout;
     let before = listing();
-    let mut run = at_desk(&sandbox, SHORT_RUN);
+    let mut run = at_desk(&sandbox, RUN);
     assert_fuzzes_with_seeds_and_known_bugs(&sandbox, run.env("PATH", "/usr/bin:/bin"));
     assert_eq!(listing(), before);
     assert!(!sandbox.path("cache").exists());
@@ -101,7 +122,7 @@ fn a_filed_bug_is_the_users_and_joins_the_shipped_ones() {
     );
 
     let all = format!("{} crash files", count("crashes/dataset_ops") + 1);
-    planted(SHORT_RUN).says(&all);
+    until_a_case_has_run(&sandbox, &mut at_desk(&sandbox, RUN)).says(&all);
 }
 
 /// With a stand-in for cargo that logs its calls, and finds the target already built.
@@ -126,7 +147,7 @@ fn an_installed_command_builds_the_sources_that_it_carries() {
     };
     // Inside the monorepo the sources take Lance by path, and so cannot build anywhere else.
     if checkout().join("pinned.lock").exists() {
-        Ran::of(&mut installed(SHORT_RUN))
+        Ran::of(&mut installed(RUN))
             .exits(2)
             .says("only in a Lance checkout");
         return;
@@ -134,7 +155,7 @@ fn an_installed_command_builds_the_sources_that_it_carries() {
     for folder in ["cache/target", "chosen"] {
         real_target(&sandbox, &format!("{folder}/triple/release/dataset_ops"));
     }
-    assert_fuzzes_with_seeds_and_known_bugs(&sandbox, &mut installed(SHORT_RUN));
+    assert_fuzzes_with_seeds_and_known_bugs(&sandbox, &mut installed(RUN));
     sandbox.write("desk/a.ron", case(&[CREATE]));
     Ran::of(installed("replay a.ron").env("CARGO_TARGET_DIR", sandbox.path("chosen"))).exits(0);
 
