@@ -53,10 +53,19 @@ impl Binder<'_> {
         Op::Search(op)
     }
 
-    /// An inverted index, if a column suits one.
+    /// An inverted index, on a column that has none if there is one.
     fn make_searchable(&mut self, filter: Option<Predicate>) -> Op {
-        let index = self.index_of(IndexKind::Inverted, &CreateIndex::default());
-        index.unwrap_or_else(|| Op::Scan(self.plain_scan(filter)))
+        let (table, plain) = (self.table(), CreateIndex::default());
+        let Some(Op::CreateIndex(mut index)) = self.index_of(IndexKind::Inverted, &plain) else {
+            return Op::Scan(self.plain_scan(filter));
+        };
+        let lacks_one =
+            |it: &Field| text::suits(&it.ty) && corpus::options(&table, &it.name).is_none();
+        if let Some(field) = self.column(&paths(&table.schema), lacks_one) {
+            index.column = field.name;
+            self.text_index(&mut index);
+        }
+        Op::CreateIndex(index)
     }
 
     /// None if an index should be built first.
