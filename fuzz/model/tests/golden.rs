@@ -57,6 +57,10 @@ fn meaning(case: &Case) -> Result<String, std::fmt::Error> {
                 "  answer: {}",
                 rows(&lance_fuzz_model::check::text::matching_rows(table, op).unwrap())
             )?,
+            Op::Search(op) => {
+                let hits = lance_fuzz_model::full_text::search::hits(table, op);
+                writeln!(text, "  answer: {}", rows(&hits.sure))?
+            }
             _ if table.rows != before.rows => writeln!(text, "  table: {}", rows(&table.rows))?,
             _ => {}
         }

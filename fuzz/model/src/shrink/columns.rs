@@ -195,6 +195,12 @@ fn plainer_values(value: &Value, ty: &Type, taken: &[Value]) -> Vec<Value> {
         .chain(plain.first())
         .cloned()
         .collect_vec();
+    if let (Value::Text(text), Class::String) = (value, ty.class()) {
+        let words = text.split(' ').collect_vec();
+        let fewer = super::chunks(words.len()).skip(1).take(MOST_VALUES);
+        let without = |it: std::ops::Range<usize>| [&words[..it.start], &words[it.end..]].concat();
+        plainer.extend(fewer.map(|it| Value::Text(without(it).join(" "))));
+    }
     let children = ty.children();
     for (at, (item, item_type)) in value
         .items()
