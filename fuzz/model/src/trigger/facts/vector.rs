@@ -4,7 +4,7 @@
 //! The facts of vector indices and searches.
 
 use super::Summary;
-use crate::check::vector::promise::answering;
+use crate::check::vector::promise::{Promise, answering};
 use crate::check::vector::ranking::locate;
 use crate::op::index::CreateIndex;
 use crate::op::vector::{Approx, Metric, Nearest, Probes};
@@ -48,7 +48,10 @@ impl Summary {
     pub(super) fn nearest(&mut self, op: &Nearest, table: &Table) {
         self.on(&op.column, ["searched"]);
         self.metric(op.metric);
-        if let Ok((_, shape)) = locate(table, &op.column) {
+        if let Ok((place, shape)) = locate(table, &op.column) {
+            let is_unscored = op.probes.is_adaptive()
+                && Promise::of_indices(table, op, &place, shape).may_not_score;
+            self.imply("may return rows unscored", is_unscored);
             self.imply(&format!("{} vectors", shape.item), true);
             self.note("multivector", shape.is_multi);
             self.note("several query vectors", !op.more.is_empty());
