@@ -86,3 +86,14 @@ fn a_bad_search_is_refused(#[case] kind: &str, #[case] options: &str) {
     assert_eq!(finding, None);
     assert_eq!(stats.ops["search.nearest"].refused, 1);
 }
+
+/// Fifty vectors that Lance drops nearly always crowd the one usable vector out of the sample.
+#[test]
+fn a_small_sample_may_have_no_usable_vector() {
+    let create = format!(
+        r#"Create(schema: [(name: "v", type: FixedSizeList(Float32, 1))], rows: [{}[[1]]])"#,
+        "[[inf]], ".repeat(50)
+    );
+    let index = r#"CreateIndex(name: "i", column: "v", kind: IvfFlat, vector: (sample_rate: 1))"#;
+    assert_eq!(replay(&case(&[&create, index]), "").0, None);
+}

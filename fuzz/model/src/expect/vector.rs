@@ -14,7 +14,8 @@ use crate::op::vector::{Metric, Nearest, Probes, Shape, VectorOptions, has_codeb
 use crate::table::{Index, Table};
 use crate::value::Value;
 
-/// The defaults of `HnswBuildParams`.
+/// The defaults of `IvfBuildParams` and `HnswBuildParams`.
+const SAMPLE_RATE: u32 = 256;
 const M: u32 = 20;
 const EF_CONSTRUCTION: u32 = 150;
 /// For each vector of a multivector query, an index is asked for this many times `k`.
@@ -115,9 +116,13 @@ fn lacks_vectors(table: &Table, index: &Index, shape: Shape) -> bool {
         Some(rows) => table.rows.len() / rows.max(1) as usize,
         None => index.size.map_or(options.centroids.len(), |it| it as usize),
     };
-    // Lance counts the vectors before it trains PQ, but not the usable ones.
-    let is_miscounted = has_codebook(index.kind) && usable < held().count();
-    usable < partitions.max(1) || (is_miscounted && usable < 1 << options.pq_bits().min(32))
+    // Lance counts the vectors and draws its sample before it drops the unusable ones
+    // (`maybe_sample_training_data`, then `filter_finite_training_data`).
+    let unusable = held().count() - usable;
+    let is_miscounted = has_codebook(index.kind) && unusable > 0;
+    usable < partitions.max(1)
+        || (is_miscounted && usable < 1 << options.pq_bits().min(32))
+        || unusable >= options.sample_rate.unwrap_or(SAMPLE_RATE).max(1) as usize
 }
 
 pub fn nearest(table: &Table, op: &Nearest) -> Result<Expectation, Misfit> {
