@@ -10,8 +10,8 @@ use crate::op::index::CreateIndex;
 use crate::op::vector::{Approx, Metric, Nearest, Probes};
 use crate::table::Table;
 
-/// No table of a case has this many rows.
-const HUGE: u32 = 1_000_000;
+/// Too many to reserve memory for.
+const HUGE: u32 = 1 << 24;
 
 impl Summary {
     fn metric(&mut self, metric: Metric) {
@@ -69,7 +69,7 @@ impl Summary {
         self.imply("upper bound", op.upper.is_some());
         self.imply("k of 1", op.k == 1);
         self.note("zero k", op.k == 0);
-        self.note("huge k", op.k >= HUGE);
+        self.note("huge k", op.fetched() >= HUGE.into());
         self.note("adaptive probes", op.probes.is_adaptive());
         self.note("search effort", op.probes.effort().is_some());
         self.vector_option(
