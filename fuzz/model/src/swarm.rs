@@ -87,10 +87,10 @@ fn chain_needs(kind: IndexKind) -> (u32, Option<Class>) {
         BTree => (6, None),
         Bitmap | ZoneMap => (4, None),
         BloomFilter => (2, None),
-        NGram | Fm => (3, Some(Class::String)),
+        NGram | Fm => (4, Some(Class::String)),
         Inverted => (6, Some(Class::String)),
         LabelList => (3, Some(Class::List)),
-        Json => (3, Some(Class::Json)),
+        Json => (5, Some(Class::Json)),
         IvfFlat => (3, Some(Class::FixedSizeList)),
         IvfPq | IvfSq | IvfRq | IvfHnswFlat | IvfHnswPq | IvfHnswSq => {
             (1, Some(Class::FixedSizeList))

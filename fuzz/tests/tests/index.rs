@@ -61,6 +61,13 @@ fn plans_are_counted_by_kind(#[case] index: &str, #[case] filter: &str, #[case] 
         "OptimizeIndices()",
     ], 1
 )]
+#[case::only_a_json_btree_takes_new_rows(
+    &[
+        r#"CreateIndex(name: "i", column: "j", kind: Json, json: ("i", Int), target: Bitmap)"#,
+        r#"Append(columns: ["a"], rows: [[4]])"#,
+        "OptimizeIndices()",
+    ], 1
+)]
 #[case::json_segments_do_not_merge(
     &[r#"CreateIndex(name: "i", column: "j", kind: Json, json: ("i", Int), segments: (fragments: 1, merged: true))"#], 1
 )]

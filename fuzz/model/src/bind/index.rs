@@ -97,9 +97,9 @@ impl Binder<'_> {
                 break;
             }
         }
-        op.target = one_of(self.rng, &IndexKind::JSON_TARGETS);
-        if op.target == IndexKind::BTree && self.model.settings.stable_row_ids && !is_bad {
-            op.target = IndexKind::Bitmap;
+        // Mostly a BTree, since Lance optimizes no other target.
+        if (self.model.settings.stable_row_ids && !is_bad) || self.chance(0.25) {
+            op.target = one_of(self.rng, &[IndexKind::Bitmap, IndexKind::ZoneMap]);
         }
         op.size = like.size.filter(|_| op.target.has_size());
         op.inferred = like.inferred && op.segments.is_none();

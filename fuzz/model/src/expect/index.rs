@@ -159,6 +159,7 @@ pub fn optimize(model: &Model, op: &OptimizeIndices) -> Result<Expectation, Misf
                 is_vector && index.segments.is_some() && merges,
                 refusal::UNLIKE_SEGMENTS,
             )
+            .may_refuse(index.target != IndexKind::BTree, refusal::JSON_UPDATE)
             .may_refuse(
                 is_split_by_name && (is_vector || table.has_deferred_remap),
                 refusal::NO_SPLIT_BUILD,

@@ -93,8 +93,7 @@ impl Binder<'_> {
             true => Some(self.name_beside(&table.schema)),
             false => self.any_field(|_, owner, _| {
                 let is_last = table.schema.len() == 1 && owner.fields.len() == 1;
-                let is_modelled = owner.lists.is_empty() || table.version >= FileVersion::V2_2;
-                is_modelled && (is_bad || !is_last)
+                owner.can_drop(&table) && (is_bad || !is_last)
             }),
         };
         match name {

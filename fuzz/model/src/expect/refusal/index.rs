@@ -23,6 +23,12 @@ pub const MIXED_JSON: Refusal = refusal(
     &[InvalidInput],
     "json path",
 );
+/// `JsonIndex::update`. Of the targets, only a BTree reports its type.
+pub const JSON_UPDATE: Refusal = refusal(
+    "a JSON index may take new rows only into a BTree",
+    &[NotSupported],
+    "training data type",
+);
 /// `build_scalar_index`.
 pub const JSON_STABLE_IDS: Refusal = refusal(
     "a JSON index keeps no BTree under stable row ids",

@@ -22,12 +22,6 @@ pub const PACKED_SUBFIELD: Refusal = refusal(
     &[InvalidInput],
     "packed struct",
 );
-/// `plan_drop_columns`.
-pub const MIXED_DROP: Refusal = refusal(
-    "file versions differ on dropping a field of a list's items",
-    &[NotSupported],
-    "metadata semantics",
-);
 /// `FileFragment::updater`.
 pub const EMPTY_READ_BATCH: Refusal =
     refusal("a batch would hold no row", &[InvalidInput], "batch_size");

@@ -9,7 +9,6 @@ mod alter;
 pub use self::add::{add_column, add_data};
 pub use self::alter::alter_column;
 use super::{Expectation, Misfit, fits, refusal};
-use crate::case::FileVersion;
 use crate::op::schema::{DropColumn, Owner};
 use crate::table::Table;
 
@@ -18,14 +17,13 @@ pub fn drop_column(table: &Table, op: &DropColumn) -> Result<Expectation, Misfit
     let Some((position, _)) = owner.find() else {
         return Ok(Expectation::unchanged().must_refuse(true, refusal::NO_SUCH_COLUMN));
     };
-    let is_in_list = !owner.lists.is_empty();
     fits!(
-        !is_in_list || table.version >= FileVersion::V2_2,
-        "before file version 2.2, Lance would drop the whole list for {}",
+        owner.can_drop(table),
+        "a file older than version 2.2 would make Lance drop the whole list for {}",
         op.name
     );
     // A struct goes with its last field (`plan_drop_columns`).
-    let expectation = match (owner.fields, owner.parent.clone()) {
+    Ok(match (owner.fields, owner.parent.clone()) {
         ([_], Some(name)) => drop_column(table, &DropColumn { name })?,
         (fields, _) => {
             let mut next = table.clone();
@@ -36,6 +34,5 @@ pub fn drop_column(table: &Table, op: &DropColumn) -> Result<Expectation, Misfit
             next.indices.retain(|it| !it.column.is_within(&op.name));
             Expectation::becomes(next).must_refuse(fields.len() == 1, refusal::LAST_COLUMN)
         }
-    };
-    Ok(expectation.may_refuse(is_in_list, refusal::MIXED_DROP))
+    })
 }

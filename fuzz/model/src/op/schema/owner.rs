@@ -3,7 +3,9 @@
 
 //! The struct, or the table, that has or gets a field: in the schema and in every row.
 
+use crate::case::FileVersion;
 use crate::expect::{Misfit, fits};
+use crate::table::Table;
 use crate::types::{Class, Field, Name, PACKED, Type};
 use crate::value::Value;
 
@@ -99,6 +101,12 @@ impl<'a> Owner<'a> {
 
     pub fn is_packed(&self) -> bool {
         self.ancestors.iter().any(|it| it.is_marked(PACKED))
+    }
+
+    /// Whether a drop takes only the field. Older files keep a list's items whole, and Lance's
+    /// tests hold it to dropping the list then (`exclude_schema`).
+    pub fn can_drop(&self, table: &Table) -> bool {
+        self.lists.is_empty() || (table.version >= FileVersion::V2_2 && !table.has_mixed_versions)
     }
 
     /// A nullable column that has only the way to this field.

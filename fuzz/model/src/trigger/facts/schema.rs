@@ -4,12 +4,13 @@
 //! The facts of schema changes.
 
 use std::collections::BTreeMap;
+use std::iter::successors;
 
 use super::Summary;
 use crate::op::schema::{AddColumn, AddData, AlterColumn, DropColumn, Owner, Source};
 use crate::table::Table;
 use crate::trigger::Facts;
-use crate::types::{Class, Name};
+use crate::types::{Class, Name, Type};
 
 impl Summary {
     pub(super) fn add_column(&mut self, op: &AddColumn, table: &Table) {
@@ -58,6 +59,15 @@ impl Summary {
         if let Some(ty) = &op.cast {
             self.imply(&format!("casts to {}", ty.class()), true);
         }
+        let old = Owner::of(&table.schema, &op.name).ok();
+        let old = old.and_then(|it| it.find()).map(|(_, field)| field);
+        let has_metadata = old.is_some_and(|it| !it.meta.is_empty());
+        self.note("casts with metadata", op.cast.is_some() && has_metadata);
+        let is_date = |ty: &Type| *ty.plain() == Type::Date32;
+        self.note(
+            "casts to Date32",
+            op.cast.as_ref().is_some_and(|it| it.any(&is_date)),
+        );
         let is_reserved = |name: &str| AlterColumn::RESERVED.contains(&name);
         self.note("system name", op.rename.as_deref().is_some_and(is_reserved));
     }
@@ -76,6 +86,12 @@ impl Summary {
             owner.lists.contains(&Class::FixedSizeList),
         );
         self.note("in a packed struct", owner.is_packed());
+        let is_large = |ty: &Type| matches!(ty, Type::LargeList(_));
+        let mut ancestors = owner.ancestors.iter();
+        self.note(
+            "in a large list",
+            ancestors.any(|it| successors(Some(&it.ty), |ty| ty.item()).any(is_large)),
+        );
     }
 
     /// Files the facts of a step up to a rename under the new name, so that one variable of a
