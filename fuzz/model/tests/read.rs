@@ -10,6 +10,7 @@ use lance_fuzz_model::check::read::{self, Reference};
 use lance_fuzz_model::expect::Model;
 use lance_fuzz_model::finding::Check;
 use lance_fuzz_model::op::Op;
+use lance_fuzz_model::op::read::Tuning;
 use lance_fuzz_model::symptom::Symptom;
 use lance_fuzz_model::trigger::forms;
 use lance_fuzz_model::types::{Field, Type};
@@ -85,6 +86,17 @@ fn an_index_may_not_move_a_row_to_another_part() {
 fn a_read_that_makes_no_sense_is_refused_with_its_cause(#[case] op: &str, #[case] cause: &str) {
     let error = parse(op).unwrap_err();
     assert!(error.contains(cause), "{error}");
+}
+
+#[test]
+fn a_large_table_is_not_read_a_row_at_a_time() {
+    let tuning = Tuning {
+        batch_size: Some(1),
+        batch_size_bytes: Some(1),
+        ..Tuning::default()
+    };
+    assert_eq!(tuning.affordable(512), tuning);
+    assert_eq!(tuning.affordable(16_384).sizes(), [("batch_size", 32)]);
 }
 
 #[test]

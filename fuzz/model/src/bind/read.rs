@@ -36,6 +36,7 @@ impl Binder<'_> {
 
     pub(super) fn scan(&mut self, mut op: Scan) -> Scan {
         self.projection(&mut op.columns, &paths(&self.model.table.schema));
+        op.tuning = op.tuning.affordable(self.model.table.rows.len());
         self.optional_filter(&mut op.filter);
         op
     }
@@ -99,6 +100,7 @@ impl Binder<'_> {
         let input = |it: &Aggregate| (it.name(), it.term().map(|it| it.column.0.clone()));
         op.aggregates = op.aggregates.into_iter().unique_by(input).collect();
         self.sort_keys(&mut op, places);
+        op.tuning = op.tuning.affordable(self.model.table.rows.len());
         if !op.scanner {
             op.tuning = op.tuning.for_statement();
         }

@@ -29,17 +29,26 @@ pub fn query(
 
 pub fn scan(table: &Table, op: &Scan) -> Result<Expectation, Misfit> {
     let expectation = query(table, &op.columns, op.filter.as_ref())?;
-    Ok(tuned(expectation, &op.tuning))
+    tuned(expectation, table, &op.tuning)
 }
 
 /// A degenerate setting works, or is refused by its name.
-fn tuned(mut expectation: Expectation, tuning: &Tuning) -> Expectation {
+fn tuned(
+    mut expectation: Expectation,
+    table: &Table,
+    tuning: &Tuning,
+) -> Result<Expectation, Misfit> {
+    let rows = table.rows.len();
+    fits!(
+        *tuning == tuning.affordable(rows),
+        "the batches are too small for {rows} rows"
+    );
     for (name, size) in tuning.sizes() {
         let is_degenerate = size == 0 || size >= Tuning::HUGE;
         expectation = expectation.may_refuse(is_degenerate, refusal::degenerate_size(name));
     }
     let is_torn = tuning.strict_batch_size && tuning.batch_size_bytes.is_some();
-    expectation.may_refuse(is_torn, refusal::STRICT_BYTES)
+    Ok(expectation.may_refuse(is_torn, refusal::STRICT_BYTES))
 }
 
 pub fn count(table: &Table, op: &Count) -> Result<Expectation, Misfit> {
@@ -83,7 +92,7 @@ pub fn sql(table: &Table, op: &Sql) -> Result<Expectation, Misfit> {
         op.scanner || op.tuning == op.tuning.for_statement(),
         "Dataset::sql is tuned only by batch_size, batch_size_bytes and cache_bytes"
     );
-    Ok(tuned(query(table, &[], op.filter.as_ref())?, &op.tuning))
+    tuned(query(table, &[], op.filter.as_ref())?, table, &op.tuning)
 }
 
 fn check_aggregation(table: &Table, op: &Sql) -> Result<(), Misfit> {

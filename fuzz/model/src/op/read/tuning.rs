@@ -48,6 +48,18 @@ impl Tuning {
     /// From here on a size is huge.
     pub const HUGE: u64 = u32::MAX as u64;
 
+    /// Without the sizes that would cut so many rows into thousands of batches, which takes so
+    /// long that it looks like a hang.
+    pub fn affordable(&self, rows: usize) -> Self {
+        const MOST_BATCHES: u64 = 512;
+        let least = (rows as u64).div_ceil(MOST_BATCHES);
+        Self {
+            batch_size: (self.batch_size).map(|size| if size == 0 { 0 } else { size.max(least) }),
+            batch_size_bytes: (self.batch_size_bytes).filter(|size| least <= 1 || *size >= 4096),
+            ..self.clone()
+        }
+    }
+
     /// The scanner's sizes that are set, by the names of its methods.
     pub fn sizes(&self) -> Vec<(&'static str, u64)> {
         let sizes = [
