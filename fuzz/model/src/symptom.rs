@@ -63,7 +63,7 @@ static WRAPPER: LazyLock<Regex> = LazyLock::new(|| {
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
     regex(concat!(
         r#""[^"]*"|\B'[^']*'|`[^`]*`|\[.*\]|\{.*\}|\b[A-Z]\w+\(.*\)|\([^()]+=\d+(?:, .+=\d+)+\)|\S*/\S*/\S*"#,
-        r"|-?\b[\w.-]*\d[\w.-]*|\b(?:(?:\w+\.)?id|Boolean|(?:Large)?Binary)\b",
+        r"|-?\b[\w.-]*\d[\w.-]*|\b(?:(?:\w+\.)?id|Boolean|(?:Large)?Binary)\b|\bwith name .+",
     ))
 });
 
