@@ -70,6 +70,11 @@ impl ValueSource for Datagen {
         if ty.any(&|it| matches!(it.class(), Class::Dictionary | Class::Json | Class::Null)) {
             return None;
         }
+        // Its maps name their keys and values otherwise, which a struct or a list around them refuses.
+        let has_map = |it: &&Type| it.any(&|ty| ty.class() == Class::Map);
+        if ty.children().iter().any(has_map) {
+            return None;
+        }
         let mut generators = special(ty);
         generators.push(array::rand_type(&to_arrow(&ty.returned())));
         let generator = generators.swap_remove((seed % generators.len() as u64) as usize);
