@@ -45,8 +45,8 @@ fn or_none(number: Option<u32>) -> String {
 /// The keyword arguments of `ds.create_scalar_index`.
 pub fn index_arguments(step: &Step, op: &CreateIndex) -> Result<Vec<String>, Misfit> {
     let (it, ty) = (&op.text, &step.before.field(&op.column)?.ty);
-    if ty.item().and_then(|it| it.item()).is_some() && !it.elements {
-        return Err(Misfit("pylance indexes no list of lists by row".to_owned()));
+    if ty.item().and_then(|it| it.item()).is_some() {
+        return Err(Misfit("pylance indexes no list of lists".to_owned()));
     }
     let grams = it.tokenizer.grams();
     let custom = match &it.stop_words {
