@@ -9,6 +9,7 @@ use rand::seq::IndexedRandom;
 
 use crate::bind::Binder;
 use crate::op::index::IndexKind;
+use crate::op::text::StopWords;
 use crate::predicate::{Function, Predicate};
 use crate::swarm::one_of;
 use crate::types::{Class, Field, Name, Type};
@@ -33,9 +34,13 @@ impl Binder<'_> {
         let table = self.table();
         let indices: Vec<_> = table.indices_on(&field.name).collect();
         let index = indices.choose(self.rng).filter(|_| self.chance(AIM_RATE))?;
+        let is_text = field.ty.class() == Class::String;
         let test = match &index.json {
             Some((path, ty)) if field.ty == Type::Json => {
                 self.test_of(field, vec![Function::Json(path.clone(), *ty)])?
+            }
+            _ if is_text && let Some(word) = self.stop_word(&index.text.stop_words) => {
+                Predicate::HasTokens(field.name.clone(), Value::Text(word))
             }
             _ => {
                 let shape = self.indexed_shape(index.kind, &field.ty);
@@ -47,6 +52,16 @@ impl Binder<'_> {
             true => Predicate::Not(test.into()),
             false => test,
         })
+    }
+
+    /// Now and then, a word that rows have and that a text index leaves out.
+    fn stop_word(&mut self, dropped: &StopWords) -> Option<String> {
+        let word = match dropped {
+            StopWords::Kept => return None,
+            StopWords::English => "the",
+            StopWords::Custom(words) => words.first()?,
+        };
+        self.chance(0.3).then(|| word.to_owned())
     }
 
     fn indexed_shape(&mut self, kind: IndexKind, ty: &Type) -> Option<Predicate> {

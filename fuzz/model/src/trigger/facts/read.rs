@@ -98,8 +98,10 @@ impl Summary {
         }
     }
 
-    /// Its filter's facts say all.
-    pub(super) fn partition(&mut self, _: &Partition, _: &Table) {}
+    pub(super) fn partition(&mut self, _: &Partition, _: &Table) {
+        self.imply("filter NOT", true);
+        self.imply("filter IS UNKNOWN", true);
+    }
 
     pub(super) fn paging(&mut self, _: &Paging, _: &Table) {}
 }
