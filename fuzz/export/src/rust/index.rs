@@ -68,7 +68,11 @@ fn scalar_params(op: &CreateIndex) -> String {
         kind => format!("for_builtin(BuiltinIndexType::{kind:?})"),
     };
     let knobs = op.knobs().into_iter();
-    let knobs = knobs.map(|(knob, value)| format!("\"{knob}\": {value}"));
+    // A number in `json!` is an `i32` unless it says otherwise.
+    let knobs = knobs.map(|(knob, value)| match value.as_u64() {
+        Some(0x8000_0000..) => format!("\"{knob}\": {value}_u32"),
+        _ => format!("\"{knob}\": {value}"),
+    });
     let knobs = match knobs.collect_vec() {
         none if none.is_empty() => String::new(),
         some => {

@@ -66,7 +66,7 @@ pub fn add_data(step: &Step, op: &AddData) -> Result<String, Misfit> {
 fn compute(step: &Step, op: &AddData) -> Result<String, Misfit> {
     let schema = &step.before.schema;
     let mut body = format!(
-        "let (keys, known) = (&rows[{}], lookup.column(0));
+        "let (keys, known) = (&batch[{}], lookup.column(0));
 let find = |row| (0..known.len()).find(|at| *known.slice(*at, 1) == *keys.slice(row, 1));
 let found: UInt32Array = (0..keys.len()).map(|row| Some(find(row)? as u32)).collect();
 let values = arrow::compute::take(lookup.column(1), &found, None)?;\n",
@@ -75,7 +75,7 @@ let values = arrow::compute::take(lookup.column(1), &found, None)?;\n",
     if op.name.is_nested() {
         body += &format!(
             "let fields = lookup.schema().fields()[1..].into();
-let nulls = rows[{}].nulls().cloned();
+let nulls = batch[{}].nulls().cloned();
 let values = Arc::new(StructArray::new(fields, vec![values], nulls));\n",
             text(&op.name.root())
         );
@@ -83,7 +83,7 @@ let values = Arc::new(StructArray::new(fields, vec![values], nulls));\n",
     body += "Ok(RecordBatch::try_new(output.clone(), vec![values])?)";
     Ok(format!(
         "let schema = Arc::new(Schema::new({}));\nlet output = schema.clone();\n\
-         let compute = move |rows: &RecordBatch| -> lance::Result<RecordBatch> {{\n{}\n}};",
+         let compute = move |batch: &RecordBatch| -> lance::Result<RecordBatch> {{\n{}\n}};",
         arrow::fields(&[op.declared(schema)?]),
         indent(&body)
     ))
