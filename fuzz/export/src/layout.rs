@@ -83,10 +83,11 @@ fn defuse(text: &str) -> String {
     text.replace("##[", r"##\x5b")
 }
 
-/// The names in some code, less what is in its strings.
+/// The names in some code, less what is in its strings and its lines of Rust comment.
 pub fn words(code: &str) -> Vec<String> {
     let mut bare = String::new();
-    let mut letters = code.chars();
+    let lines = code.lines().filter(|it| !it.trim_start().starts_with("//"));
+    let mut letters = lines.flat_map(|line| line.chars().chain(['\n']));
     let mut is_in_string = false;
     while let Some(letter) = letters.next() {
         match letter {
