@@ -134,6 +134,12 @@ fn workers_draw_every_knob_and_also_none() {
     "rows: []",
     "spelled as a type"
 )]
+#[case(
+    "()",
+    "Int32",
+    r#"rows: [[1]]), AddData(name: "a", type: Int32, required: true, from: Stream, on: "a""#,
+    "no value of the required"
+)]
 fn a_bad_declaration_is_refused_with_its_cause(
     #[case] settings: &str,
     #[case] ty: &str,

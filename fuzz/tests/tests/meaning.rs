@@ -58,6 +58,24 @@ fn full_dictionary() -> String {
         r#"Append(columns: ["b"], rows: [[b"c"]])"#,
     ], 0
 )]
+#[case::an_early_file_cannot_hold_a_promoted_blob_column(
+    &[
+        CREATE,
+        "Migrate(version: V2_1)",
+        r#"Overwrite(schema: [(name: "a", type: Int32), (name: "b", type: LegacyBlob)])"#,
+        r#"Append(columns: ["a", "b"], rows: [[1, b"b"]], version: V2_3)"#,
+        r#"Update(set: [("a", Literal(2))])"#,
+    ], 1
+)]
+#[case::a_null_primary_key_is_refused_as_a_schema(
+    &[
+        r#"Create(schema: [(name: "a", type: Int32, required: true, meta: {"lance-schema:unenforced-primary-key": "true"})])"#,
+        r#"Append(columns: ["a"], rows: [[None]])"#,
+    ], 1
+)]
+#[case::no_schema_names_a_fixed_list_of_lists(
+    &[CREATE, r#"AddColumn(name: "b", type: FixedSizeList(List(Int32), 1))"#], 1
+)]
 fn no_false_alarm(#[case] ops: &[&str], #[case] refused: u64) {
     let (finding, stats) = replay(&case(ops), "");
     assert_eq!(finding, None);

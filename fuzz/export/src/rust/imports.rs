@@ -65,7 +65,8 @@ const MODULES: [(&str, &str); 24] = [
 ];
 
 pub fn of(code: &str) -> String {
-    let words = layout::words(code);
+    // This variant is no use of Arrow's `Schema`.
+    let words = layout::words(&code.replace("Error::Schema", "Error"));
     let mut used = BTreeMap::<_, BTreeSet<&str>>::new();
     let areas = [
         full_text::IMPORTS,

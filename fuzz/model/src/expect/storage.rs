@@ -101,6 +101,9 @@ pub fn limits(table: &Table, version: FileVersion) -> Vec<Refusal> {
         .iter()
         .flat_map(|it| column_limits(it, version))
         .collect();
+    // A later file has perhaps made a legacy blob column a new one.
+    let is_promoted = table.has_mixed_versions && table.has_blobs();
+    limits.extend((is_promoted && version < FileVersion::V2_2).then_some(refusal::EARLY_BLOB));
     if version == FileVersion::V2_0 {
         let has_null_struct = table.any_cell(|field, cell| field.ty.has_null_struct(cell));
         limits.extend(has_null_struct.then_some(refusal::NULL_STRUCT));

@@ -106,8 +106,8 @@ impl Word {
         };
         match suffix {
             "s" if !rest.chars().rev().skip(1).any(is_vowel) => {}
-            "ied" | "ies" if rest.chars().count() < 2 => self.text = rest + "ie",
-            _ => self.text = rest + new,
+            "ied" | "ies" if rest.chars().count() < 2 => self.text = [&*rest, "ie"].concat(),
+            _ => self.text = [&*rest, new].concat(),
         }
     }
 
@@ -119,7 +119,7 @@ impl Word {
         match (suffix, &*rest) {
             ("eed" | "eedly", "proc" | "exc" | "succ") => {}
             ("eed" | "eedly", _) if rest.len() < self.region_1 => {}
-            ("eed" | "eedly", _) => self.text = rest + "ee",
+            ("eed" | "eedly", _) => self.text = [&*rest, "ee"].concat(),
             ("ing", "inn" | "out" | "cann" | "herr" | "earr" | "even") => {}
             ("ing", _) if rest.strip_suffix('y').is_some_and(is_lone_consonant) => {
                 self.text = format!("{}ie", &rest[..rest.len() - 1]);
@@ -148,7 +148,7 @@ impl Word {
             && rest.chars().count() > 1
             && !rest.ends_with(is_vowel)
         {
-            self.text = rest + "i";
+            self.text = [&*rest, "i"].concat();
         }
     }
 
@@ -164,7 +164,7 @@ impl Word {
             _ => true,
         };
         if is_allowed && rest.len() >= region {
-            self.text = rest + new;
+            self.text = [&*rest, new].concat();
         }
     }
 

@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::edited;
+use super::names::unnested;
 use super::types::{convert, plainer_declarations, plainer_types};
 use crate::Case;
 use crate::bind::pool;
@@ -168,6 +169,12 @@ pub fn with_plainer_types(case: &Case) -> Vec<Case> {
     for field in &fields {
         for plainer in plainer_declarations(field) {
             candidates.push(edited(case, |case| redeclare(case, &plainer)));
+        }
+        if let Type::Struct(inner) = &field.ty {
+            for lifted in inner {
+                let retyped = edited(case, |case| retype(case, field, &lifted.ty));
+                candidates.extend(unnested(&retyped, &field.name, &lifted.name));
+            }
         }
         // Columns that are assigned to each other can only change together.
         let twins = fields.iter().filter(|it| it.ty == field.ty).collect_vec();

@@ -25,6 +25,17 @@ fn renamed(case: &Case, old: &Name, new: &Name) -> Option<Case> {
     text::parse(edited.as_bytes()).ok()
 }
 
+/// The case with the column's own name wherever it had the dotted name of this field.
+pub fn unnested(case: &Case, column: &Name, field: &Name) -> Option<Case> {
+    let [old, new] = [&column.child(field), column].map(|name| text::quoted(name));
+    let [old_start, new_start] = [&old, &new].map(|it| format!("{}.", it.trim_end_matches('"')));
+    let edited = case
+        .to_text()
+        .replace(&old, &new)
+        .replace(&old_start, &new_start);
+    text::parse(edited.as_bytes()).ok()
+}
+
 pub fn with_plain_names(case: &Case) -> Vec<Case> {
     let tables = Model::tables(case);
     let fields = tables

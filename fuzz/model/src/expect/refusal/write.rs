@@ -56,10 +56,11 @@ pub const MIXED_BLOBS: Refusal = refusal(
     &[InvalidInput, NotSupported],
     "blob",
 );
-/// The file writer checks nullability; an update meets Arrow's own check first.
+/// The file writer checks nullability; an update meets Arrow's own check first, and a source for a
+/// primary key meets `verify_primary_key`.
 pub const REQUIRED_NULL: Refusal = refusal(
     "a required column would be NULL",
-    &[InvalidInput, Arrow],
+    &[InvalidInput, Arrow, Schema],
     "null",
 );
 /// Only nullable columns may be left out (`lance/src/dataset/write.rs`).

@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use crate::case::FileVersion;
+use crate::expect::storage::column_limits;
 use crate::expect::write::{admit_rows, writing};
 use crate::expect::{Expectation, Misfit, check_sizes, fits, refusal};
 use crate::op::schema::{AddColumn, AddData, Owner, Source};
@@ -19,13 +20,16 @@ pub fn add_column(table: &Table, op: &AddColumn) -> Result<Expectation, Misfit> 
     op.ty.check()?;
     let mut field = Field::new(&owner.leaf, op.ty.clone());
     let Some(definition) = &op.sql else {
-        return adding(
+        // No file is written, but the schema must be able to name the type.
+        let is_unnamed = column_limits(&field, table.version).contains(&refusal::FIXED_LIST_ITEM);
+        let expectation = adding(
             table,
             &owner,
             field,
             |_| Ok(Value::Null),
             Expectation::becomes,
-        );
+        )?;
+        return Ok(expectation.may_refuse(is_unnamed, refusal::FIXED_LIST_ITEM));
     };
     fits!(!op.name.is_nested(), "SQL computes only whole columns");
     definition.check(&op.ty, &table.schema)?;
@@ -64,6 +68,8 @@ pub fn add_data(table: &Table, op: &AddData) -> Result<Expectation, Misfit> {
         );
         Ok(value)
     };
+    // The source is built even for a name that Lance must refuse.
+    table.rows.iter().try_for_each(|row| value(row).map(drop))?;
     Ok(adding(table, &owner, field, value, writing)?
         .may_refuse(op.batch_rows == Some(0), refusal::EMPTY_READ_BATCH)
         .must_refuse(is_miscounted, refusal::STREAM_LENGTH))
