@@ -19,7 +19,7 @@ use lance_fuzz_model::op::{Op, OpKind};
 use lance_fuzz_model::source::Source;
 use lance_fuzz_model::symptom::Symptom;
 use lance_fuzz_model::table::Table;
-use lance_fuzz_model::types::Name;
+use lance_fuzz_model::types::{Name, Type};
 use lance_fuzz_model::{Settings, sql};
 
 /// A bug that shows only sometimes is tried until a miss is this unlikely.
@@ -65,6 +65,8 @@ pub enum TableCheck {
     Rows,
     Schema,
     Indices,
+    /// Of the scan that is the step. Rows would not show them where there are none.
+    ResultTypes,
 }
 
 impl Plan {
@@ -127,6 +129,12 @@ impl Step {
     }
 
     fn check_symptom(&mut self, counts: Counts, symptom: &Symptom) {
+        if matches!(
+            (&self.op, symptom, &self.outcome),
+            (Op::Scan(_), Symptom::WrongSchema, Outcome::Succeeds)
+        ) {
+            self.checks = vec![TableCheck::ResultTypes];
+        }
         if self.op.kind().is_query() && self.op != Op::Reopen {
             return;
         }
@@ -147,6 +155,15 @@ impl Step {
 
     pub(crate) fn source(&self) -> Result<Source, Misfit> {
         Source::of(&self.op, &self.before)
+    }
+
+    /// The types of the columns that the step returns, if it is a scan.
+    pub(crate) fn result_types(&self) -> Result<Vec<Type>, Misfit> {
+        let Op::Scan(op) = &self.op else {
+            return Ok(Vec::new());
+        };
+        let schema = crate::answer::scan(self, op)?.0.schema;
+        Ok(schema.iter().map(|it| it.ty.returned()).collect())
     }
 
     pub(crate) fn index_names(&self) -> Vec<Name> {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! The checks of blobs and metadata fire under sabotage, and knobs reach Lance.
+//! The checks of blobs and metadata fire under sabotage.
 
 use lance_fuzz_model::finding::Check;
 use lance_fuzz_tests::{case, replay};

@@ -115,3 +115,18 @@ fn a_fixed_case_must_pass_and_name_its_symptom() {
         .exits(1)
         .says("a fixed bug is back");
 }
+
+#[test]
+fn shrinking_tries_a_case_without_its_knobs_in_a_new_process() {
+    let sandbox = Sandbox::new();
+    let settings = r#"format: 1, settings: (knobs: {"LANCE_DEFAULT_BATCH_SIZE": "7"}),"#;
+    sandbox.write(
+        "a.ron",
+        case(&[CREATE, DELETE]).replace("format: 1,", settings),
+    );
+    let small = sandbox.run(LOSE_ROW, "shrink a.ron").exits(0).stdout;
+    assert!(
+        small.contains("Delete") && !small.contains("knobs"),
+        "{small}"
+    );
+}

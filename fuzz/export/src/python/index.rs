@@ -39,7 +39,7 @@ pub fn create(step: &Step, op: &CreateIndex) -> Result<String, Misfit> {
     };
     let covered = op.coverage(&step.before);
     let covered = covered.map(|it| coverage(step, &op.name, it));
-    Ok(request + &covered.unwrap_or_default())
+    Ok([request, covered.unwrap_or_default()].concat())
 }
 
 fn boolean(flag: bool) -> &'static str {
@@ -127,7 +127,11 @@ pub fn optimize(step: &Step, op: &OptimizeIndices) -> Result<String, Misfit> {
     let arguments = mode.into_iter().chain(keyword("index_names", names));
     let completed = op.completed(&step.before).into_iter();
     let mut covered = completed.map(|name| coverage(step, name, Coverage::Everything));
-    Ok(call("ds.optimize.optimize_indices", arguments) + &covered.join(""))
+    Ok([
+        call("ds.optimize.optimize_indices", arguments),
+        covered.join(""),
+    ]
+    .concat())
 }
 
 pub fn drop(_: &Step, op: &DropIndex) -> Result<String, Misfit> {
@@ -146,5 +150,9 @@ pub fn prewarm(_: &Step, op: &Prewarm) -> Result<String, Misfit> {
         keyword("with_position", op.positions.then_some("True")),
         keyword("index_segments", last),
     ];
-    Ok(set_up + &call("ds.prewarm_index", arguments.into_iter().flatten()))
+    Ok([
+        set_up,
+        call("ds.prewarm_index", arguments.into_iter().flatten()),
+    ]
+    .concat())
 }

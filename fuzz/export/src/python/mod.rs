@@ -252,6 +252,17 @@ fn table_check(step: &Step, check: TableCheck) -> Result<String, Misfit> {
                 arrow::metadata(&table.meta)
             )
         }
+        TableCheck::ResultTypes => {
+            let types: Vec<_> = step
+                .result_types()?
+                .iter()
+                .map(arrow::data_type)
+                .try_collect()?;
+            format!(
+                "assert actual.schema.types == {}, actual.schema",
+                group("[", types, "]")
+            )
+        }
         TableCheck::Indices => format!(
             "names = {{index.name for index in ds.describe_indices()}}\n\
              assert sorted(names - {{\"__lance_frag_reuse\"}}) == {}, names",

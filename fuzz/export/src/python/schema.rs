@@ -81,7 +81,7 @@ fn compute(op: &AddData) -> String {
             text(&op.name.root())
         );
     }
-    body + "return pa.record_batch([values], schema=schema)"
+    format!("{body}return pa.record_batch([values], schema=schema)")
 }
 
 fn stream(source: Source) -> String {

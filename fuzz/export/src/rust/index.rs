@@ -141,7 +141,7 @@ pub fn optimize(step: &Step, op: &OptimizeIndices) -> Result<String, Misfit> {
     };
     let completed = op.completed(&step.before).into_iter();
     let mut covered = completed.map(|name| coverage(step, name, Coverage::Everything));
-    Ok(request + &covered.join(""))
+    Ok([request, covered.join("")].concat())
 }
 
 fn options(op: &OptimizeIndices) -> Vec<String> {

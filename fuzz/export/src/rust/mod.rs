@@ -264,6 +264,10 @@ fn table_check(step: &Step, check: TableCheck) -> Result<String, Misfit> {
                 ))
                 .join("")
         ),
+        TableCheck::ResultTypes => format!(
+            "let types = {};\nfor (column, expected) in actual.columns().iter().zip(&types) {{\n    assert!(column.data_type().equals_datatype(expected), \"{{}}\", column.data_type());\n}}",
+            group("[", step.result_types()?.iter().map(arrow::data_type), "]")
+        ),
         TableCheck::Indices => {
             let names = step.index_names();
             format!(
