@@ -137,7 +137,7 @@ fn workers_draw_every_knob_and_also_none() {
 #[case(
     "()",
     "Int32",
-    r#"rows: [[1]]), AddData(name: "a", type: Int32, required: true, from: Stream, on: "a""#,
+    r#"rows: [[1]]), AddData(name: "a", type: Int32, required: true, from: Stream, on: "a", rows: []"#,
     "no value of the required"
 )]
 fn a_bad_declaration_is_refused_with_its_cause(

@@ -136,6 +136,7 @@ fn samples(sandbox: &Sandbox, language: &str, every_op: String, reversed: &str) 
             name: format!("spoiled_{number}"),
             code: sound
                 .code
+                .replace("take(&positions", "take(positions")
                 .replace(right, &wrong.replace("REVERSED", reversed)),
             must_fail: true,
         };
