@@ -5,6 +5,7 @@
 
 use lance_fuzz_model::check::{Answer, read, vector};
 use lance_fuzz_model::expect::Model;
+use lance_fuzz_model::expect::refusal::CAST_LOSSY;
 use lance_fuzz_model::op::Op;
 use lance_fuzz_model::symptom::Symptom::{self, ExtraRow, MissingRow, WrongOrder};
 use lance_fuzz_model::table::{Table, pick};
@@ -63,4 +64,25 @@ fn a_page_through_an_index(#[case] ids: &[usize], #[case] symptom: Option<Sympto
     };
     let verdict = read::indexed_scan(&table, &op, &answer);
     assert_eq!(verdict.err().map(|it| it.symptom), symptom);
+}
+
+#[rstest]
+#[case::overflows("Float64", "1e300", "Float32", true)]
+#[case::is_cut("Timestamp(Millisecond)", "1500", "Timestamp(Second)", true)]
+#[case::is_rounded("Decimal128(9, 2)", "125", "Decimal128(9, 1)", true)]
+#[case::is_exact("Timestamp(Millisecond)", "2000", "Timestamp(Second)", false)]
+fn only_a_lossy_cast_may_be_refused(
+    #[case] from: &str,
+    #[case] value: &str,
+    #[case] to: &str,
+    #[case] may_be_refused: bool,
+) {
+    let create = format!(r#"Create(schema: [(name: "a", type: {from})], rows: [[{value}]])"#);
+    let text = format!(r#"Case(format: 1, ops: [{create}, AlterColumn(name: "a", cast: {to})])"#);
+    let case = text::parse(text.as_bytes()).unwrap();
+    let mut model = Model::new(&case.settings);
+    model.assume(&case.ops[0]).unwrap();
+    let expectation = model.expect(&case.ops[1]).unwrap();
+    assert!(expectation.success.is_some());
+    assert_eq!(expectation.refusals.contains(&CAST_LOSSY), may_be_refused);
 }

@@ -81,6 +81,12 @@ pub const CAST_PACKED: Refusal = refusal(
     &[InvalidInput],
     "without rewriting",
 );
+/// From Lance 15 on, a cast that would round, cut or overflow a value (`schema_evolution/cast.rs`).
+pub const CAST_LOSSY: Refusal = refusal(
+    "a value would not come back from the new type",
+    &[InvalidInput],
+    "cannot be represented",
+);
 /// Arrow's checked casts, for the rest.
 pub const CAST_RANGE: Refusal = refusal("an integer would overflow", &[Arrow], "can't cast value");
 pub const CAST_DIGITS: Refusal = refusal("a decimal would overflow", &[Arrow], "decimal");

@@ -82,9 +82,14 @@ fn cast_cells(
     let is_promised = cast::is_promised(from, to)?;
     let (mut certain, mut entries) = (Vec::new(), BTreeSet::new());
     let keys = key_count(to);
+    let (has_way_back, mut is_lossy) = (cast::is_promised(to, from).is_ok(), false);
     for cell in cells {
         match cast::value(cell, from, to) {
-            Ok(value) => *cell = value,
+            Ok(value) => {
+                is_lossy |=
+                    has_way_back && !cast::value(&value, to, from).is_ok_and(|it| it == *cell);
+                *cell = value;
+            }
             Err(Fault::Refused(refusal)) if certain.contains(&refusal) => {}
             Err(Fault::Refused(refusal)) => certain.push(refusal),
             Err(Fault::Misfit(misfit)) => return Err(misfit),
@@ -100,6 +105,7 @@ fn cast_cells(
         (!is_promised).then_some(refusal::CAST_TYPES),
         has_hidden.then(|| cast::overflow(to)),
         lacks_keys.then_some(refusal::CAST_KEYS),
+        (is_lossy || has_hidden).then_some(refusal::CAST_LOSSY),
     ];
     Ok((allowed.into_iter().flatten().collect(), certain))
 }
