@@ -136,8 +136,8 @@ fn workers_draw_every_knob_and_also_none() {
 )]
 #[case(
     "()",
-    "Int32",
-    r#"rows: [[1]]), AddData(name: "a", type: Int32, required: true, from: Stream, on: "a", rows: []"#,
+    r#"Int32), (name: "b", type: Int32"#,
+    r#"rows: [[1, 1]]), AddData(name: "b", type: Int32, required: true, from: Stream, on: "a", rows: [[2, 2]]"#,
     "no value of the required"
 )]
 fn a_bad_declaration_is_refused_with_its_cause(
