@@ -14,7 +14,7 @@ use lance_fuzz_model::Case;
 use lance_fuzz_model::bug::Bug;
 use lance_fuzz_model::expect::refusal::Refusal;
 use lance_fuzz_model::expect::{Expectation, Misfit, Model};
-use lance_fuzz_model::op::index::IndexKind;
+use lance_fuzz_model::op::index::{Coverage, IndexKind};
 use lance_fuzz_model::op::{Op, OpKind};
 use lance_fuzz_model::source::Source;
 use lance_fuzz_model::symptom::Symptom;
@@ -164,6 +164,16 @@ impl Step {
         };
         let schema = crate::answer::scan(self, op)?.0.schema;
         Ok(schema.iter().map(|it| it.ty.returned()).collect())
+    }
+
+    /// The index statistic that must be zero, if this step asserts the indices.
+    pub(crate) fn zero_statistic(&self, expected: Coverage) -> Option<&'static str> {
+        self.checks
+            .contains(&TableCheck::Indices)
+            .then_some(match expected {
+                Coverage::Everything => "num_unindexed_fragments",
+                Coverage::Nothing => "num_indexed_fragments",
+            })
     }
 
     pub(crate) fn index_names(&self) -> Vec<Name> {

@@ -7,6 +7,17 @@ mod read;
 mod text;
 mod vector;
 
+use lance_fuzz_model::types::{Field, Type};
+
 pub use self::read::*;
 pub use self::text::*;
 pub use self::vector::*;
+
+/// Rows compare by value, so expected ones need no dictionary and no required column.
+pub fn plain_fields(fields: &[Field]) -> Vec<Field> {
+    let plain = |field: &Field| match field.ty.plain() {
+        Type::Json => Field::new(&field.name, Type::Utf8),
+        ty => Field::new(&field.name, ty.returned()),
+    };
+    fields.iter().map(plain).collect()
+}

@@ -13,7 +13,7 @@ use lance_fuzz_model::types::{Class, Name};
 
 use super::{full_text, keyword, text, texts, vector};
 use crate::layout::{call, group, indent};
-use crate::plan::{Step, TableCheck};
+use crate::plan::Step;
 
 /// What this file's code may need to import, beyond the common names.
 pub const IMPORTS: &[(&str, &str)] = &[];
@@ -99,12 +99,8 @@ fn in_segments(
 
 /// Asserted where the indices are.
 fn coverage(step: &Step, name: &Name, expected: Coverage) -> String {
-    if !step.checks.contains(&TableCheck::Indices) {
+    let Some(none) = step.zero_statistic(expected) else {
         return String::new();
-    }
-    let none = match expected {
-        Coverage::Everything => "num_unindexed_fragments",
-        Coverage::Nothing => "num_indexed_fragments",
     };
     format!(
         "\nassert ds.stats.index_stats({})[\"{none}\"] == 0",

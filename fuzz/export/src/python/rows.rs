@@ -4,10 +4,11 @@
 //! Assertions on the rows of a result.
 
 use lance_fuzz_model::expect::Misfit;
-use lance_fuzz_model::types::{Field, Type};
+use lance_fuzz_model::types::Field;
 use lance_fuzz_model::value::Row;
 
 use super::arrow;
+use crate::answer::plain_fields;
 
 /// Asserts that `actual` holds these rows, in any order.
 pub fn same_rows(fields: &[Field], rows: &[Row]) -> Result<String, Misfit> {
@@ -27,16 +28,6 @@ pub fn among_rows(fields: &[Field], rows: &[Row]) -> Result<String, Misfit> {
     ))
 }
 
-/// Rows compare by value, so an expected table needs no dictionary and no required column.
 pub fn literal(fields: &[Field], rows: &[Row]) -> Result<String, Misfit> {
-    let plain = |it: &Field| {
-        Field::new(
-            &it.name,
-            match it.ty.plain() {
-                Type::Json => Type::Utf8,
-                ty => ty.returned(),
-            },
-        )
-    };
-    arrow::table(&fields.iter().map(plain).collect::<Vec<_>>(), rows)
+    arrow::table(&plain_fields(fields), rows)
 }

@@ -13,7 +13,7 @@ use lance_fuzz_model::types::Name;
 
 use super::{full_text, text, vector};
 use crate::layout::{call, group, indent};
-use crate::plan::{Step, TableCheck};
+use crate::plan::Step;
 
 /// What this file's code may need to import, beyond the common names.
 pub const IMPORTS: &[(&str, &str)] = &[
@@ -113,12 +113,8 @@ fn in_segments(op: &CreateIndex, how: Segments, builder: &str) -> String {
 
 /// Asserted where the indices are.
 fn coverage(step: &Step, name: &Name, expected: Coverage) -> String {
-    if !step.checks.contains(&TableCheck::Indices) {
+    let Some(none) = step.zero_statistic(expected) else {
         return String::new();
-    }
-    let none = match expected {
-        Coverage::Everything => "num_unindexed_fragments",
-        Coverage::Nothing => "num_indexed_fragments",
     };
     format!(
         "\nlet statistics = dataset.index_statistics({}).await?;\n\

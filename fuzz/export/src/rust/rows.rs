@@ -3,12 +3,12 @@
 
 //! Assertions on the rows of a result.
 
-use itertools::Itertools;
 use lance_fuzz_model::expect::Misfit;
-use lance_fuzz_model::types::{Field, Type};
+use lance_fuzz_model::types::Field;
 use lance_fuzz_model::value::Row;
 
 use super::arrow;
+use crate::answer::plain_fields;
 
 /// Asserts that `actual` holds these rows, in any order.
 pub fn same_rows(fields: &[Field], rows: &[Row]) -> Result<String, Misfit> {
@@ -30,16 +30,6 @@ pub fn among_rows(fields: &[Field], rows: &[Row]) -> Result<String, Misfit> {
     ))
 }
 
-/// Rows compare by value, so an expected batch needs no dictionary and no required column.
 pub fn literal(fields: &[Field], rows: &[Row]) -> Result<String, Misfit> {
-    let plain = |it: &Field| {
-        Field::new(
-            &it.name,
-            match it.ty.plain() {
-                Type::Json => Type::Utf8,
-                ty => ty.returned(),
-            },
-        )
-    };
-    arrow::batch(&fields.iter().map(plain).collect_vec(), rows)
+    arrow::batch(&plain_fields(fields), rows)
 }
