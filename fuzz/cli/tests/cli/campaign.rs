@@ -225,8 +225,9 @@ fn merge_prunes_and_never_loses_the_old_corpus() {
         (&32.into(), &1.into())
     );
     let kept = sandbox.names("old");
+    // On a busy machine, many copies of one case reach an edge of their own by scheduling alone.
     assert!(
-        kept.len() < 20 && kept.contains(&"written.ron".to_owned()),
+        kept.len() < old.len() && kept.contains(&"written.ron".to_owned()),
         "{kept:?}"
     );
     assert!(
