@@ -51,6 +51,9 @@ chmod +x "$folder/dataset_ops""#;
 const PLANTED: &str = "panic@write.overwrite";
 const OVERWRITE: &str = r#"Overwrite(schema: [(name: "id", type: Int32)])"#;
 
+/// The corpus that the first night leaves in the cache.
+const SAVED: &str = "cache/fuzz-corpus-1-1";
+
 /// It would leave a file behind if it ever became code.
 const LANCE_REF: &str = "v1 $(touch injected)";
 
@@ -165,11 +168,15 @@ fn the_second_night_builds_on_the_first_and_files_no_duplicate() {
         "{}",
         canary.log
     );
-    let saved = sandbox.names("cache/fuzz-corpus-1-1").len();
-    assert!(saved > 0, "a red night must save its corpus");
+    let saved = sandbox.names(SAVED);
+    assert!(!saved.is_empty(), "a red night must save its corpus");
+    // A night this short replays three entries, picked at random. The planted case must be one.
+    for name in &saved[1..] {
+        fs::remove_file(sandbox.path(SAVED).join(name)).unwrap();
+    }
 
     let second = play_night(&mut runner(&sandbox, &workflow, 2));
-    assert_eq!(second["corpus_size"], saved + 1);
+    assert_eq!(second["corpus_size"], 2);
     assert_eq!(planted(), 1, "{:?}", titles(&sandbox));
     assert_eq!(sandbox.names("cache").len(), 2);
 }
