@@ -150,10 +150,14 @@ fn counts<'a>(trial: &'a mut Trial, op: &Op) -> &'a mut OpCounts {
 }
 
 fn step(trial: &mut Trial, op: &Op) -> Result<(), Mismatch> {
-    let Ok(expectation) = trial.model.expect(op) else {
+    let settled = trial.model.settled(op);
+    let Ok(expectation) = settled.expect(op) else {
         counts(trial, op).skipped += 1;
         return Ok(());
     };
+    ops::history::settle(trial, &settled)?;
+    trial.model = settled;
+    let start = trial.version();
     trial.stats.ops_checked += 1;
     trial.sabotage = Sabotage::of(op.kind());
     let sabotage = trial.sabotage;
@@ -178,7 +182,7 @@ fn step(trial: &mut Trial, op: &Op) -> Result<(), Mismatch> {
             if op.kind().is_query() {
                 return Ok(());
             }
-            trial.model.apply(effect.clone());
+            trial.apply(effect.clone(), start);
             verify::table(trial, Check::Rows, effect.computed.as_ref())?;
             outcome::counts(&effect, &reported)
         }

@@ -44,6 +44,20 @@ pub enum Sabotage {
     Accept,
     /// `validate()` fails.
     Invalid,
+    /// A file that a kept version needs is removed.
+    LoseFile,
+
+    /// A row's id or version is off by one.
+    WrongLineage,
+
+    /// A read puts a file.
+    StrayWrite,
+    /// A cache reports more than its budget.
+    OverfullCache,
+
+    /// An acknowledged write to the MemWAL is never made.
+    DropPut,
+
     /// On a thread of its own, which the op outlives.
     Panic,
     Hang,

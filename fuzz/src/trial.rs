@@ -3,7 +3,9 @@
 
 //! One case's dataset, runtime and model, and the one place where Lance is called.
 
+use std::collections::BTreeMap;
 use std::error::Error;
+use std::ops::RangeInclusive;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::time::{Duration, Instant};
@@ -12,8 +14,9 @@ use lance::Dataset;
 use lance_fuzz_model::Settings;
 use lance_fuzz_model::check::outcome;
 use lance_fuzz_model::expect::refusal::ErrorKind;
-use lance_fuzz_model::expect::{Misfit, Model};
+use lance_fuzz_model::expect::{Effect, Misfit, Model};
 use lance_fuzz_model::finding::{Check, Mismatch};
+use lance_fuzz_model::mark::Tick;
 use lance_fuzz_model::protocol::Stats;
 use tokio::runtime::Runtime;
 
@@ -33,6 +36,10 @@ pub struct Trial {
     /// What is done to the current step's results, if anything was asked for.
     pub sabotage: Sabotage,
     pub dataset: Option<Dataset>,
+    /// The versions that the op of each tick made. If none, the range is empty and ends at the latest.
+    pub versions: BTreeMap<Tick, RangeInclusive<u64>>,
+
+    pub wal: crate::ops::mem_wal::Writers,
     // The runtime stops before the store's folder goes.
     runtime: Runtime,
     pub store: std::sync::Arc<Store>,
@@ -121,6 +128,17 @@ fn kind_of(error: &lance::Error) -> ErrorKind {
         IndexNotFound { .. } => ErrorKind::IndexNotFound,
         RefConflict { .. } => ErrorKind::RefConflict,
         RefNotFound { .. } => ErrorKind::RefNotFound,
+        InvalidRef { .. } => ErrorKind::InvalidRef,
+        VersionNotFound { .. } => ErrorKind::VersionNotFound,
+        DatasetNotFound { .. } => ErrorKind::DatasetNotFound,
+        DatasetAlreadyExists { .. } => ErrorKind::DatasetAlreadyExists,
+        NotFound { .. } => ErrorKind::NotFound,
+        Cleanup { .. } => ErrorKind::Cleanup,
+        RetryableCommitConflict { .. } => ErrorKind::RetryableCommitConflict,
+        IncompatibleTransaction { .. } => ErrorKind::IncompatibleTransaction,
+        TooMuchWriteContention { .. } => ErrorKind::TooMuchWriteContention,
+        FieldNotFound { .. } => ErrorKind::FieldNotFound,
+        Fenced { .. } => ErrorKind::Fenced,
         _ => ErrorKind::Other,
     }
 }
@@ -137,6 +155,8 @@ impl Trial {
             stats: Stats::default(),
             sabotage: Sabotage::default(),
             dataset: None,
+            versions: BTreeMap::new(),
+            wal: Default::default(),
             runtime,
             store: Store::new(settings.storage)?.into(),
         })
@@ -147,6 +167,21 @@ impl Trial {
         self.dataset
             .clone()
             .ok_or_else(|| Mismatch::harness("no dataset is open"))
+    }
+
+    /// The number of the current handle's version, or 0 before there is a table.
+    pub fn version(&self) -> u64 {
+        self.dataset.as_ref().map_or(0, |it| it.manifest().version)
+    }
+
+    /// Applies the effect of an op that started when the latest version was `start`.
+    pub fn apply(&mut self, effect: Effect, start: u64) {
+        let commits = effect.table.is_some();
+        self.model.apply(effect);
+        if commits {
+            let made = start + 1..=self.version();
+            self.versions.insert(self.model.clock, made);
+        }
     }
 
     /// A scan of the current version that returns blobs as their bytes.

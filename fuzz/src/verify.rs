@@ -59,7 +59,7 @@ pub fn table(trial: &mut Trial, check: Check, computed: Option<&Name>) -> Result
     let scanner = trial.scanner()?;
     let scanned = collect(trial, check, &scanner).map_err(|it| it.in_check(check))?;
     rows::same_multiset(check, &expected.schema, &expected.rows, &scanned)?;
-    expected.rows = scanned.rows;
+    expected.reorder(scanned.rows);
     trial.model.table = Arc::new(expected);
     Ok(())
 }

@@ -100,3 +100,17 @@ pub fn words(code: &str) -> Vec<String> {
     let words = bare.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
     words.unique().map(str::to_owned).collect()
 }
+
+/// The definitions whose names occur in the code, or in another of them that is needed.
+pub fn called<'a>(definitions: &[(&str, &'a str)], code: &str) -> Vec<&'a str> {
+    let (mut words, mut is_called) = (words(code), vec![false; definitions.len()]);
+    while let Some(at) = (0..definitions.len())
+        .find(|at| !is_called[*at] && words.iter().any(|word| word == definitions[*at].0))
+    {
+        is_called[at] = true;
+        words.extend(self::words(definitions[at].1));
+    }
+    let all = definitions.iter().zip(is_called);
+    all.filter_map(|((_, code), is_called)| is_called.then_some(*code))
+        .collect()
+}

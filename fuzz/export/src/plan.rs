@@ -14,8 +14,9 @@ use lance_fuzz_model::Case;
 use lance_fuzz_model::bug::Bug;
 use lance_fuzz_model::expect::refusal::Refusal;
 use lance_fuzz_model::expect::{Expectation, Misfit, Model};
+use lance_fuzz_model::mark::Tick;
 use lance_fuzz_model::op::index::{Coverage, IndexKind};
-use lance_fuzz_model::op::{Op, OpKind};
+use lance_fuzz_model::op::{Family, Op, OpKind};
 use lance_fuzz_model::source::Source;
 use lance_fuzz_model::symptom::Symptom;
 use lance_fuzz_model::table::Table;
@@ -38,6 +39,8 @@ pub struct Step {
     /// Counted from 1, as `show` does.
     pub number: usize,
     pub op: Op,
+    /// The state in which the op runs.
+    pub model: Model,
     pub before: Arc<Table>,
     pub after: Arc<Table>,
     pub outcome: Outcome,
@@ -79,8 +82,9 @@ impl Plan {
         let mut model = Model::new(&case.settings);
         let mut steps = Vec::new();
         for (at, op) in ops.iter().enumerate() {
-            let (before, later) = (model.table.clone(), &ops[at + 1..]);
-            let expectation = model.expect(op)?;
+            let settled = model.settled(op);
+            let (before, later) = (settled.table.clone(), &ops[at + 1..]);
+            let expectation = settled.expect(op)?;
             model.assume(op)?;
             let mut step = Step {
                 number: at + 1,
@@ -90,6 +94,7 @@ impl Plan {
                 checks: Vec::new(),
                 is_asked_twice: bug.is_none() && has_index(op, &before),
                 is_ordered: bug.is_some_and(|it| it.symptom == Symptom::WrongOrder),
+                model: settled,
                 before,
                 after: model.table.clone(),
             };
@@ -112,6 +117,29 @@ impl Plan {
             steps,
             attempts: bug.map_or(1, |bug| attempts(bug.rate)),
         })
+    }
+}
+
+/// The variable that holds the number of the last version that an op of this tick made.
+pub(crate) fn version(tick: Tick) -> String {
+    format!("version_{tick}")
+}
+
+impl Plan {
+    /// Sets each [`version`] that the code of the steps names, right after the step that made it.
+    pub(crate) fn noting_versions(
+        &self,
+        mut code: Vec<String>,
+        note: impl Fn(&str) -> String,
+    ) -> Vec<String> {
+        let words = crate::layout::words(&code.join("\n"));
+        for (step, code) in self.steps.iter().zip(&mut code) {
+            let name = version(step.after.tick);
+            if step.after.tick > step.model.clock && words.contains(&name) {
+                *code = format!("{code}\n{}", note(&name));
+            }
+        }
+        code
     }
 }
 
@@ -145,6 +173,16 @@ impl Step {
             Symptom::Accepted(_) => {}
             _ => self.checks = vec![TableCheck::Rows],
         }
+    }
+
+    /// Whether the step opens a dataset by its URI.
+    pub(crate) fn opens_anew(&self) -> bool {
+        self.op == Op::Reopen
+            || matches!(self.op.kind().family(), Family::MemWal)
+            || matches!(
+                self.op,
+                Op::Branch(_) | Op::Clone(_) | Op::Cleanup(_) | Op::Age(_)
+            )
     }
 
     /// The op's filter as SQL.

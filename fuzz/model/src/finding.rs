@@ -66,6 +66,26 @@ pub enum Check {
     /// A handle with empty caches reads the same table.
     Reopen,
     Validate,
+    /// Every version that must be kept, on every branch and clone, still reads as it did.
+    History,
+    /// A cleanup removes what its dry run names.
+    Cleanup,
+
+    /// Row ids, and the versions that created and last changed each row.
+    Lineage,
+    /// The rows that were inserted, updated or deleted between two versions.
+    Delta,
+
+    /// A stale write is refused, or has the effect of one that was rebased or run again.
+    Rival,
+    /// After a fault, the table is as it was before the op or as the op leaves it.
+    Recovery,
+    /// A read writes nothing, and caches keep to their budgets.
+    Resources,
+
+    /// Reads through the MemWAL see the last acknowledged write of each key.
+    MemWal,
+
     /// No thread panics.
     NoPanic,
     /// An op ends in time.

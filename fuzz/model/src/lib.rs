@@ -19,8 +19,10 @@ pub mod expr;
 pub mod finding;
 pub mod full_text;
 pub mod generate;
+pub mod history;
 pub mod knobs;
 pub mod limits;
+pub mod mark;
 pub mod mutate;
 pub mod op;
 pub mod predicate;
@@ -36,6 +38,7 @@ pub mod text;
 pub mod trigger;
 pub mod types;
 pub mod value;
+pub mod wal;
 
 pub use case::{Case, Settings};
 

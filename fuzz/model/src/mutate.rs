@@ -62,7 +62,14 @@ fn change(settings: &mut Settings, ops: &mut Vec<Op>, generator: &mut Generator<
     let after_create = generator.rng.random_range(1..=length);
     match generator.rng.random_range(0..16) {
         0 => drop(ops.splice(after_create..after_create, generator.round())),
-        1..=4 => {
+        1 => {
+            let run = match generator.swarm.theme {
+                Some(theme) => generator.themed_round(theme),
+                None => vec![generator.op()],
+            };
+            ops.splice(after_create..after_create, run);
+        }
+        2..=4 => {
             let run: Vec<_> = (0..generator.rng.random_range(1..=4))
                 .map(|_| generator.op())
                 .collect();

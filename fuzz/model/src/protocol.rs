@@ -86,12 +86,41 @@ pub struct Build {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct OpCounts {
     pub executed: u64,
     /// Refused by Lance, as the model allows.
     pub refused: u64,
     /// Not run, since an earlier refusal left the table without what the op needs.
     pub skipped: u64,
+    /// Staged, and then refused since a rival had landed.
+    pub conflicts: u64,
+    /// Staged, and then committed though a rival had landed.
+    pub rebases: u64,
+    /// Injected faults that fired.
+    pub faults: u64,
+    /// To the store in memory, by the op itself and not by the checks that follow it.
+    pub requests: Requests,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Requests {
+    /// How many ops made these.
+    pub ops: u64,
+    pub puts: u64,
+    pub gets: u64,
+    pub lists: u64,
+    pub deletes: u64,
+}
+
+impl Requests {
+    pub fn add(&mut self, other: &Self) {
+        self.ops += other.ops;
+        self.puts += other.puts;
+        self.gets += other.gets;
+        self.lists += other.lists;
+        self.deletes += other.deletes;
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -135,6 +164,10 @@ impl Stats {
             sum.executed += counts.executed;
             sum.refused += counts.refused;
             sum.skipped += counts.skipped;
+            sum.conflicts += counts.conflicts;
+            sum.rebases += counts.rebases;
+            sum.faults += counts.faults;
+            sum.requests.add(&counts.requests);
         }
         for (sums, more) in [
             (&mut self.known_hits, &other.known_hits),

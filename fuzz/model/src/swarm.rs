@@ -6,9 +6,9 @@
 //! A case that uses few features uses each of them often, and so reaches the long chains (index,
 //! write, optimize, compact) that an even mix of everything rarely does.
 
-use rand::seq::IndexedRandom;
+use rand::seq::{IndexedRandom, IteratorRandom};
 use rand::{Rng as _, SeedableRng};
-use strum::IntoEnumIterator;
+use strum::{EnumIter, IntoEnumIterator};
 
 use crate::case::fingerprint;
 use crate::op::index::IndexKind;
@@ -30,6 +30,24 @@ const FOCUSED_CHAIN_RATE: f64 = 0.7;
 /// About as much as all other classes together, so that most tables have such a column.
 const CHAIN_CLASS_WEIGHT: u32 = 40;
 
+/// The share of cases with a [theme](Swarm::theme), and the same where `--focus` names one.
+const THEME_RATE: f64 = 0.55;
+const FOCUSED_THEME_RATE: f64 = 0.9;
+/// The chance that a case goes on with a round of its theme, and with a round of any.
+const OWN_ROUND_RATE: f64 = 0.4;
+const STRAY_ROUND_RATE: f64 = 0.06;
+
+/// An area whose ops come in rounds, since one alone shows little.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumIter)]
+pub enum Theme {
+    History,
+    Lineage,
+    Columns,
+    Rivals,
+    Faults,
+    MemWal,
+}
+
 #[derive(Debug, Clone)]
 pub struct Swarm {
     ops: Vec<(OpKind, u32)>,
@@ -37,6 +55,8 @@ pub struct Swarm {
     pub index_kinds: Vec<IndexKind>,
     /// The case builds such an index early, then writes, maintains and queries in turn.
     pub chain: Option<IndexKind>,
+    /// Much of the case is rounds of this.
+    pub theme: Option<Theme>,
     /// The chance that a cell is NULL.
     pub null_rate: f64,
     /// The chance that a cell comes from the driver's value source.
@@ -65,6 +85,26 @@ fn op_weight(kind: OpKind) -> u32 {
         Update | Compact => 8,
         Append | MergeInsert | CreateIndex => 10,
         Scan => 14,
+
+        DropTag | DropBranch | Age | AutoCleanup => 1,
+        Branch | Clone => 2,
+        Visit | Switch | Cleanup => 3,
+
+        TakeRows | Delta | Address => 2,
+        Lineage => 3,
+
+        Upgrade => 1,
+        SetMetadata => 2,
+
+        FragmentAppend | FragmentDelete | FragmentAddColumn => 1,
+        UpdateColumns => 2,
+        WriteColumns | Overlay => 3,
+
+        Stage | Commit | Fault => 0,
+        Crowd => 2,
+
+        WalInit | WalOpen | WalPut | WalDelete | WalFlush | WalClose | WalFold | WalMaintain
+        | WalEvolve | WalScan | WalLookup | WalNearest | WalMatch => 0,
     }
 }
 
@@ -109,6 +149,23 @@ fn draw_chain(rng: &mut Rng, focus: Option<Family>) -> Option<IndexKind> {
     weighted(rng, &kinds).filter(|_| rng.random_bool(rate))
 }
 
+fn draw_theme(rng: &mut Rng, focus: Option<Family>) -> Option<Theme> {
+    use Theme::*;
+    let (themes, rate): (&[_], _) = match focus {
+        Some(Family::History) => (&[History], FOCUSED_THEME_RATE),
+        Some(Family::Commit) => (&[Rivals, Rivals, Faults], FOCUSED_THEME_RATE),
+        Some(Family::MemWal) => (&[MemWal], FOCUSED_THEME_RATE),
+        Some(Family::Write) => (&[Columns, Columns, Rivals, Lineage], THEME_RATE),
+        Some(Family::Read) => (&[Lineage], THEME_RATE),
+        Some(_) => (&[History, Columns, Rivals, Faults], THEME_RATE / 2.0),
+        None => (
+            &[History, Lineage, Columns, Rivals, Rivals, Faults, MemWal],
+            THEME_RATE,
+        ),
+    };
+    Some(one_of(rng, themes)).filter(|_| rng.random_bool(rate))
+}
+
 impl Swarm {
     pub fn draw(rng: &mut Rng, focus: Option<Family>) -> Self {
         let weigh = |kind: OpKind| match kind {
@@ -128,6 +185,7 @@ impl Swarm {
             classes,
             index_kinds: index_kinds.collect(),
             chain,
+            theme: draw_theme(rng, focus),
             null_rate: one_of(rng, &[0.0, 0.1, 0.1, 0.25, 0.25, 0.7]),
             foreign_rate: one_of(rng, &[0.0, 0.0, 0.1, 0.5]),
             bad_request_rate: one_of(rng, &[0.0, 0.03, 0.1]),
@@ -139,6 +197,13 @@ impl Swarm {
     /// Whether the named feature is on for this case, as it is for this share of all cases.
     pub fn has(&self, feature: &str, share: f64) -> bool {
         rng(self.seed ^ fingerprint(feature.as_bytes())).random_bool(share)
+    }
+
+    /// The theme of the next ops, if they are a round. A MemWAL needs a case of its own.
+    pub fn next_theme(&self, rng: &mut Rng) -> Option<Theme> {
+        let own = self.theme.filter(|_| rng.random_bool(OWN_ROUND_RATE));
+        let stray = Theme::iter().filter(|it| *it != Theme::MemWal).choose(rng);
+        own.or_else(|| stray.filter(|_| rng.random_bool(STRAY_ROUND_RATE)))
     }
 
     pub fn op_kind(&self, rng: &mut Rng) -> OpKind {

@@ -3,19 +3,24 @@
 
 //! The model's picture of one version of a dataset.
 
+use std::sync::Arc;
+
 use crate::case::FileVersion;
 use crate::expect::Misfit;
+use crate::mark::{Mark, Tick};
 use crate::op::index::CreateIndex;
 use crate::types::{Class, Field, Metadata, Name, PRIMARY_KEY, Type, check_distinct};
 use crate::value::{Row, Value};
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default)]
 pub struct Table {
     /// Empty until the table is created.
     pub schema: Vec<Field>,
     pub meta: Metadata,
     /// A multiset: Lance promises no order across writes.
     pub rows: Vec<Row>,
+    /// One for each row.
+    pub marks: Vec<Mark>,
     pub indices: Vec<Index>,
     /// What a write uses unless it names another.
     pub version: FileVersion,
@@ -24,6 +29,17 @@ pub struct Table {
     /// A compaction may have left the indices to catch up later.
     pub has_deferred_remap: bool,
     pub drifts: crate::full_text::history::Drifts,
+    pub has_stable_row_ids: bool,
+    /// No field id is ever used again.
+    pub has_fixed_field_ids: bool,
+    /// The manifest's config.
+    pub config: Metadata,
+
+    pub has_mem_wal: bool,
+    /// When this version was committed.
+    pub tick: Tick,
+    /// The version that was the latest until then.
+    pub earlier: Option<Arc<Self>>,
 }
 
 /// An index is known by the request that built it.
@@ -95,6 +111,40 @@ pub fn paths(schema: &[Field]) -> Vec<Field> {
 impl Table {
     pub fn exists(&self) -> bool {
         !self.schema.is_empty()
+    }
+
+    /// What an overwrite keeps.
+    pub fn emptied(&self) -> Self {
+        Self {
+            version: self.version,
+            has_stable_row_ids: self.has_stable_row_ids,
+            has_fixed_field_ids: self.has_fixed_field_ids,
+            config: self.config.clone(),
+            ..Self::default()
+        }
+    }
+
+    pub fn insert(&mut self, rows: impl IntoIterator<Item = Row>) {
+        self.rows.extend(rows);
+        self.marks.resize(self.rows.len(), Mark::NEW);
+    }
+
+    pub fn retain(&mut self, mut stays: impl FnMut(&mut Row, &mut Mark) -> bool) {
+        let rows = std::mem::take(&mut self.rows).into_iter();
+        let mut marked: Vec<_> = rows.zip(std::mem::take(&mut self.marks)).collect();
+        marked.retain_mut(|(row, mark)| stays(row, mark));
+        (self.rows, self.marks) = marked.into_iter().unzip();
+    }
+
+    /// Takes the same rows in another order.
+    pub fn reorder(&mut self, rows: Vec<Row>) {
+        self.marks = crate::mark::follow(&self.rows, &self.marks, &rows);
+        self.rows = rows;
+    }
+
+    /// This version, then those before it.
+    pub fn ancestry(self: &Arc<Self>) -> impl Iterator<Item = &Arc<Self>> {
+        std::iter::successors(Some(self), |it| it.earlier.as_ref())
     }
 
     /// A column or a nested field. The latter has only the last part of its name.

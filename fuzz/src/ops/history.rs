@@ -6,7 +6,7 @@
 use lance::dataset::WriteParams;
 use lance_fuzz_model::op::history::{Migrate, Restore, Tag};
 
-use super::{change, read, write};
+use super::{Reported, change, read, write};
 use crate::trial::{Failure, Trial};
 
 pub fn tag(trial: &mut Trial, op: &Tag) -> Result<(), Failure> {
@@ -35,4 +35,50 @@ pub fn migrate(trial: &mut Trial, op: &Migrate) -> Result<(), Failure> {
         ..WriteParams::default()
     };
     write::replace(trial, batches, params)
+}
+
+// PLACEHOLDERS
+use lance_fuzz_model::op::history::*;
+pub fn drop_tag(_: &mut Trial, _: &DropTag) -> Result<(), Failure> {
+    unimplemented!("PLACEHOLDER")
+}
+
+pub fn visit(_: &mut Trial, _: &Visit) -> Result<(), Failure> {
+    unimplemented!("PLACEHOLDER")
+}
+
+pub fn branch(_: &mut Trial, _: &Branch) -> Result<(), Failure> {
+    unimplemented!("PLACEHOLDER")
+}
+
+pub fn drop_branch(_: &mut Trial, _: &DropBranch) -> Result<(), Failure> {
+    unimplemented!("PLACEHOLDER")
+}
+
+pub fn clone_table(_: &mut Trial, _: &CloneTable) -> Result<(), Failure> {
+    unimplemented!("PLACEHOLDER")
+}
+
+pub fn switch(_: &mut Trial, _: &Switch) -> Result<(), Failure> {
+    unimplemented!("PLACEHOLDER")
+}
+
+pub fn age(_: &mut Trial, _: &Age) -> Result<(), Failure> {
+    unimplemented!("PLACEHOLDER")
+}
+
+pub fn cleanup(_: &mut Trial, _: &Cleanup) -> Result<(), Failure> {
+    unimplemented!("PLACEHOLDER")
+}
+
+pub fn auto_cleanup(_: &mut Trial, _: &AutoCleanup) -> Result<(), Failure> {
+    unimplemented!("PLACEHOLDER")
+}
+
+/// Makes the handle follow the model, which is about to become `settled`.
+pub fn settle(
+    _trial: &mut Trial,
+    _settled: &lance_fuzz_model::expect::Model,
+) -> Result<(), lance_fuzz_model::finding::Mismatch> {
+    Ok(())
 }

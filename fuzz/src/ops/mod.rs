@@ -4,9 +4,14 @@
 //! Each op as calls to Lance's public API. Queries check their own answers.
 
 mod blob;
+pub mod commit;
 mod compact;
-mod history;
+pub mod fragment;
+pub mod history;
 mod index;
+pub mod lineage;
+pub mod mem_wal;
+pub mod metadata;
 mod plans;
 pub mod read;
 mod schema;
@@ -57,9 +62,55 @@ pub fn perform(trial: &mut Trial, op: &Op) -> Result<Reported, Failure> {
         Op::Prewarm(op) => index::prewarm(trial, op),
         Op::Search(op) => text::search(trial, op),
         Op::Compact(op) => compact::compact(trial, op),
+
         Op::Tag(op) => history::tag(trial, op),
         Op::Restore(op) => history::restore(trial, op),
         Op::Migrate(op) => history::migrate(trial, op),
+        Op::DropTag(op) => history::drop_tag(trial, op),
+        Op::Visit(op) => history::visit(trial, op),
+        Op::Branch(op) => history::branch(trial, op),
+        Op::DropBranch(op) => history::drop_branch(trial, op),
+        Op::Clone(op) => history::clone_table(trial, op),
+        Op::Switch(op) => history::switch(trial, op),
+        Op::Age(op) => history::age(trial, op),
+        Op::Cleanup(op) => history::cleanup(trial, op),
+        Op::AutoCleanup(op) => history::auto_cleanup(trial, op),
+
+        Op::Lineage(op) => lineage::lineage(trial, op),
+        Op::TakeRows(op) => lineage::take_rows(trial, op),
+        Op::Delta(op) => lineage::delta(trial, op),
+        Op::Address(op) => lineage::address(trial, op),
+
+        Op::SetMetadata(op) => metadata::set_metadata(trial, op),
+        Op::Upgrade(op) => metadata::upgrade(trial, op),
+
+        Op::WriteColumns(op) => commit::at_once(fragment::write_columns(trial, op)?, trial),
+        Op::UpdateColumns(op) => commit::at_once(fragment::update_columns(trial, op)?, trial),
+        Op::Overlay(op) => commit::at_once(fragment::overlay(trial, op)?, trial),
+        Op::FragmentAppend(op) => commit::at_once(fragment::fragment_append(trial, op)?, trial),
+        Op::FragmentDelete(op) => commit::at_once(fragment::fragment_delete(trial, op)?, trial),
+        Op::FragmentAddColumn(op) => {
+            commit::at_once(fragment::fragment_add_column(trial, op)?, trial)
+        }
+
+        Op::Stage(op) => commit::stage(trial, op),
+        Op::Commit(op) => commit::commit(trial, op),
+        Op::Fault(op) => commit::fault(trial, op),
+        Op::Crowd(op) => commit::crowd(trial, op),
+
+        Op::WalInit(op) => mem_wal::wal_init(trial, op),
+        Op::WalOpen(op) => mem_wal::wal_open(trial, op),
+        Op::WalPut(op) => mem_wal::wal_put(trial, op),
+        Op::WalDelete(op) => mem_wal::wal_delete(trial, op),
+        Op::WalFlush(op) => mem_wal::wal_flush(trial, op),
+        Op::WalClose(op) => mem_wal::wal_close(trial, op),
+        Op::WalFold(op) => mem_wal::wal_fold(trial, op),
+        Op::WalMaintain(op) => mem_wal::wal_maintain(trial, op),
+        Op::WalEvolve(op) => mem_wal::wal_evolve(trial, op),
+        Op::WalScan(op) => mem_wal::wal_scan(trial, op),
+        Op::WalLookup(op) => mem_wal::wal_lookup(trial, op),
+        Op::WalNearest(op) => mem_wal::wal_nearest(trial, op),
+        Op::WalMatch(op) => mem_wal::wal_match(trial, op),
     }
     .map(|()| Reported::new())
 }

@@ -6,9 +6,15 @@
 mod arrays;
 mod arrow;
 mod blob;
+mod commit;
 mod compact;
+mod fragment;
 mod full_text;
+mod history;
 mod index;
+mod lineage;
+mod mem_wal;
+mod metadata;
 mod read;
 mod rows;
 mod schema;
@@ -75,9 +81,23 @@ pub fn script(plan: &Plan) -> Result<String, Misfit> {
         })
     };
     let steps: Vec<_> = plan.steps.iter().map(named).try_collect()?;
+    let steps = plan.noting_versions(steps, |name| format!("{name} = ds.version"));
     let body = format!("def reproduce(uri):\n{}", indent(&steps.join("\n\n")));
-    let mut parts = vec![body, entry(plan)];
-    if layout::words(&parts[0]).iter().any(|word| word == "rows") {
+    let areas = [
+        history::HELPERS,
+        lineage::HELPERS,
+        metadata::HELPERS,
+        fragment::HELPERS,
+        commit::HELPERS,
+        mem_wal::HELPERS,
+    ]
+    .concat();
+    let helpers = layout::called(&areas, &body).into_iter().map(str::to_owned);
+    let mut parts: Vec<_> = helpers.chain([body, entry(plan)]).collect();
+    if layout::words(&parts.concat())
+        .iter()
+        .any(|word| word == "rows")
+    {
         let mut fields = plan.steps.iter().flat_map(|it| &it.after.schema);
         let has_times = fields.any(|it| it.ty.any(&|ty| ty.class() == Class::Temporal));
         parts.insert(0, if has_times { ROWS_WITH_TIMES } else { ROWS }.to_owned());
@@ -106,6 +126,12 @@ pub fn script(plan: &Plan) -> Result<String, Misfit> {
         used.map(|(_, line)| line).unique().join("\n")
     };
     let areas = [
+        history::IMPORTS,
+        lineage::IMPORTS,
+        metadata::IMPORTS,
+        fragment::IMPORTS,
+        commit::IMPORTS,
+        mem_wal::IMPORTS,
         full_text::IMPORTS,
         index::IMPORTS,
         read::IMPORTS,
@@ -173,9 +199,53 @@ fn step(plan: &Plan, step: &Step) -> Result<String, Misfit> {
         Op::Search(op) => full_text::search(step, op)?,
         Op::TakeBlobs(op) => blob::take_blobs(step, op)?,
         Op::Compact(op) => compact::compact(op)?,
-        Op::Tag(op) => format!("ds.tags.create({}, ds.version)", text(&op.name)),
-        Op::Restore(op) => format!("ds = ds.checkout_version({})\nds.restore()", text(&op.tag)),
         Op::Migrate(op) => write::migrate(op),
+
+        Op::Tag(op) => history::tag(step, op)?,
+        Op::Restore(op) => history::restore(step, op)?,
+        Op::DropTag(op) => history::drop_tag(step, op)?,
+        Op::Visit(op) => history::visit(step, op)?,
+        Op::Branch(op) => history::branch(step, op)?,
+        Op::DropBranch(op) => history::drop_branch(step, op)?,
+        Op::Clone(op) => history::clone_table(step, op)?,
+        Op::Switch(op) => history::switch(step, op)?,
+        Op::Age(op) => history::age(step, op)?,
+        Op::Cleanup(op) => history::cleanup(step, op)?,
+        Op::AutoCleanup(op) => history::auto_cleanup(step, op)?,
+
+        Op::Lineage(op) => lineage::lineage(step, op)?,
+        Op::TakeRows(op) => lineage::take_rows(step, op)?,
+        Op::Delta(op) => lineage::delta(step, op)?,
+        Op::Address(op) => lineage::address(step, op)?,
+
+        Op::SetMetadata(op) => metadata::set_metadata(step, op)?,
+        Op::Upgrade(op) => metadata::upgrade(step, op)?,
+
+        Op::WriteColumns(op) => commit::at_once(&fragment::write_columns(step, op)?),
+        Op::UpdateColumns(op) => commit::at_once(&fragment::update_columns(step, op)?),
+        Op::Overlay(op) => commit::at_once(&fragment::overlay(step, op)?),
+        Op::FragmentAppend(op) => commit::at_once(&fragment::fragment_append(step, op)?),
+        Op::FragmentDelete(op) => commit::at_once(&fragment::fragment_delete(step, op)?),
+        Op::FragmentAddColumn(op) => commit::at_once(&fragment::fragment_add_column(step, op)?),
+
+        Op::Stage(op) => commit::stage(step, op)?,
+        Op::Commit(op) => commit::commit(step, op)?,
+        Op::Fault(op) => commit::fault(step, op)?,
+        Op::Crowd(op) => commit::crowd(step, op)?,
+
+        Op::WalInit(op) => mem_wal::wal_init(step, op)?,
+        Op::WalOpen(op) => mem_wal::wal_open(step, op)?,
+        Op::WalPut(op) => mem_wal::wal_put(step, op)?,
+        Op::WalDelete(op) => mem_wal::wal_delete(step, op)?,
+        Op::WalFlush(op) => mem_wal::wal_flush(step, op)?,
+        Op::WalClose(op) => mem_wal::wal_close(step, op)?,
+        Op::WalFold(op) => mem_wal::wal_fold(step, op)?,
+        Op::WalMaintain(op) => mem_wal::wal_maintain(step, op)?,
+        Op::WalEvolve(op) => mem_wal::wal_evolve(step, op)?,
+        Op::WalScan(op) => mem_wal::wal_scan(step, op)?,
+        Op::WalLookup(op) => mem_wal::wal_lookup(step, op)?,
+        Op::WalNearest(op) => mem_wal::wal_nearest(step, op)?,
+        Op::WalMatch(op) => mem_wal::wal_match(step, op)?,
     };
     let mut parts = vec![guarded(&code, &step.outcome)];
     for check in &step.checks {

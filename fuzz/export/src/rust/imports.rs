@@ -7,7 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::{full_text, index, read, schema, vector};
+use super::{
+    commit, fragment, full_text, history, index, lineage, mem_wal, metadata, read, schema, vector,
+};
 use crate::layout::{self, group};
 
 /// Each module with its names. `a=B` is a trait `B` that the method `a` needs.
@@ -69,6 +71,12 @@ pub fn of(code: &str) -> String {
     let words = layout::words(&code.replace("Error::Schema", "Error"));
     let mut used = BTreeMap::<_, BTreeSet<&str>>::new();
     let areas = [
+        history::IMPORTS,
+        lineage::IMPORTS,
+        metadata::IMPORTS,
+        fragment::IMPORTS,
+        commit::IMPORTS,
+        mem_wal::IMPORTS,
         full_text::IMPORTS,
         index::IMPORTS,
         read::IMPORTS,

@@ -6,10 +6,16 @@
 mod arrays;
 mod arrow;
 mod blob;
+mod commit;
 mod compact;
+mod fragment;
 mod full_text;
+mod history;
 mod imports;
 mod index;
+mod lineage;
+mod mem_wal;
+mod metadata;
 mod read;
 mod rows;
 mod schema;
@@ -45,7 +51,8 @@ const SORTED: &str = "fn sorted(mut items: Vec<String>) -> Vec<String> {
 
 pub fn test(plan: &Plan) -> Result<String, Misfit> {
     let steps: Vec<_> = plan.steps.iter().map(|it| step(plan, it)).try_collect()?;
-    let steps = steps.join("\n\n");
+    let note = |name: &str| format!("let {name} = dataset.version().version;");
+    let steps = plan.noting_versions(steps, note).join("\n\n");
     let has_external = layout::words(&steps).iter().any(|it| it == "blob_folder");
     let folder = if has_external {
         "let blob_folder = TempStrDir::default();\n"
@@ -58,7 +65,17 @@ pub fn test(plan: &Plan) -> Result<String, Misfit> {
         body =
             format!("// The bug shows only in some runs.\nfor _ in 0..{attempts} {{\n{once}\n}}");
     }
-    let words = layout::words(&body);
+    let areas = [
+        history::HELPERS,
+        lineage::HELPERS,
+        metadata::HELPERS,
+        fragment::HELPERS,
+        commit::HELPERS,
+        mem_wal::HELPERS,
+    ]
+    .concat();
+    let of_areas = layout::called(&areas, &body);
+    let words = layout::words(&format!("{body}{}", of_areas.join("\n")));
     let helpers = [
         ("rows", ROWS),
         ("sorted", SORTED),
@@ -67,7 +84,8 @@ pub fn test(plan: &Plan) -> Result<String, Misfit> {
     ]
     .into_iter();
     let helpers = helpers.filter(|(name, _)| words.iter().any(|word| word == name));
-    let helpers = helpers.map(|(_, code)| format!("{code}\n\n")).join("");
+    let helpers = helpers.map(|(_, code)| code).chain(of_areas);
+    let helpers = helpers.map(|code| format!("{code}\n\n")).join("");
     let about = plan.title.iter().chain(&plan.upstream);
     Ok(format!(
         "{}\n\n{helpers}{}#[tokio::test]\nasync fn {}() -> lance::Result<()> {{\n{}\n    Ok(())\n}}\n",
@@ -105,7 +123,7 @@ pub fn name(plan: &Plan) -> String {
 
 /// Each `memory://` that Lance opens is new and empty, so a test that reopens needs a folder.
 fn uri(plan: &Plan) -> &'static str {
-    let is_reopened = plan.steps.iter().any(|step| step.op == Op::Reopen);
+    let is_reopened = plan.steps.iter().any(|step| step.opens_anew());
     match plan.settings.storage {
         Storage::Memory if !is_reopened => "let uri = \"memory://\";",
         Storage::FileUri => {
@@ -147,15 +165,53 @@ fn step(plan: &Plan, step: &Step) -> Result<String, Misfit> {
         Op::Search(op) => full_text::search(step, op)?,
         Op::TakeBlobs(op) => blob::take_blobs(step, op)?,
         Op::Compact(op) => compact::compact(op),
-        Op::Tag(op) => format!(
-            "dataset.tags().create({}, dataset.version().version).await?;",
-            text(&op.name)
-        ),
-        Op::Restore(op) => format!(
-            "dataset = dataset.checkout_version({}).await?;\ndataset.restore().await?;",
-            text(&op.tag)
-        ),
         Op::Migrate(op) => write::migrate(op),
+
+        Op::Tag(op) => history::tag(step, op)?,
+        Op::Restore(op) => history::restore(step, op)?,
+        Op::DropTag(op) => history::drop_tag(step, op)?,
+        Op::Visit(op) => history::visit(step, op)?,
+        Op::Branch(op) => history::branch(step, op)?,
+        Op::DropBranch(op) => history::drop_branch(step, op)?,
+        Op::Clone(op) => history::clone_table(step, op)?,
+        Op::Switch(op) => history::switch(step, op)?,
+        Op::Age(op) => history::age(step, op)?,
+        Op::Cleanup(op) => history::cleanup(step, op)?,
+        Op::AutoCleanup(op) => history::auto_cleanup(step, op)?,
+
+        Op::Lineage(op) => lineage::lineage(step, op)?,
+        Op::TakeRows(op) => lineage::take_rows(step, op)?,
+        Op::Delta(op) => lineage::delta(step, op)?,
+        Op::Address(op) => lineage::address(step, op)?,
+
+        Op::SetMetadata(op) => metadata::set_metadata(step, op)?,
+        Op::Upgrade(op) => metadata::upgrade(step, op)?,
+
+        Op::WriteColumns(op) => commit::at_once(&fragment::write_columns(step, op)?),
+        Op::UpdateColumns(op) => commit::at_once(&fragment::update_columns(step, op)?),
+        Op::Overlay(op) => commit::at_once(&fragment::overlay(step, op)?),
+        Op::FragmentAppend(op) => commit::at_once(&fragment::fragment_append(step, op)?),
+        Op::FragmentDelete(op) => commit::at_once(&fragment::fragment_delete(step, op)?),
+        Op::FragmentAddColumn(op) => commit::at_once(&fragment::fragment_add_column(step, op)?),
+
+        Op::Stage(op) => commit::stage(step, op)?,
+        Op::Commit(op) => commit::commit(step, op)?,
+        Op::Fault(op) => commit::fault(step, op)?,
+        Op::Crowd(op) => commit::crowd(step, op)?,
+
+        Op::WalInit(op) => mem_wal::wal_init(step, op)?,
+        Op::WalOpen(op) => mem_wal::wal_open(step, op)?,
+        Op::WalPut(op) => mem_wal::wal_put(step, op)?,
+        Op::WalDelete(op) => mem_wal::wal_delete(step, op)?,
+        Op::WalFlush(op) => mem_wal::wal_flush(step, op)?,
+        Op::WalClose(op) => mem_wal::wal_close(step, op)?,
+        Op::WalFold(op) => mem_wal::wal_fold(step, op)?,
+        Op::WalMaintain(op) => mem_wal::wal_maintain(step, op)?,
+        Op::WalEvolve(op) => mem_wal::wal_evolve(step, op)?,
+        Op::WalScan(op) => mem_wal::wal_scan(step, op)?,
+        Op::WalLookup(op) => mem_wal::wal_lookup(step, op)?,
+        Op::WalNearest(op) => mem_wal::wal_nearest(step, op)?,
+        Op::WalMatch(op) => mem_wal::wal_match(step, op)?,
     };
     let code = match step.op {
         Op::Create(_) => code,

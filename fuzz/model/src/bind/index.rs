@@ -98,7 +98,7 @@ impl Binder<'_> {
             }
         }
         // Mostly a BTree, since Lance optimizes no other target.
-        if (self.model.settings.stable_row_ids && !is_bad) || self.chance(0.25) {
+        if (self.model.table.has_stable_row_ids && !is_bad) || self.chance(0.25) {
             op.target = one_of(self.rng, &[IndexKind::Bitmap, IndexKind::ZoneMap]);
         }
         op.size = like.size.filter(|_| op.target.has_size());

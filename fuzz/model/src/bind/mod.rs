@@ -9,11 +9,16 @@
 
 mod blob;
 mod bulk;
+mod commit;
 mod compact;
 mod encodings;
 mod filter;
+mod fragment;
 mod history;
 mod index;
+mod lineage;
+mod mem_wal;
+mod metadata;
 mod names;
 pub mod pool;
 mod read;
@@ -101,7 +106,11 @@ impl Binder<'_> {
         let bound = match self.model.assume(&op) {
             Ok(()) => op,
             Err(_) => (0..ATTEMPTS).find_map(|_| {
-                let repaired = self.repair(op.clone())?;
+                let settled = self.model.settled(&op);
+                let unsettled = std::mem::replace(&mut self.model, settled);
+                let repaired = self.repair(op.clone());
+                self.model = unsettled;
+                let repaired = repaired?;
                 self.model.assume(&repaired).is_ok().then_some(repaired)
             })?,
         };
@@ -139,11 +148,55 @@ impl Binder<'_> {
             Op::Paging(op) => self.paging(op),
             Op::Prewarm(op) => self.prewarm(op),
             Op::Search(op) => self.search(op),
-            Op::Tag(_) => self.tag(),
-            Op::Restore(_) => self.restore(),
             Op::TakeBlobs(op) => self.take_blobs(op),
             Op::Compact(op) => Op::Compact(self.compact(op)),
             Op::Reopen | Op::Migrate(_) => return None,
+
+            Op::Tag(op) => self.tag(op)?,
+            Op::Restore(op) => self.restore(op)?,
+            Op::DropTag(op) => self.drop_tag(op)?,
+            Op::Visit(op) => self.visit(op)?,
+            Op::Branch(op) => self.branch(op)?,
+            Op::DropBranch(op) => self.drop_branch(op)?,
+            Op::Clone(op) => self.clone_table(op)?,
+            Op::Switch(op) => self.switch(op)?,
+            Op::Age(op) => self.age(op)?,
+            Op::Cleanup(op) => self.cleanup(op)?,
+            Op::AutoCleanup(op) => self.auto_cleanup(op)?,
+
+            Op::Lineage(op) => self.lineage(op)?,
+            Op::TakeRows(op) => self.take_rows(op)?,
+            Op::Delta(op) => self.delta(op)?,
+            Op::Address(op) => self.address(op)?,
+
+            Op::SetMetadata(op) => self.set_metadata(op)?,
+            Op::Upgrade(op) => self.upgrade(op)?,
+
+            Op::WriteColumns(op) => self.write_columns(op)?,
+            Op::UpdateColumns(op) => self.update_columns(op)?,
+            Op::Overlay(op) => self.overlay(op)?,
+            Op::FragmentAppend(op) => self.fragment_append(op)?,
+            Op::FragmentDelete(op) => self.fragment_delete(op)?,
+            Op::FragmentAddColumn(op) => self.fragment_add_column(op)?,
+
+            Op::Stage(op) => self.stage(op)?,
+            Op::Commit(op) => self.commit(op)?,
+            Op::Fault(op) => self.fault(op)?,
+            Op::Crowd(op) => self.crowd(op)?,
+
+            Op::WalInit(op) => self.wal_init(op)?,
+            Op::WalOpen(op) => self.wal_open(op)?,
+            Op::WalPut(op) => self.wal_put(op)?,
+            Op::WalDelete(op) => self.wal_delete(op)?,
+            Op::WalFlush(op) => self.wal_flush(op)?,
+            Op::WalClose(op) => self.wal_close(op)?,
+            Op::WalFold(op) => self.wal_fold(op)?,
+            Op::WalMaintain(op) => self.wal_maintain(op)?,
+            Op::WalEvolve(op) => self.wal_evolve(op)?,
+            Op::WalScan(op) => self.wal_scan(op)?,
+            Op::WalLookup(op) => self.wal_lookup(op)?,
+            Op::WalNearest(op) => self.wal_nearest(op)?,
+            Op::WalMatch(op) => self.wal_match(op)?,
         })
     }
 
@@ -153,10 +206,7 @@ impl Binder<'_> {
 
     /// The file version that a write uses unless it names another.
     fn version(&self) -> FileVersion {
-        match self.model.table.exists() {
-            true => self.model.table.version,
-            false => self.model.settings.version,
-        }
+        self.model.table.version
     }
 
     fn chance(&mut self, probability: f64) -> bool {

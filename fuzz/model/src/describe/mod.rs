@@ -4,8 +4,14 @@
 //! A case as a person would say it: SQL, rows and options.
 
 mod blob;
+mod commit;
 mod compact;
+mod fragment;
+mod history;
 mod index;
+mod lineage;
+mod mem_wal;
+mod metadata;
 mod read;
 mod schema;
 mod text;
@@ -140,11 +146,52 @@ fn sentence(op: &Op, table: &Table) -> Result<String, Misfit> {
         Op::TakeBlobs(op) => blob::take_blobs(op, table),
         Op::Reopen => CLOSING_STEP.to_owned(),
         Op::Compact(op) => compact::compact(op),
-        Op::Tag(op) => format!("TAG this version as {}", op.name),
-        Op::Restore(op) => format!("RESTORE the version tagged {}", op.tag),
-        Op::Migrate(op) => format!(
-            "OVERWRITE with the same rows, in file version {}",
-            op.version
-        ),
+
+        Op::Tag(op) => history::tag(op, table)?,
+        Op::Restore(op) => history::restore(op, table)?,
+        Op::Migrate(op) => history::migrate(op, table)?,
+        Op::DropTag(op) => history::drop_tag(op, table)?,
+        Op::Visit(op) => history::visit(op, table)?,
+        Op::Branch(op) => history::branch(op, table)?,
+        Op::DropBranch(op) => history::drop_branch(op, table)?,
+        Op::Clone(op) => history::clone_table(op, table)?,
+        Op::Switch(op) => history::switch(op, table)?,
+        Op::Age(op) => history::age(op, table)?,
+        Op::Cleanup(op) => history::cleanup(op, table)?,
+        Op::AutoCleanup(op) => history::auto_cleanup(op, table)?,
+
+        Op::Lineage(op) => lineage::lineage(op, table)?,
+        Op::TakeRows(op) => lineage::take_rows(op, table)?,
+        Op::Delta(op) => lineage::delta(op, table)?,
+        Op::Address(op) => lineage::address(op, table)?,
+
+        Op::SetMetadata(op) => metadata::set_metadata(op, table)?,
+        Op::Upgrade(op) => metadata::upgrade(op, table)?,
+
+        Op::WriteColumns(op) => fragment::write_columns(op, table)?,
+        Op::UpdateColumns(op) => fragment::update_columns(op, table)?,
+        Op::Overlay(op) => fragment::overlay(op, table)?,
+        Op::FragmentAppend(op) => fragment::fragment_append(op, table)?,
+        Op::FragmentDelete(op) => fragment::fragment_delete(op, table)?,
+        Op::FragmentAddColumn(op) => fragment::fragment_add_column(op, table)?,
+
+        Op::Stage(op) => commit::stage(op, table)?,
+        Op::Commit(op) => commit::commit(op, table)?,
+        Op::Fault(op) => commit::fault(op, table)?,
+        Op::Crowd(op) => commit::crowd(op, table)?,
+
+        Op::WalInit(op) => mem_wal::wal_init(op, table)?,
+        Op::WalOpen(op) => mem_wal::wal_open(op, table)?,
+        Op::WalPut(op) => mem_wal::wal_put(op, table)?,
+        Op::WalDelete(op) => mem_wal::wal_delete(op, table)?,
+        Op::WalFlush(op) => mem_wal::wal_flush(op, table)?,
+        Op::WalClose(op) => mem_wal::wal_close(op, table)?,
+        Op::WalFold(op) => mem_wal::wal_fold(op, table)?,
+        Op::WalMaintain(op) => mem_wal::wal_maintain(op, table)?,
+        Op::WalEvolve(op) => mem_wal::wal_evolve(op, table)?,
+        Op::WalScan(op) => mem_wal::wal_scan(op, table)?,
+        Op::WalLookup(op) => mem_wal::wal_lookup(op, table)?,
+        Op::WalNearest(op) => mem_wal::wal_nearest(op, table)?,
+        Op::WalMatch(op) => mem_wal::wal_match(op, table)?,
     })
 }

@@ -22,7 +22,7 @@ pub fn compact(model: &Model, op: &Compact) -> Result<Expectation, Misfit> {
         has_deferred_remap: table.has_deferred_remap || op.defer_remap,
         ..table.clone()
     };
-    let is_restricted = model.settings.stable_row_ids && next.has_deferred_remap;
+    let is_restricted = table.has_stable_row_ids && next.has_deferred_remap;
     Ok(Expectation::becomes(next)
         .storing(table)
         .in_version(op.version)

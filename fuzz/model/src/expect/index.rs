@@ -12,7 +12,7 @@ use crate::table::{Index, Table};
 use crate::types::{Class, Name, Type};
 
 pub fn create(model: &Model, op: &CreateIndex) -> Result<Expectation, Misfit> {
-    let (table, has_stable_ids) = (&*model.table, model.settings.stable_row_ids);
+    let (table, has_stable_ids) = (&*model.table, model.table.has_stable_row_ids);
     op.name.check()?;
     let ty = &table.field(&op.column)?.ty;
     fits!(
@@ -149,7 +149,7 @@ pub fn optimize(model: &Model, op: &OptimizeIndices) -> Result<Expectation, Misf
     for name in &op.names {
         existing(table, name)?;
     }
-    let mut expectation = Expectation::unchanged();
+    let mut expectation = Expectation::becomes(table.clone());
     for index in table.indices.iter().filter(|it| op.takes(it)) {
         let is_vector = index.kind.is_vector();
         let merges = matches!(op.mode, OptimizeMode::Merge(1..));

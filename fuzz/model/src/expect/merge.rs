@@ -10,6 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::write::{admit_rows, omits_required, patch, widen, writing};
 use super::{Expectation, Misfit, check_sizes, fits, refusal};
+use crate::mark::Mark;
 use crate::op::write::{BySource, Condition, Matched, MergeInsert};
 use crate::predicate;
 use crate::table::{Table, locate, pick, resolve};
@@ -45,17 +46,15 @@ pub fn merge_insert(table: &Table, op: &MergeInsert) -> Result<Expectation, Misf
     let source = Source::new(table, op)?;
     let groups = source.groups();
     let mut tally = Tally::default();
-    let mut rows: Vec<Row> = (table.rows.iter())
-        .filter_map(|row| {
-            let group = source.key_of(row).and_then(|key| groups.get(&key));
-            match group {
-                Some(group) => source.on_match(row, group, &mut tally),
-                None => source.on_no_match(row, &mut tally),
-            }
-        })
-        .collect();
+    let mut next = table.clone();
+    next.retain(
+        |row, mark| match source.key_of(row).and_then(|key| groups.get(&key)) {
+            Some(group) => source.on_match(row, mark, group, &mut tally),
+            None => source.on_no_match(row, &mut tally),
+        },
+    );
     if op.insert {
-        rows.extend(source.insertions(&groups, &mut tally));
+        next.insert(source.insertions(&groups, &mut tally));
     }
 
     // Lance does not say whether a duplicate that would have changed nothing counts as skipped,
@@ -67,26 +66,23 @@ pub fn merge_insert(table: &Table, op: &MergeInsert) -> Result<Expectation, Misf
     };
     let is_idle = op.matched == Matched::Keep && !op.insert && op.by_source == BySource::Keep;
     let lacks_required = op.insert && omits_required(table, &source.positions);
-    Ok(writing(Table {
-        rows,
-        ..table.clone()
-    })
-    .counting("inserted", tally.inserted..=tally.inserted)
-    .counting("updated", tally.updated..=tally.updated)
-    .counting("deleted", tally.deleted..=tally.deleted)
-    .counting("skipped", skipped)
-    .may_refuse(lacks_required, refusal::REQUIRED_MISSING)
-    .may_refuse(source.has_required_null(), refusal::REQUIRED_NULL)
-    .may_refuse(
-        !op.first_seen && tally.later_matches > 0,
-        refusal::AMBIGUOUS_MERGE,
-    )
-    .must_refuse(tally.is_ambiguous, refusal::AMBIGUOUS_MERGE)
-    .must_refuse(
-        op.matched == Matched::Fail && tally.has_match,
-        refusal::MERGE_MATCHED,
-    )
-    .must_refuse(is_idle, refusal::IDLE_MERGE))
+    Ok(writing(next)
+        .counting("inserted", tally.inserted..=tally.inserted)
+        .counting("updated", tally.updated..=tally.updated)
+        .counting("deleted", tally.deleted..=tally.deleted)
+        .counting("skipped", skipped)
+        .may_refuse(lacks_required, refusal::REQUIRED_MISSING)
+        .may_refuse(source.has_required_null(), refusal::REQUIRED_NULL)
+        .may_refuse(
+            !op.first_seen && tally.later_matches > 0,
+            refusal::AMBIGUOUS_MERGE,
+        )
+        .must_refuse(tally.is_ambiguous, refusal::AMBIGUOUS_MERGE)
+        .must_refuse(
+            op.matched == Matched::Fail && tally.has_match,
+            refusal::MERGE_MATCHED,
+        )
+        .must_refuse(is_idle, refusal::IDLE_MERGE))
 }
 
 impl<'a> Source<'a> {
@@ -158,8 +154,8 @@ impl<'a> Source<'a> {
         }
     }
 
-    /// What becomes of a table row that these source rows match.
-    fn on_match(&self, row: &Row, group: &[usize], tally: &mut Tally) -> Option<Row> {
+    /// Acts on a table row that these source rows match, and says whether it stays.
+    fn on_match(&self, row: &mut Row, mark: &mut Mark, group: &[usize], tally: &mut Tally) -> bool {
         tally.has_match = true;
         tally.later_matches += group.len() - 1;
         let mut acting = group.to_vec();
@@ -171,33 +167,33 @@ impl<'a> Source<'a> {
             acting.retain(|number| *number == group[0]);
         }
         tally.is_ambiguous |= acting.len() > 1;
-        let mut row = row.clone();
         match acting.first() {
             None => {}
             Some(_) if self.op.matched == Matched::Delete => {
                 tally.deleted += 1;
-                return None;
+                return false;
             }
             Some(number) => {
                 tally.updated += 1;
+                mark.write();
                 patch(
-                    &mut row,
+                    row,
                     &pick(&self.rows[*number], &self.positions),
                     &self.positions,
                 );
             }
         }
-        Some(row)
+        true
     }
 
-    fn on_no_match(&self, row: &Row, tally: &mut Tally) -> Option<Row> {
+    fn on_no_match(&self, row: &Row, tally: &mut Tally) -> bool {
         let is_deleted = match &self.op.by_source {
             BySource::Keep => false,
             BySource::Delete => true,
             BySource::DeleteIf(filter) => filter.keeps(&self.table.schema, row),
         };
         tally.deleted += usize::from(is_deleted);
-        (!is_deleted).then(|| row.clone())
+        !is_deleted
     }
 
     fn insertions(&self, groups: &BTreeMap<Row, Vec<usize>>, tally: &mut Tally) -> Vec<Row> {

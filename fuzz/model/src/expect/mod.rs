@@ -7,10 +7,15 @@
 //! refuses a [`Misfit`], bind repairs it, and the shrinker drops it.
 
 mod blob;
+mod commit;
 mod compact;
+mod fragment;
 mod history;
 mod index;
+mod lineage;
+mod mem_wal;
 mod merge;
+mod metadata;
 mod read;
 pub mod refusal;
 mod schema;
@@ -19,15 +24,17 @@ mod text;
 mod vector;
 mod write;
 
-use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use crate::Settings;
 use crate::case::FileVersion;
+use crate::history::History;
+use crate::mark::{self, Tick};
 use crate::op::Op;
 use crate::table::Table;
 use crate::types::Name;
+use crate::wal::Wal;
 use refusal::Refusal;
 pub use write::rows_of;
 
@@ -51,7 +58,10 @@ pub(crate) use fits;
 pub struct Model {
     pub settings: Settings,
     pub table: Arc<Table>,
-    pub tags: BTreeMap<Name, Arc<Table>>,
+    pub history: History,
+    pub wal: Wal,
+    /// The tick of the last commit.
+    pub clock: Tick,
 }
 
 #[derive(Debug, Clone)]
@@ -65,9 +75,12 @@ pub struct Expectation {
 /// What a successful op does.
 #[derive(Debug, Clone, Default)]
 pub struct Effect {
-    /// The new table, if it changes.
+    /// The new table, if the op commits.
     pub table: Option<Arc<Table>>,
-    pub tag: Option<Name>,
+    /// An existing version that later ops see instead.
+    pub view: Option<Arc<Table>>,
+    pub history: Option<History>,
+    pub wal: Option<Wal>,
     /// The numbers of rows that Lance may report, by name.
     pub counts: Vec<(&'static str, RangeInclusive<u64>)>,
     /// A computed column, whose declared nullability is Lance's choice and is read back.
@@ -136,10 +149,23 @@ impl Model {
     pub fn new(settings: &Settings) -> Self {
         Self {
             settings: settings.clone(),
+            table: Arc::new(Table {
+                version: settings.version,
+                has_stable_row_ids: settings.stable_row_ids,
+                ..Table::default()
+            }),
             ..Self::default()
         }
     }
 
+    /// The state in which the op runs: what lasts only until such an op has ended.
+    pub fn settled(&self, op: &Op) -> Self {
+        let mut model = self.clone();
+        crate::history::settle(&mut model, op);
+        model
+    }
+
+    /// The model is [settled](Self::settled) for the op.
     pub fn expect(&self, op: &Op) -> Result<Expectation, Misfit> {
         let expectation = read::converting(self.dispatch(op)?, &self.table, op);
         Ok(crate::full_text::history::track(
@@ -156,8 +182,7 @@ impl Model {
             "a case has one Create, as its first op"
         );
         match op {
-            Op::Create(op) => write::fill(self.settings.version, op),
-            Op::Overwrite(op) => write::fill(table.version, op),
+            Op::Create(op) | Op::Overwrite(op) => write::fill(table, op),
             Op::Append(op) => write::append(table, op),
             Op::Delete(op) => write::delete(table, op),
             Op::Update(op) => write::update(table, op),
@@ -182,37 +207,95 @@ impl Model {
             Op::Prewarm(op) => index::prewarm(table, op),
             Op::Search(op) => text::search(table, op),
             Op::Compact(op) => compact::compact(self, op),
+
             Op::Tag(op) => history::tag(self, op),
             Op::Restore(op) => history::restore(self, op),
-            Op::Migrate(op) => history::migrate(table, op),
+            Op::Migrate(op) => history::migrate(self, op),
+            Op::DropTag(op) => history::drop_tag(self, op),
+            Op::Visit(op) => history::visit(self, op),
+            Op::Branch(op) => history::branch(self, op),
+            Op::DropBranch(op) => history::drop_branch(self, op),
+            Op::Clone(op) => history::clone_table(self, op),
+            Op::Switch(op) => history::switch(self, op),
+            Op::Age(op) => history::age(self, op),
+            Op::Cleanup(op) => history::cleanup(self, op),
+            Op::AutoCleanup(op) => history::auto_cleanup(self, op),
+
+            Op::Lineage(op) => lineage::lineage(self, op),
+            Op::TakeRows(op) => lineage::take_rows(self, op),
+            Op::Delta(op) => lineage::delta(self, op),
+            Op::Address(op) => lineage::address(self, op),
+
+            Op::SetMetadata(op) => metadata::set_metadata(self, op),
+            Op::Upgrade(op) => metadata::upgrade(self, op),
+
+            Op::WriteColumns(op) => fragment::write_columns(self, op),
+            Op::UpdateColumns(op) => fragment::update_columns(self, op),
+            Op::Overlay(op) => fragment::overlay(self, op),
+            Op::FragmentAppend(op) => fragment::fragment_append(self, op),
+            Op::FragmentDelete(op) => fragment::fragment_delete(self, op),
+            Op::FragmentAddColumn(op) => fragment::fragment_add_column(self, op),
+
+            Op::Stage(op) => commit::stage(self, op),
+            Op::Commit(op) => commit::commit(self, op),
+            Op::Fault(op) => commit::fault(self, op),
+            Op::Crowd(op) => commit::crowd(self, op),
+
+            Op::WalInit(op) => mem_wal::wal_init(self, op),
+            Op::WalOpen(op) => mem_wal::wal_open(self, op),
+            Op::WalPut(op) => mem_wal::wal_put(self, op),
+            Op::WalDelete(op) => mem_wal::wal_delete(self, op),
+            Op::WalFlush(op) => mem_wal::wal_flush(self, op),
+            Op::WalClose(op) => mem_wal::wal_close(self, op),
+            Op::WalFold(op) => mem_wal::wal_fold(self, op),
+            Op::WalMaintain(op) => mem_wal::wal_maintain(self, op),
+            Op::WalEvolve(op) => mem_wal::wal_evolve(self, op),
+            Op::WalScan(op) => mem_wal::wal_scan(self, op),
+            Op::WalLookup(op) => mem_wal::wal_lookup(self, op),
+            Op::WalNearest(op) => mem_wal::wal_nearest(self, op),
+            Op::WalMatch(op) => mem_wal::wal_match(self, op),
         }
     }
 
     pub fn apply(&mut self, effect: Effect) {
-        if let Some(table) = effect.table {
-            self.table = table;
+        if let Some(history) = effect.history {
+            self.history = history;
         }
-        if let Some(tag) = effect.tag {
-            self.tags.insert(tag, self.table.clone());
+        if let Some(wal) = effect.wal {
+            self.wal = wal;
+        }
+        if let Some(view) = effect.view {
+            self.table = view;
+        }
+        if let Some(table) = effect.table {
+            self.clock += 1;
+            let mut table = Arc::unwrap_or_clone(table);
+            mark::stamp(&mut table.marks, self.clock);
+            table.tick = self.clock;
+            table.earlier = self.table.exists().then(|| self.table.clone());
+            self.table = Arc::new(table);
+            self.history.committed(&self.table);
         }
     }
 
     /// Takes the op's likely outcome without asking Lance: success, wherever that is allowed.
     pub fn assume(&mut self, op: &Op) -> Result<(), Misfit> {
-        if let Some(effect) = self.expect(op)?.success {
-            self.apply(effect);
+        let mut next = self.settled(op);
+        if let Some(effect) = next.expect(op)?.success {
+            next.apply(effect);
         }
+        *self = next;
         Ok(())
     }
 
     /// The likely table before each step of the case, and after the last.
     pub fn tables(case: &crate::Case) -> Vec<Arc<Table>> {
         let mut model = Self::new(&case.settings);
-        let mut tables = vec![model.table.clone()];
-        for op in &case.ops {
+        let mut tables = Vec::new();
+        for op in case.ops.iter().chain([&Op::Reopen]) {
+            tables.push(model.settled(op).table);
             // An op that does not fit is skipped when the case runs, too.
             let _ = model.assume(op);
-            tables.push(model.table.clone());
         }
         tables
     }

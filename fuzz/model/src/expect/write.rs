@@ -152,7 +152,7 @@ fn check_primary_key(schema: &[Field]) -> Result<(), Misfit> {
     Ok(())
 }
 
-pub fn fill(version: FileVersion, op: &Fill) -> Result<Expectation, Misfit> {
+pub fn fill(table: &Table, op: &Fill) -> Result<Expectation, Misfit> {
     check_fields(&op.schema)?;
     check_metadata(&op.meta)?;
     check_primary_key(&op.schema)?;
@@ -160,13 +160,12 @@ pub fn fill(version: FileVersion, op: &Fill) -> Result<Expectation, Misfit> {
     let mut next = Table {
         schema: op.schema.clone(),
         meta: op.meta.clone(),
-        rows: rows_of(&op.schema, &op.rows, op.bulk.as_ref())?,
-        version,
-        ..Table::default()
+        ..table.emptied()
     };
+    next.insert(rows_of(&op.schema, &op.rows, op.bulk.as_ref())?);
     // From 2.2 on, Lance stores a legacy blob column as a new one (`lance/src/dataset/write.rs`).
     for field in &mut next.schema {
-        if field.ty == Type::LegacyBlob && version >= FileVersion::V2_2 {
+        if field.ty == Type::LegacyBlob && table.version >= FileVersion::V2_2 {
             field.ty = Type::Blob;
         }
     }
@@ -181,8 +180,7 @@ pub fn append(table: &Table, op: &Append) -> Result<Expectation, Misfit> {
     let rows = rows_of(&pick(&table.schema, &positions), &op.rows, op.bulk.as_ref())?;
     let mut next = table.clone();
     let width = table.schema.len();
-    next.rows
-        .extend(rows.iter().map(|row| widen(row, &positions, width)));
+    next.insert(rows.iter().map(|row| widen(row, &positions, width)));
     Ok(writing(next)
         .in_version(op.version)
         .may_refuse(has_zero_size(op.file_rows, &op.files), refusal::BAD_OPTION)
@@ -192,7 +190,7 @@ pub fn append(table: &Table, op: &Append) -> Result<Expectation, Misfit> {
 pub fn delete(table: &Table, op: &Delete) -> Result<Expectation, Misfit> {
     op.filter.check(&table.schema)?;
     let mut next = table.clone();
-    next.rows.retain(|row| !op.filter.keeps(&table.schema, row));
+    next.retain(|row, _| !op.filter.keeps(&table.schema, row));
     let deleted = table.rows.len() - next.rows.len();
     Ok(Expectation::becomes(next).counting("deleted", deleted..=deleted))
 }
@@ -214,9 +212,10 @@ pub fn update(table: &Table, op: &Update) -> Result<Expectation, Misfit> {
 
     let mut next = table.clone();
     let mut updated = 0;
-    for (old, new) in table.rows.iter().zip(&mut next.rows) {
+    for ((old, new), mark) in table.rows.iter().zip(&mut next.rows).zip(&mut next.marks) {
         if op.filter.iter().all(|it| it.keeps(schema, old)) {
             updated += 1;
+            mark.write();
             for (position, value) in assignments() {
                 new[*position] = value.evaluate(&schema[*position].ty, schema, old)?;
             }

@@ -10,6 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crate::expect::Expectation;
+use crate::mark::PENDING;
 use crate::op::Op;
 use crate::op::index::IndexKind;
 use crate::table::Table;
@@ -30,14 +31,12 @@ pub struct Drift {
 /// Adds what the op does to the inverted indices to its effect.
 pub fn track(before: &Table, op: &Op, mut expectation: Expectation) -> Expectation {
     if let Some(effect) = &mut expectation.success
-        && !op.kind().is_query()
-        && !matches!(op, Op::Restore(_))
+        && let Some(after) = &mut effect.table
+        && !matches!(op, Op::Restore(_) | Op::Commit(_))
     {
-        let after = effect.table.as_deref().unwrap_or(before);
         let drifts = drifts(before, op, after);
         if drifts != after.drifts {
-            let table = effect.table.get_or_insert_with(|| Arc::new(before.clone()));
-            Arc::make_mut(table).drifts = drifts;
+            Arc::make_mut(after).drifts = drifts;
         }
     }
     expectation
@@ -45,13 +44,14 @@ pub fn track(before: &Table, op: &Op, mut expectation: Expectation) -> Expectati
 
 fn drifts(before: &Table, op: &Op, after: &Table) -> Drifts {
     let mut drifts = Drifts::new();
+    let is_resized = before.rows.len() != after.rows.len();
+    let rewrites = matches!(op, Op::Update(_) | Op::MergeInsert(_))
+        || after.marks.iter().any(|it| it.perhaps_written == PENDING);
     for index in &after.indices {
         if index.kind != IndexKind::Inverted {
             continue;
         }
         let mut drift = before.drifts.get(&index.name).cloned().unwrap_or_default();
-        let is_resized = before.rows.len() != after.rows.len();
-        let rewrites = matches!(op, Op::Update(_) | Op::MergeInsert(_));
         match op {
             Op::CreateIndex(op) if op.name == index.name => {
                 drift = Drift {
@@ -62,7 +62,12 @@ fn drifts(before: &Table, op: &Op, after: &Table) -> Drifts {
             Op::OptimizeIndices(op) => {
                 drift.is_behind &= !op.completed(before).contains(&&index.name);
             }
-            Op::Append(_) => drift.is_behind |= is_resized,
+            Op::Append(_) | Op::FragmentAppend(_) => drift.is_behind |= is_resized,
+            // These rewrite columns in place, also in rows that keep their values.
+            Op::WriteColumns(_) | Op::UpdateColumns(_) | Op::Overlay(_) => {
+                drift.is_behind = true;
+                Arc::make_mut(&mut drift.gone).extend(before.cells(&index.column).cloned());
+            }
             _ if rewrites || is_resized => {
                 drift.is_behind |= rewrites;
                 Arc::make_mut(&mut drift.gone).extend(before.cells(&index.column).cloned());

@@ -28,3 +28,39 @@ pub struct Restore {
 pub struct Migrate {
     pub version: FileVersion,
 }
+
+#[derive(Debug, Clone, Default, PartialEq, Arbitrary, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct DropTag {}
+
+#[derive(Debug, Clone, Default, PartialEq, Arbitrary, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Visit {}
+
+#[derive(Debug, Clone, Default, PartialEq, Arbitrary, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Branch {}
+
+#[derive(Debug, Clone, Default, PartialEq, Arbitrary, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct DropBranch {}
+
+#[derive(Debug, Clone, Default, PartialEq, Arbitrary, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct CloneTable {}
+
+#[derive(Debug, Clone, Default, PartialEq, Arbitrary, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Switch {}
+
+#[derive(Debug, Clone, Default, PartialEq, Arbitrary, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Age {}
+
+#[derive(Debug, Clone, Default, PartialEq, Arbitrary, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Cleanup {}
+
+#[derive(Debug, Clone, Default, PartialEq, Arbitrary, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct AutoCleanup {}

@@ -8,10 +8,15 @@
 //! [`bind`](crate::bind) fills them against the table of that step.
 
 pub mod blob;
+pub mod commit;
 pub mod compact;
 pub mod data;
+pub mod fragment;
 pub mod history;
 pub mod index;
+pub mod lineage;
+pub mod mem_wal;
+pub mod metadata;
 pub mod read;
 pub mod schema;
 pub mod text;
@@ -20,13 +25,13 @@ pub mod write;
 
 use arbitrary::{Arbitrary, Unstructured};
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumDiscriminants, EnumIter, EnumString, VariantNames};
+use strum::{Display, EnumCount, EnumDiscriminants, EnumIter, EnumString, VariantNames};
 
 use crate::predicate::Predicate;
 use crate::value::Row;
 
 #[derive(Debug, Clone, PartialEq, Arbitrary, Serialize, Deserialize, EnumDiscriminants)]
-#[strum_discriminants(name(OpKind), derive(Display, EnumIter, EnumString))]
+#[strum_discriminants(name(OpKind), derive(Display, EnumCount, EnumIter, EnumString))]
 pub enum Op {
     #[strum_discriminants(strum(serialize = "write.create"))]
     Create(write::Fill),
@@ -87,6 +92,82 @@ pub enum Op {
     Restore(history::Restore),
     #[strum_discriminants(strum(serialize = "history.migrate"))]
     Migrate(history::Migrate),
+    #[strum_discriminants(strum(serialize = "history.drop_tag"))]
+    DropTag(history::DropTag),
+    #[strum_discriminants(strum(serialize = "history.visit"))]
+    Visit(history::Visit),
+    #[strum_discriminants(strum(serialize = "history.branch"))]
+    Branch(history::Branch),
+    #[strum_discriminants(strum(serialize = "history.drop_branch"))]
+    DropBranch(history::DropBranch),
+    #[strum_discriminants(strum(serialize = "history.clone"))]
+    Clone(history::CloneTable),
+    #[strum_discriminants(strum(serialize = "history.switch"))]
+    Switch(history::Switch),
+    #[strum_discriminants(strum(serialize = "history.age"))]
+    Age(history::Age),
+    #[strum_discriminants(strum(serialize = "history.cleanup"))]
+    Cleanup(history::Cleanup),
+    #[strum_discriminants(strum(serialize = "history.auto_cleanup"))]
+    AutoCleanup(history::AutoCleanup),
+    #[strum_discriminants(strum(serialize = "read.lineage"))]
+    Lineage(lineage::Lineage),
+    #[strum_discriminants(strum(serialize = "read.take_rows"))]
+    TakeRows(lineage::TakeRows),
+    #[strum_discriminants(strum(serialize = "read.delta"))]
+    Delta(lineage::Delta),
+    #[strum_discriminants(strum(serialize = "read.address"))]
+    Address(lineage::Address),
+    #[strum_discriminants(strum(serialize = "history.set_metadata"))]
+    SetMetadata(metadata::SetMetadata),
+    #[strum_discriminants(strum(serialize = "history.upgrade"))]
+    Upgrade(metadata::Upgrade),
+    #[strum_discriminants(strum(serialize = "write.write_columns"))]
+    WriteColumns(fragment::WriteColumns),
+    #[strum_discriminants(strum(serialize = "write.update_columns"))]
+    UpdateColumns(fragment::UpdateColumns),
+    #[strum_discriminants(strum(serialize = "write.overlay"))]
+    Overlay(fragment::Overlay),
+    #[strum_discriminants(strum(serialize = "write.fragment_append"))]
+    FragmentAppend(fragment::FragmentAppend),
+    #[strum_discriminants(strum(serialize = "write.fragment_delete"))]
+    FragmentDelete(fragment::FragmentDelete),
+    #[strum_discriminants(strum(serialize = "schema.fragment_add_column"))]
+    FragmentAddColumn(fragment::FragmentAddColumn),
+    #[strum_discriminants(strum(serialize = "commit.stage"))]
+    Stage(commit::Stage),
+    #[strum_discriminants(strum(serialize = "commit.commit"))]
+    Commit(commit::Commit),
+    #[strum_discriminants(strum(serialize = "commit.fault"))]
+    Fault(commit::Fault),
+    #[strum_discriminants(strum(serialize = "read.crowd"))]
+    Crowd(commit::Crowd),
+    #[strum_discriminants(strum(serialize = "mem_wal.init"))]
+    WalInit(mem_wal::WalInit),
+    #[strum_discriminants(strum(serialize = "mem_wal.open"))]
+    WalOpen(mem_wal::WalOpen),
+    #[strum_discriminants(strum(serialize = "mem_wal.put"))]
+    WalPut(mem_wal::WalPut),
+    #[strum_discriminants(strum(serialize = "mem_wal.delete"))]
+    WalDelete(mem_wal::WalDelete),
+    #[strum_discriminants(strum(serialize = "mem_wal.flush"))]
+    WalFlush(mem_wal::WalFlush),
+    #[strum_discriminants(strum(serialize = "mem_wal.close"))]
+    WalClose(mem_wal::WalClose),
+    #[strum_discriminants(strum(serialize = "mem_wal.fold"))]
+    WalFold(mem_wal::WalFold),
+    #[strum_discriminants(strum(serialize = "mem_wal.maintain"))]
+    WalMaintain(mem_wal::WalMaintain),
+    #[strum_discriminants(strum(serialize = "mem_wal.evolve"))]
+    WalEvolve(mem_wal::WalEvolve),
+    #[strum_discriminants(strum(serialize = "mem_wal.scan"))]
+    WalScan(mem_wal::WalScan),
+    #[strum_discriminants(strum(serialize = "mem_wal.lookup"))]
+    WalLookup(mem_wal::WalLookup),
+    #[strum_discriminants(strum(serialize = "mem_wal.nearest"))]
+    WalNearest(mem_wal::WalNearest),
+    #[strum_discriminants(strum(serialize = "mem_wal.match"))]
+    WalMatch(mem_wal::WalMatch),
 }
 
 #[derive(
@@ -102,6 +183,8 @@ pub enum Family {
     Search,
     Compact,
     History,
+    Commit,
+    MemWal,
 }
 
 impl OpKind {
@@ -109,18 +192,28 @@ impl OpKind {
         use OpKind::*;
         match self {
             Create | Overwrite | Append | Delete | Update | MergeInsert => Family::Write,
-            AddColumn | AddData | AlterColumn | DropColumn => Family::Schema,
+            WriteColumns | UpdateColumns | Overlay => Family::Write,
+            FragmentAppend | FragmentDelete => Family::Write,
+            AddColumn | AddData | AlterColumn | DropColumn | FragmentAddColumn => Family::Schema,
             Scan | Count | Take | TakeBlobs | Paging | Partition | Sql | Reopen => Family::Read,
+            Lineage | TakeRows | Delta | Address | Crowd => Family::Read,
             CreateIndex | OptimizeIndices | DropIndex | Prewarm => Family::Index,
             Nearest | Match | Search => Family::Search,
             Compact => Family::Compact,
-            Tag | Restore | Migrate => Family::History,
+            Tag | DropTag | Restore | Migrate | Visit | SetMetadata | Upgrade => Family::History,
+            Branch | DropBranch | Clone | Switch | Age | Cleanup | AutoCleanup => Family::History,
+            Stage | Commit | Fault => Family::Commit,
+            WalInit | WalOpen | WalPut | WalDelete | WalFlush | WalClose => Family::MemWal,
+            WalFold | WalMaintain | WalEvolve => Family::MemWal,
+            WalScan | WalLookup | WalNearest | WalMatch => Family::MemWal,
         }
     }
 
     /// Whether ops of this kind leave the dataset as it is.
     pub fn is_query(self) -> bool {
-        self == Self::Prewarm || matches!(self.family(), Family::Read | Family::Search)
+        use OpKind::*;
+        matches!(self, Prewarm | WalScan | WalLookup | WalNearest | WalMatch)
+            || matches!(self.family(), Family::Read | Family::Search)
     }
 }
 

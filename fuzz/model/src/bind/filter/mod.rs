@@ -47,12 +47,12 @@ impl Binder<'_> {
             last: None,
             opaque_rate: rate,
         };
-        self.branch(tree, &mut leaves);
+        self.subtree(tree, &mut leaves);
     }
 
-    fn branch(&mut self, tree: &mut Predicate, leaves: &mut Leaves<'_>) {
+    fn subtree(&mut self, tree: &mut Predicate, leaves: &mut Leaves<'_>) {
         for branch in tree.branches_mut() {
-            self.branch(branch, leaves);
+            self.subtree(branch, leaves);
         }
         let fit = match leaves.opaque_rate > 0.0 {
             true => Predicate::check_fit,

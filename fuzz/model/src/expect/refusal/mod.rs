@@ -3,7 +3,12 @@
 
 //! Every refusal that the model allows, with the place where Lance states it.
 
+mod commit;
+mod fragment;
+mod history;
 mod index;
+mod lineage;
+mod mem_wal;
 mod read;
 mod schema;
 mod text;
@@ -15,7 +20,12 @@ use std::fmt;
 use ErrorKind::*;
 use itertools::Itertools;
 
+pub use self::commit::*;
+pub use self::fragment::*;
+pub use self::history::*;
 pub use self::index::*;
+pub use self::lineage::*;
+pub use self::mem_wal::*;
 pub use self::read::*;
 pub use self::schema::*;
 pub use self::text::*;
@@ -38,6 +48,17 @@ pub enum ErrorKind {
     IndexNotFound,
     RefConflict,
     RefNotFound,
+    InvalidRef,
+    VersionNotFound,
+    DatasetNotFound,
+    DatasetAlreadyExists,
+    NotFound,
+    Cleanup,
+    RetryableCommitConflict,
+    IncompatibleTransaction,
+    TooMuchWriteContention,
+    FieldNotFound,
+    Fenced,
     Other,
 }
 
@@ -88,7 +109,3 @@ pub const DEFERRED_STABLE_IDS: Refusal = refusal(
 );
 /// `commit_compaction`: indices must catch up before an eager remap.
 pub const REMAP_PENDING: Refusal = refusal("a deferred remap is pending", &[NotSupported], "remap");
-
-/// `lance/src/dataset/refs.rs`, for both.
-pub const TAG_EXISTS: Refusal = refusal("the tag exists", &[RefConflict], "");
-pub const NO_SUCH_TAG: Refusal = refusal("there is no such tag", &[RefNotFound], "");

@@ -5,8 +5,14 @@
 
 mod blob;
 mod column;
+mod commit;
 mod compact;
+mod fragment;
+mod history;
 mod index;
+mod lineage;
+mod mem_wal;
+mod metadata;
 mod predicate;
 mod read;
 mod schema;
@@ -112,7 +118,53 @@ impl Summary {
             Op::TakeBlobs(op) => self.take_blobs(op),
             Op::Compact(op) => self.compact(op),
             Op::Delete(_) | Op::Reopen => {}
-            Op::Tag(_) | Op::Restore(_) | Op::Migrate(_) => {}
+
+            Op::Tag(op) => self.tag(op, table),
+            Op::Restore(op) => self.restore(op, table),
+            Op::Migrate(_) => {}
+            Op::DropTag(op) => self.drop_tag(op, table),
+            Op::Visit(op) => self.visit(op, table),
+            Op::Branch(op) => self.branch(op, table),
+            Op::DropBranch(op) => self.drop_branch(op, table),
+            Op::Clone(op) => self.clone_table(op, table),
+            Op::Switch(op) => self.switch(op, table),
+            Op::Age(op) => self.age(op, table),
+            Op::Cleanup(op) => self.cleanup(op, table),
+            Op::AutoCleanup(op) => self.auto_cleanup(op, table),
+
+            Op::Lineage(op) => self.lineage(op, table),
+            Op::TakeRows(op) => self.take_rows(op, table),
+            Op::Delta(op) => self.delta(op, table),
+            Op::Address(op) => self.address(op, table),
+
+            Op::SetMetadata(op) => self.set_metadata(op, table),
+            Op::Upgrade(op) => self.upgrade(op, table),
+
+            Op::WriteColumns(op) => self.write_columns(op, table),
+            Op::UpdateColumns(op) => self.update_columns(op, table),
+            Op::Overlay(op) => self.overlay(op, table),
+            Op::FragmentAppend(op) => self.fragment_append(op, table),
+            Op::FragmentDelete(op) => self.fragment_delete(op, table),
+            Op::FragmentAddColumn(op) => self.fragment_add_column(op, table),
+
+            Op::Stage(op) => self.stage(op, table),
+            Op::Commit(op) => self.commit(op, table),
+            Op::Fault(op) => self.fault(op, table),
+            Op::Crowd(op) => self.crowd(op, table),
+
+            Op::WalInit(op) => self.wal_init(op, table),
+            Op::WalOpen(op) => self.wal_open(op, table),
+            Op::WalPut(op) => self.wal_put(op, table),
+            Op::WalDelete(op) => self.wal_delete(op, table),
+            Op::WalFlush(op) => self.wal_flush(op, table),
+            Op::WalClose(op) => self.wal_close(op, table),
+            Op::WalFold(op) => self.wal_fold(op, table),
+            Op::WalMaintain(op) => self.wal_maintain(op, table),
+            Op::WalEvolve(op) => self.wal_evolve(op, table),
+            Op::WalScan(op) => self.wal_scan(op, table),
+            Op::WalLookup(op) => self.wal_lookup(op, table),
+            Op::WalNearest(op) => self.wal_nearest(op, table),
+            Op::WalMatch(op) => self.wal_match(op, table),
         }
     }
 }
@@ -132,7 +184,7 @@ pub fn summarize(op: &Op, settings: &Settings, before: &Table, after: &Table) ->
     summary.op(op, before);
     let mut all = summary.own.clone();
     let mut setting = |fact: String, is_true: bool| all.has.extend(is_true.then_some(fact));
-    setting("stable row ids".to_owned(), settings.stable_row_ids);
+    setting("stable row ids".to_owned(), after.has_stable_row_ids);
     setting(
         "local storage".to_owned(),
         settings.storage != Storage::Memory,
@@ -145,12 +197,7 @@ pub fn summarize(op: &Op, settings: &Settings, before: &Table, after: &Table) ->
         "many rows".to_owned(),
         before.rows.len().max(after.rows.len()) >= MANY_ROWS,
     );
-    let version = if after.exists() {
-        after.version
-    } else {
-        settings.version
-    };
-    setting(format!("file {version}"), true);
+    setting(format!("file {}", after.version), true);
     summary
         .implied
         .insert(format!("file {}", FileVersion::default()));

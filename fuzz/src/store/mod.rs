@@ -3,6 +3,9 @@
 
 //! Where a case's dataset lives. Everything in it is gone when the case ends.
 
+mod layer;
+pub mod script;
+
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
@@ -11,53 +14,34 @@ use lance::dataset::WriteParams;
 use lance::dataset::builder::DatasetBuilder;
 use lance::session::Session;
 use lance_fuzz_model::case::Storage;
-use lance_io::object_store::{ObjectStoreParams, WrappingObjectStore};
-use object_store::ObjectStore;
-use object_store::list::PaginatedListStore;
-use object_store::memory::InMemory;
+use lance_io::object_store::ObjectStoreParams;
 use tempfile::TempDir;
 
+use self::layer::Layer;
+
 /// Lance's default budgets are gibibytes, and it sizes its tables by them up front.
-const CACHE_BYTES: usize = 16 << 20;
+pub const CACHE_BYTES: usize = 16 << 20;
 
 pub struct Store {
     pub uri: String,
-    params: ObjectStoreParams,
+    pub params: ObjectStoreParams,
+    /// Lance reaches local files without it.
+    pub memory: Layer,
     _folder: Option<TempDir>,
     blobs: OnceLock<TempDir>,
-}
-
-/// Each `memory://` that Lance opens is new and empty. This puts the case's one store in its place.
-#[derive(Debug)]
-struct SameMemory(Arc<InMemory>);
-
-impl WrappingObjectStore for SameMemory {
-    fn wrap(&self, prefix: &str, given: Arc<dyn ObjectStore>) -> Arc<dyn ObjectStore> {
-        // External blobs are local files.
-        match prefix.starts_with("file") {
-            true => given,
-            false => self.0.clone(),
-        }
-    }
-
-    fn wrap_paginated(
-        &self,
-        _: &str,
-        _: Arc<dyn PaginatedListStore>,
-    ) -> Option<Arc<dyn PaginatedListStore>> {
-        None
-    }
 }
 
 impl Store {
     pub fn new(storage: Storage) -> std::io::Result<Self> {
         let mut params = ObjectStoreParams::default();
+        let memory = Layer::default();
         if storage == Storage::Memory {
-            params.object_store_wrapper = Some(Arc::new(SameMemory(Arc::default())));
+            params.object_store_wrapper = Some(Arc::new(memory.clone()));
             let uri = "memory://fuzz/table".to_owned();
             return Ok(Self {
                 uri,
                 params,
+                memory,
                 _folder: None,
                 blobs: OnceLock::new(),
             });
@@ -71,6 +55,7 @@ impl Store {
         Ok(Self {
             uri,
             params,
+            memory,
             _folder: Some(folder),
             blobs: OnceLock::new(),
         })
@@ -111,6 +96,6 @@ pub fn file_uri(path: &Path) -> std::io::Result<String> {
         .map_err(|()| std::io::Error::other(format!("{} has no URI", path.display())))
 }
 
-fn empty_session(bytes: usize) -> Arc<Session> {
+pub fn empty_session(bytes: usize) -> Arc<Session> {
     Arc::new(Session::new(bytes, bytes, Arc::default()))
 }

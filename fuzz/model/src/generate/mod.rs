@@ -3,16 +3,23 @@
 
 //! Fresh cases. Ops come from `Arbitrary`; the swarm says which kinds, and how often.
 
+mod commit;
+mod fragment;
+mod history;
+mod lineage;
+mod mem_wal;
+
 use std::ops::RangeInclusive;
 
 use arbitrary::{Arbitrary, Unstructured};
 use rand::{Rng as _, RngCore};
+use strum::EnumCount;
 
 use crate::bind::{NoSource, ValueSource, bind};
 use crate::case::{Storage, fingerprint};
 use crate::op::index::{CreateIndex, IndexKind};
 use crate::op::{Family, Op, OpKind};
-use crate::swarm::{self, Rng, Swarm};
+use crate::swarm::{self, Rng, Swarm, Theme};
 use crate::{Case, Settings};
 
 const OPS: RangeInclusive<usize> = 12..=40;
@@ -49,6 +56,7 @@ impl<'a> Generator<'a> {
         if let Some(kind) = self.swarm.chain {
             ops.extend(self.start_of_chain(kind));
         }
+        self.open_theme(&mut ops);
         let mut input = Unstructured::new(bytes);
         while ops.len() < length && !input.is_empty() {
             let decoded = Op::arbitrary(&mut input).ok();
@@ -62,8 +70,36 @@ impl<'a> Generator<'a> {
         (self.settings(), ops)
     }
 
+    /// The ops so far start with the one that creates the table.
+    fn open_theme(&mut self, ops: &mut Vec<Op>) {
+        if self.swarm.theme == Some(Theme::MemWal) {
+            mem_wal::open(self, ops);
+        }
+    }
+
+    /// A few ops that only mean something together.
+    pub fn themed_round(&mut self, theme: Theme) -> Vec<Op> {
+        match theme {
+            Theme::History => history::round(self),
+            Theme::Lineage => lineage::round(self),
+            Theme::Columns => fragment::round(self),
+            Theme::Rivals => commit::race(self),
+            Theme::Faults => commit::fault(self),
+            Theme::MemWal => mem_wal::round(self),
+        }
+    }
+
+    /// An op of one of the kinds, by the swarm's weights.
+    fn op_among(&mut self, kinds: &[OpKind]) -> Op {
+        let kind = self.swarm.op_kind_among(&mut self.rng, kinds);
+        self.op_of(kind)
+    }
+
     /// In a chain, ops of any kind come only between its rounds.
     fn next_ops(&mut self) -> Vec<Op> {
+        if let Some(theme) = self.swarm.next_theme(&mut self.rng) {
+            return self.themed_round(theme);
+        }
         match self.swarm.chain.is_some() && self.rng.random_bool(ROUND_RATE) {
             true => self.round(),
             false => vec![self.op()],
@@ -99,8 +135,7 @@ impl<'a> Generator<'a> {
         let mut ops = Vec::new();
         for (kinds, rate) in phases {
             if self.rng.random_bool(rate) {
-                let kind = self.swarm.op_kind_among(&mut self.rng, kinds);
-                ops.push(self.op_of(kind));
+                ops.push(self.op_among(kinds));
             }
         }
         // Text queries have many forms, and cost little beside the writes.
@@ -120,6 +155,11 @@ impl<'a> Generator<'a> {
             true => swarm::one_of(&mut self.rng, &[Storage::Path, Storage::FileUri]),
             false => Storage::Memory,
         };
+        match self.swarm.theme {
+            Some(Theme::Faults) => settings.storage = Storage::Memory,
+            Some(Theme::Lineage) => settings.stable_row_ids |= self.rng.random_bool(0.7),
+            _ => {}
+        }
         settings
     }
 
@@ -129,10 +169,19 @@ impl<'a> Generator<'a> {
     }
 
     pub fn op_of(&mut self, kind: OpKind) -> Op {
+        // `Arbitrary` scales the first four bytes to the number of variants.
+        let selector = ((kind as u64) << 32).div_ceil(OpKind::COUNT as u64) as u32;
+        let mut bytes = [0; BYTES_FOR_ONE_DRAW];
+        let selector = selector.to_le_bytes();
+        let mut start = &selector[..];
         loop {
-            let op: Op = self.draw(|u| u.arbitrary());
-            if op.kind() == kind {
-                return op;
+            self.rng.fill_bytes(&mut bytes);
+            bytes[..start.len()].copy_from_slice(start);
+            match Op::arbitrary(&mut Unstructured::new(&bytes)) {
+                Ok(op) if op.kind() == kind => return op,
+                // Should it ever choose otherwise, chance finds the kind.
+                Ok(_) => start = &[],
+                Err(_) => {}
             }
         }
     }

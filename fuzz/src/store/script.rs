@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! What the store in memory does to each request: count it, fail it, hide a file or age one.
+
+use chrono::{DateTime, TimeDelta, Utc};
+use lance_fuzz_model::op::commit::{Blow, Fault, Folder, Request};
+use lance_fuzz_model::protocol::Requests;
+use object_store::path::Path;
+use object_store::{Error, ObjectMeta};
+
+/// In the message of every injected error.
+pub const INJECTED: &str = "an injected fault";
+/// Past the seven days for which a cleanup spares files that no manifest names.
+const AGE: TimeDelta = TimeDelta::days(8);
+
+#[derive(Debug, Default)]
+pub struct Script {
+    fault: Option<Fault>,
+    has_fired: bool,
+    requests: Requests,
+    /// The first file of the table that was put or deleted. A MemWAL writes when it likes.
+    written: Option<Path>,
+    /// In the order that they were put.
+    manifests: Vec<Path>,
+    /// The manifests from this one on seem not to exist, until another is put.
+    hidden_from: Option<usize>,
+    aged_at: Vec<DateTime<Utc>>,
+}
+
+/// What happened in the store during one op.
+#[derive(Default)]
+pub struct Traffic {
+    pub has_fired: bool,
+    pub requests: Requests,
+    pub written: Option<Path>,
+}
+
+pub enum Verdict {
+    Serve,
+    Fail(Error),
+    ServeThenFail(Error),
+}
+
+fn is_in(folder: Folder, path: &Path) -> bool {
+    path.as_ref().contains(folder.in_path())
+}
+
+/// Lance sleeps before it lists again, unless the error is of this one kind.
+fn error(request: Request) -> Error {
+    let source = INJECTED.into();
+    match request {
+        Request::List => Error::NotSupported { source },
+        _ => Error::Generic {
+            store: "memory",
+            source,
+        },
+    }
+}
+
+impl Script {
+    pub fn begin(&mut self, fault: Option<Fault>) {
+        self.end();
+        self.fault = fault;
+    }
+
+    /// The store is sound from here on.
+    pub fn calm(&mut self) {
+        (self.fault, self.hidden_from) = (None, None);
+    }
+
+    pub fn end(&mut self) -> Traffic {
+        self.calm();
+        Traffic {
+            has_fired: std::mem::take(&mut self.has_fired),
+            requests: std::mem::take(&mut self.requests),
+            written: self.written.take(),
+        }
+    }
+
+    pub fn manifest_count(&self) -> usize {
+        self.manifests.len()
+    }
+
+    pub fn hide_manifests(&mut self, from: usize) {
+        self.hidden_from = Some(from);
+    }
+
+    /// Every file that exists now seems eight days older.
+    pub fn age(&mut self) {
+        self.aged_at.push(Utc::now());
+    }
+
+    /// The file as the store shows it, if it does.
+    pub(super) fn show(&self, mut meta: ObjectMeta) -> Option<ObjectMeta> {
+        let times = self.aged_at.iter().filter(|it| meta.last_modified <= **it);
+        meta.last_modified -= AGE * times.count() as i32;
+        let hidden = self
+            .hidden_from
+            .map_or(&[][..], |from| &self.manifests[from..]);
+        (!hidden.contains(&meta.location)).then_some(meta)
+    }
+
+    pub(super) fn stored(&mut self, path: &Path) {
+        if is_in(Folder::Manifests, path) {
+            self.manifests.push(path.clone());
+        }
+    }
+
+    pub(super) fn judge(&mut self, request: Request, path: &Path) -> Verdict {
+        *match request {
+            Request::Put => &mut self.requests.puts,
+            Request::Get => &mut self.requests.gets,
+            Request::List => &mut self.requests.lists,
+            Request::Delete => &mut self.requests.deletes,
+        } += 1;
+        if request.writes() && !is_in(Folder::MemWal, path) {
+            self.written.get_or_insert_with(|| path.clone());
+        }
+        if request == Request::Put && is_in(Folder::Manifests, path) {
+            self.hidden_from = None;
+        }
+        match self.strikes(request, path) {
+            None => Verdict::Serve,
+            Some(Blow::LoseReply) => Verdict::ServeThenFail(error(request)),
+            Some(_) => Verdict::Fail(error(request)),
+        }
+    }
+
+    fn strikes(&mut self, request: Request, path: &Path) -> Option<Blow> {
+        let fault = self.fault.as_mut()?;
+        let is_aimed_at = request == fault.request && is_in(fault.files, path);
+        let strikes = match (self.has_fired, fault.effect) {
+            (false, _) if is_aimed_at && fault.after > 0 => {
+                fault.after -= 1;
+                false
+            }
+            (false, _) | (true, Blow::Outage) => is_aimed_at,
+            (true, Blow::Crash) => request.writes(),
+            (true, Blow::Fail | Blow::LoseReply) => false,
+        };
+        self.has_fired |= strikes;
+        strikes.then_some(fault.effect)
+    }
+}
