@@ -10,6 +10,7 @@ mod ops;
 mod process;
 mod run;
 mod sabotage;
+mod step;
 mod store;
 mod trial;
 mod verify;

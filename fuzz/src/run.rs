@@ -8,17 +8,17 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use lance::Dataset;
 use lance_fuzz_model::Case;
 use lance_fuzz_model::bug::KnownBugs;
-use lance_fuzz_model::check::outcome;
 use lance_fuzz_model::expect::Model;
 use lance_fuzz_model::finding::{Check, Finding, Kind, Mismatch};
 use lance_fuzz_model::op::Op;
 use lance_fuzz_model::op::read::Scan;
-use lance_fuzz_model::protocol::{OpCounts, Stats};
-use lance_fuzz_model::trigger::{Trace, forms};
+use lance_fuzz_model::protocol::Stats;
+use lance_fuzz_model::trigger::Trace;
 
 use crate::process::{panics, watchdog};
 use crate::sabotage::Sabotage;
-use crate::trial::{Failure, Trial};
+use crate::step::step;
+use crate::trial::Trial;
 use crate::{ops, verify};
 
 #[derive(Default)]
@@ -92,9 +92,12 @@ fn run_steps(case: &Case, known: &KnownBugs, on_step: &dyn Fn(usize), outcome: &
         outcome.has_muted_panic |= finding.kind == Kind::Panic;
         outcome.first_known.get_or_insert((bug.to_owned(), finding));
         if is_misread {
-            cleared.ops.remove(number - removed);
-            removed += 1;
-        } else if *op != Op::Reopen && changed_nothing(&mut trial, before) {
+            // Its prefix goes too, or it would act on the next op.
+            let end = number - removed + 1;
+            let start = cleared.ops[..end].iter().rposition(Op::is_prefix);
+            let start = start.filter(|_| before.rivals.pending.is_some());
+            removed += cleared.ops.drain(start.unwrap_or(end - 1)..end).count();
+        } else if *op != Op::Reopen && changed_nothing(&mut trial, &before) {
             cleared.ops[number - removed] = Op::Reopen;
         } else {
             trial.stats.cut_short_by_known = u64::from(number < case.ops.len());
@@ -139,52 +142,8 @@ fn blame_filter(
 }
 
 /// Whether a write that met a known bug left the table as it was. A new handle then takes over.
-fn changed_nothing(trial: &mut Trial, before: Model) -> bool {
+fn changed_nothing(trial: &mut Trial, before: &Model) -> bool {
     trial.sabotage = Sabotage::default();
-    trial.model = before;
+    trial.model = before.settled(&Op::Reopen);
     trial.model.table.exists() && verify::reopened(trial).is_ok()
-}
-
-fn counts<'a>(trial: &'a mut Trial, op: &Op) -> &'a mut OpCounts {
-    trial.stats.ops.entry(op.kind().to_string()).or_default()
-}
-
-fn step(trial: &mut Trial, op: &Op) -> Result<(), Mismatch> {
-    let settled = trial.model.settled(op);
-    let Ok(expectation) = settled.expect(op) else {
-        counts(trial, op).skipped += 1;
-        return Ok(());
-    };
-    ops::history::settle(trial, &settled)?;
-    trial.model = settled;
-    let start = trial.version();
-    trial.stats.ops_checked += 1;
-    trial.sabotage = Sabotage::of(op.kind());
-    let sabotage = trial.sabotage;
-    match sabotage.around(trial, |trial| ops::perform(trial, op)) {
-        Err(Failure::Found(mismatch)) => {
-            counts(trial, op).executed += 1;
-            Err(mismatch)
-        }
-        Err(Failure::Lance(kind, message)) => {
-            let verdict = outcome::refusal(&expectation, kind, &message);
-            counts(trial, op).refused += u64::from(verdict.is_ok());
-            counts(trial, op).executed += u64::from(verdict.is_err());
-            verdict?;
-            verify::unchanged(trial)
-        }
-        Ok(reported) => {
-            counts(trial, op).executed += 1;
-            for form in forms(op, &trial.model.table) {
-                *trial.stats.forms.entry(form).or_default() += 1;
-            }
-            let effect = outcome::success(expectation)?;
-            if op.kind().is_query() {
-                return Ok(());
-            }
-            trial.apply(effect.clone(), start);
-            verify::table(trial, Check::Rows, effect.computed.as_ref())?;
-            outcome::counts(&effect, &reported)
-        }
-    }
 }

@@ -17,6 +17,7 @@ use lance_fuzz_model::finding::Mismatch;
 use lance_fuzz_model::op::OpKind;
 use lance_fuzz_model::types::{Field, Metadata};
 use lance_fuzz_model::value::Value;
+use object_store::ObjectStoreExt;
 use strum::{EnumString, VariantNames};
 
 use crate::ops::Reported;
@@ -131,6 +132,10 @@ impl Sabotage {
             Self::Abort => std::process::abort(),
             Self::StackOverflow => _ = recurse(0),
             Self::Memory => hoard(),
+            Self::StrayWrite => {
+                let (store, path) = (trial.store.memory.clone(), "table/stray".into());
+                trial.call(async { Ok(store.put(&path, "".into()).await?) })?;
+            }
             _ => {}
         }
         let before = trial.dataset.clone().filter(|_| self == Self::DropCommit);
@@ -166,6 +171,11 @@ impl Sabotage {
 
     pub fn count(self, count: u64) -> u64 {
         count + u64::from(self == Self::Miscount)
+    }
+
+    /// Bytes that are added to the size of a cache with this budget.
+    pub fn excess(self, budget: usize) -> usize {
+        (budget + 1) * usize::from(self == Self::OverfullCache)
     }
 
     pub fn distances(self, distances: Vec<f64>) -> Vec<f64> {

@@ -18,8 +18,10 @@ use lance_fuzz_model::expect::{Effect, Misfit, Model};
 use lance_fuzz_model::finding::{Check, Mismatch};
 use lance_fuzz_model::mark::Tick;
 use lance_fuzz_model::protocol::Stats;
+use lance_fuzz_model::types::Name;
 use tokio::runtime::Runtime;
 
+use crate::ops::commit::Waiting;
 use crate::process::panics;
 use crate::sabotage::Sabotage;
 use crate::store::Store;
@@ -38,6 +40,8 @@ pub struct Trial {
     pub dataset: Option<Dataset>,
     /// The versions that the op of each tick made. If none, the range is empty and ends at the latest.
     pub versions: BTreeMap<Tick, RangeInclusive<u64>>,
+    /// The staged ops, by name.
+    pub waiting: BTreeMap<Name, Waiting>,
 
     pub wal: crate::ops::mem_wal::Writers,
     // The runtime stops before the store's folder goes.
@@ -156,6 +160,7 @@ impl Trial {
             sabotage: Sabotage::default(),
             dataset: None,
             versions: BTreeMap::new(),
+            waiting: BTreeMap::new(),
             wal: Default::default(),
             runtime,
             store: Store::new(settings.storage)?.into(),

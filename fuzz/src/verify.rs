@@ -106,3 +106,31 @@ pub fn reopened(trial: &mut Trial) -> Result<(), Mismatch> {
             Failure::Found(mismatch) => mismatch,
         })
 }
+
+/// Each of the handle's two caches was given this budget.
+pub fn caches(trial: &mut Trial, budget: usize) -> Result<(), Mismatch> {
+    let session = trial.handle()?.session();
+    let stats = async {
+        Ok([
+            session.index_cache_stats().await,
+            session.metadata_cache_stats().await,
+        ])
+    };
+    let stats = trial
+        .call(stats)
+        .map_err(|it| it.in_check(Check::Resources))?;
+    for (name, stats) in ["index", "metadata"].into_iter().zip(stats) {
+        let used = stats.size_bytes + trial.sabotage.excess(budget);
+        if used > budget {
+            let symptom = Symptom::Invalid(Site::of_error("a cache holds more than its budget"));
+            let mismatch = Mismatch::new(
+                Check::Resources,
+                symptom,
+                format!("at most {budget} bytes"),
+                used,
+            );
+            return Err(mismatch.at(format!("the {name} cache")));
+        }
+    }
+    Ok(())
+}

@@ -153,6 +153,10 @@ impl Mismatch {
         self
     }
 
+    pub fn in_check(self, check: Check) -> Self {
+        Self { check, ..self }
+    }
+
     pub fn in_step(self, case: &crate::Case, step: usize) -> Finding {
         Finding {
             kind: self.symptom.kind(),

@@ -28,6 +28,7 @@ pub mod op;
 pub mod predicate;
 pub mod protocol;
 pub mod release;
+pub mod rivals;
 pub mod shrink;
 pub mod source;
 pub mod sql;

@@ -3,17 +3,23 @@
 
 //! Compaction.
 
-use lance::dataset::optimize::{CompactionMode, CompactionOptions, IndexRemapMode, compact_files};
+use std::sync::Arc;
+
+use lance::dataset::index::DatasetIndexRemapperOptions;
+use lance::dataset::optimize::{
+    CompactionMode, CompactionOptions, IndexRemapMode, RewriteResult, commit_compaction,
+    compact_files, plan_compaction,
+};
 use lance_fuzz_model::op::compact::{Compact, CompactMode, Deletions};
 
 use super::change;
 use super::write::file_version;
 use crate::trial::{Failure, Trial};
 
-pub fn compact(trial: &mut Trial, op: &Compact) -> Result<(), Failure> {
+fn options(op: &Compact) -> CompactionOptions {
     let size = |rows: Option<u32>| rows.map(|rows| rows as usize);
     let defaults = CompactionOptions::default();
-    let options = CompactionOptions {
+    CompactionOptions {
         target_rows_per_fragment: size(op.target_rows).unwrap_or(defaults.target_rows_per_fragment),
         materialize_deletions: op.deletions != Deletions::Never,
         materialize_deletions_threshold: if op.deletions == Deletions::Any {
@@ -35,8 +41,38 @@ pub fn compact(trial: &mut Trial, op: &Compact) -> Result<(), Failure> {
         max_source_fragments: size(op.max_fragments),
         data_storage_version: op.version.map(file_version),
         ..defaults
-    };
+    }
+}
+
+pub fn compact(trial: &mut Trial, op: &Compact) -> Result<(), Failure> {
     change(trial, async |dataset| {
-        compact_files(dataset, options, None).await.map(drop)
+        compact_files(dataset, options(op), None).await.map(drop)
+    })
+}
+
+/// Plans the compaction and runs its tasks.
+pub fn rewrite(trial: &mut Trial, op: &Compact) -> Result<Vec<RewriteResult>, Failure> {
+    change(trial, async |dataset| {
+        let mut rewrites = Vec::new();
+        for task in plan_compaction(dataset, &options(op))
+            .await?
+            .compaction_tasks()
+        {
+            rewrites.push(task.execute(dataset).await?);
+        }
+        Ok(rewrites)
+    })
+}
+
+pub fn commit(
+    trial: &mut Trial,
+    op: &Compact,
+    rewrites: Vec<RewriteResult>,
+) -> Result<(), Failure> {
+    let remapper = Arc::new(DatasetIndexRemapperOptions::default());
+    change(trial, async |dataset| {
+        commit_compaction(dataset, rewrites, remapper, &options(op))
+            .await
+            .map(drop)
     })
 }

@@ -17,6 +17,8 @@ use lance_index::optimize::OptimizeOptions;
 use lance_index::scalar::ScalarIndexParams;
 use lance_index::{FtsPrewarmOptions, IndexParams, IndexType, PrewarmOptions};
 
+use lance_table::format::IndexMetadata;
+
 use super::{change, text, vector};
 use crate::trial::{Failure, Trial};
 
@@ -47,17 +49,20 @@ fn params(trial: &mut Trial, op: &CreateIndex) -> Result<Box<dyn IndexParams>, F
 }
 
 pub fn create(trial: &mut Trial, op: &CreateIndex) -> Result<(), Failure> {
-    let params = params(trial, op)?;
-    change(trial, async |dataset| match op.segments {
-        Some(segments) => build_in_segments(dataset, op, segments, &*params).await,
-        None => dataset
-            .create_index_builder(&[&op.column], index_type(op.kind), &*params)
-            .name(op.name.0.clone())
-            .replace(op.replace)
-            .train(!op.untrained)
-            .await
-            .map(|_| ()),
-    })?;
+    if op.segments.is_some() {
+        let segments = segments(trial, op)?;
+        commit(trial, op, segments)?;
+    } else {
+        let params = params(trial, op)?;
+        change(trial, async |dataset| {
+            dataset
+                .create_index_builder(&[&op.column], index_type(op.kind), &*params)
+                .name(op.name.0.clone())
+                .replace(op.replace)
+                .train(!op.untrained)
+                .await
+        })?;
+    }
     match op.coverage(&trial.model.table) {
         Some(expected) => check_coverage(trial, &op.name, expected),
         None => Ok(()),
@@ -69,12 +74,33 @@ fn fragment_ids(dataset: &Dataset) -> Vec<u32> {
     fragments.map(|fragment| fragment.id as u32).collect()
 }
 
+/// Builds the op's segments, and commits none.
+pub fn segments(trial: &mut Trial, op: &CreateIndex) -> Result<Vec<IndexMetadata>, Failure> {
+    let (params, how) = (params(trial, op)?, op.segments);
+    let how = how.ok_or_else(|| Mismatch::harness("the index is not built in segments"))?;
+    change(trial, async |dataset| {
+        build_in_segments(dataset, op, how, &*params).await
+    })
+}
+
+pub fn commit(
+    trial: &mut Trial,
+    op: &CreateIndex,
+    segments: Vec<IndexMetadata>,
+) -> Result<(), Failure> {
+    change(trial, async |dataset| {
+        dataset
+            .commit_existing_index_segments(&op.name, &op.column, segments)
+            .await
+    })
+}
+
 async fn build_in_segments(
     dataset: &mut Dataset,
     op: &CreateIndex,
     how: Segments,
     params: &dyn IndexParams,
-) -> lance::Result<()> {
+) -> lance::Result<Vec<IndexMetadata>> {
     let (ids, mut segments) = (fragment_ids(dataset), Vec::new());
     let groups = ids.chunks(how.fragments as usize);
     for group in groups.step_by(1 + usize::from(how.partial)) {
@@ -90,13 +116,16 @@ async fn build_in_segments(
     if how.merged {
         segments = vec![dataset.merge_existing_index_segments(segments).await?];
     }
-    dataset
-        .commit_existing_index_segments(&op.name, &op.column, segments)
-        .await
+    Ok(segments)
 }
 
 /// Reads only the manifest: `index_statistics` would load the index before the first query does.
 fn check_coverage(trial: &mut Trial, name: &Name, expected: Coverage) -> Result<(), Failure> {
+    let staged = trial.model.rivals.committing.as_ref();
+    if staged.is_some_and(|it| !it.rivals.is_empty()) {
+        // The index knows nothing of what the rivals wrote.
+        return Ok(());
+    }
     let dataset = trial.handle()?;
     let segments = trial.call(dataset.load_indices_by_name(name));
     let segments = segments.map_err(|it| it.in_check(Check::IndexList))?;

@@ -84,19 +84,14 @@ pub fn perform(trial: &mut Trial, op: &Op) -> Result<Reported, Failure> {
         Op::SetMetadata(op) => metadata::set_metadata(trial, op),
         Op::Upgrade(op) => metadata::upgrade(trial, op),
 
-        Op::WriteColumns(op) => commit::at_once(fragment::write_columns(trial, op)?, trial),
-        Op::UpdateColumns(op) => commit::at_once(fragment::update_columns(trial, op)?, trial),
-        Op::Overlay(op) => commit::at_once(fragment::overlay(trial, op)?, trial),
-        Op::FragmentAppend(op) => commit::at_once(fragment::fragment_append(trial, op)?, trial),
-        Op::FragmentDelete(op) => commit::at_once(fragment::fragment_delete(trial, op)?, trial),
-        Op::FragmentAddColumn(op) => {
-            commit::at_once(fragment::fragment_add_column(trial, op)?, trial)
+        Op::WriteColumns(_) | Op::UpdateColumns(_) | Op::Overlay(_) => commit::at_once(trial, op),
+        Op::FragmentAppend(_) | Op::FragmentDelete(_) | Op::FragmentAddColumn(_) => {
+            commit::at_once(trial, op)
         }
 
-        Op::Stage(op) => commit::stage(trial, op),
-        Op::Commit(op) => commit::commit(trial, op),
-        Op::Fault(op) => commit::fault(trial, op),
-        Op::Crowd(op) => commit::crowd(trial, op),
+        Op::Stage(_) | Op::Fault(_) => Ok(()),
+        Op::Commit(op) => return commit::commit(trial, op),
+        Op::Crowd(op) => read::crowd(trial, op),
 
         Op::WalInit(op) => mem_wal::wal_init(trial, op),
         Op::WalOpen(op) => mem_wal::wal_open(trial, op),

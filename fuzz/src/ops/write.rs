@@ -9,19 +9,22 @@ use arrow::array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
 use lance::Dataset;
 use lance::dataset::write::merge_insert::SourceDedupeBehavior;
 use lance::dataset::{
-    ExternalBlobMode, MergeInsertBuilder, UpdateBuilder, WhenMatched, WhenNotMatched,
-    WhenNotMatchedBySource, WriteMode, WriteParams,
+    CommitBuilder, DeleteBuilder, ExternalBlobMode, InsertBuilder, MergeInsertBuilder,
+    MergeInsertJob, MergeStats, UpdateBuilder, WhenMatched, WhenNotMatched, WhenNotMatchedBySource,
+    WriteMode, WriteParams,
 };
 use lance_file::version::LanceFileVersion;
 use lance_file::writer::FileWriterOptions;
 use lance_fuzz_model::case::FileVersion;
 use lance_fuzz_model::finding::Mismatch;
 use lance_fuzz_model::op::Op;
+use lance_fuzz_model::op::commit::Staging;
 use lance_fuzz_model::op::data::{External, Files};
 use lance_fuzz_model::op::write::{Append, BySource, Delete, Fill, Matched, MergeInsert, Update};
 use lance_fuzz_model::source::Source;
 use lance_fuzz_model::sql;
 
+use super::commit::Uncommitted;
 use super::read::filter_sql;
 use super::{Reported, change};
 use crate::columnar::encode;
@@ -110,11 +113,16 @@ pub fn replace(
     Ok(())
 }
 
-pub fn append(trial: &mut Trial, op: &Append, batches: Vec<RecordBatch>) -> Result<(), Failure> {
-    let params = WriteParams {
+pub fn append_params(op: &Append) -> WriteParams {
+    WriteParams {
+        mode: WriteMode::Append,
         data_storage_version: op.version.map(file_version),
         ..with_options(WriteParams::default(), op.file_rows, &op.files)
-    };
+    }
+}
+
+pub fn append(trial: &mut Trial, op: &Append, batches: Vec<RecordBatch>) -> Result<(), Failure> {
+    let params = append_params(op);
     change(trial, async |dataset| {
         dataset.append(reader(batches), Some(params)).await
     })
@@ -136,8 +144,13 @@ pub fn update(trial: &mut Trial, op: &Update) -> Result<Reported, Failure> {
             sql::expr(value, &table.field(name)?.ty, &table.schema)?,
         ));
     }
+    let staged = trial.model.rivals.committing.as_ref();
+    let is_run_once = staged.is_some_and(|it| it.staging != Staging::Retrying);
     let updated = change(trial, async |dataset| {
         let mut builder = UpdateBuilder::new(Arc::new(dataset.clone()));
+        if is_run_once {
+            builder = builder.conflict_retries(0);
+        }
         if let Some(filter) = &filter {
             builder = builder.update_where(filter)?;
         }
@@ -154,11 +167,7 @@ pub fn update(trial: &mut Trial, op: &Update) -> Result<Reported, Failure> {
     Ok(vec![("updated", updated)])
 }
 
-pub fn merge_insert(
-    trial: &mut Trial,
-    op: &MergeInsert,
-    batches: Vec<RecordBatch>,
-) -> Result<Reported, Failure> {
+fn merge_job(trial: &mut Trial, op: &MergeInsert) -> Result<MergeInsertJob, Failure> {
     let schema = &trial.model.table.schema;
     let matched = match &op.matched {
         Matched::Keep => WhenMatched::DoNothing,
@@ -171,7 +180,7 @@ pub fn merge_insert(
         BySource::DeleteIf(filter) => Some(sql::predicate(filter, schema, "")?),
         _ => None,
     };
-    let stats = change(trial, async |dataset| {
+    change(trial, async |dataset| {
         let by_source = match (&delete_if, &op.by_source) {
             (Some(filter), _) => WhenNotMatchedBySource::delete_if(dataset, filter)?,
             (None, BySource::Delete) => WhenNotMatchedBySource::Delete,
@@ -183,7 +192,7 @@ pub fn merge_insert(
         if let Some(version) = op.version {
             builder.data_storage_version(file_version(version));
         }
-        let job = builder
+        builder
             .when_matched(matched)
             .when_not_matched(match op.insert {
                 true => WhenNotMatched::InsertAll,
@@ -195,15 +204,74 @@ pub fn merge_insert(
                 false => SourceDedupeBehavior::Fail,
             })
             .use_index(!op.ignore_index)
-            .try_build()?;
-        let (merged, stats) = job.execute_batches(batches).await?;
-        *dataset = Arc::unwrap_or_clone(merged);
-        Ok(stats)
-    })?;
-    Ok(vec![
+            .try_build()
+    })
+}
+
+pub fn merge_insert(
+    trial: &mut Trial,
+    op: &MergeInsert,
+    batches: Vec<RecordBatch>,
+) -> Result<Reported, Failure> {
+    let job = merge_job(trial, op)?;
+    let (merged, stats) = trial.call(job.execute_batches(batches))?;
+    trial.dataset = Some(Arc::unwrap_or_clone(merged));
+    Ok(merge_counts(&stats))
+}
+
+fn merge_counts(stats: &MergeStats) -> Reported {
+    vec![
         ("inserted", stats.num_inserted_rows),
         ("updated", stats.num_updated_rows),
         ("deleted", stats.num_deleted_rows),
         ("skipped", stats.num_skipped_duplicates),
-    ])
+    ]
+}
+
+/// Writes the op's files, and commits nothing.
+pub fn uncommitted(trial: &mut Trial, op: &Op) -> Result<Uncommitted, Failure> {
+    let dataset = Arc::new(trial.handle()?);
+    let insert = |trial: &mut Trial, params| {
+        let (builder, batches) = (InsertBuilder::new(dataset.clone()), contents(trial, op)?);
+        let transaction = trial.call(builder.with_params(&params).execute_uncommitted(batches))?;
+        Ok(Uncommitted::from(Some(transaction)))
+    };
+    let (transaction, rows, reported) = match op {
+        Op::Append(op) => return insert(trial, append_params(op)),
+        Op::Overwrite(op) => {
+            let params = WriteParams {
+                mode: WriteMode::Overwrite,
+                ..WriteParams::default()
+            };
+            return insert(trial, with_options(params, op.file_rows, &op.files));
+        }
+        Op::Delete(op) => {
+            let filter = sql::predicate(&op.filter, &trial.model.table.schema, "")?;
+            let done =
+                trial.call(DeleteBuilder::new(dataset.clone(), filter).execute_uncommitted())?;
+            (
+                done.transaction,
+                done.affected_rows,
+                vec![("deleted", done.num_deleted_rows)],
+            )
+        }
+        Op::MergeInsert(merge) => {
+            let (batches, job) = (contents(trial, op)?, merge_job(trial, merge)?);
+            let done = trial.call(job.execute_uncommitted_batches(batches))?;
+            (
+                done.transaction,
+                done.affected_rows,
+                merge_counts(&done.stats),
+            )
+        }
+        _ => return Err(Mismatch::harness(format!("{} stages no transaction", op.kind())).into()),
+    };
+    Ok(Uncommitted {
+        transaction: Some(transaction),
+        set_up: Box::new(|builder| {
+            rows.into_iter()
+                .fold(builder, CommitBuilder::with_affected_rows)
+        }),
+        reported,
+    })
 }

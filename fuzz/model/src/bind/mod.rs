@@ -108,7 +108,7 @@ impl Binder<'_> {
             Err(_) => (0..ATTEMPTS).find_map(|_| {
                 let settled = self.model.settled(&op);
                 let unsettled = std::mem::replace(&mut self.model, settled);
-                let repaired = self.repair(op.clone());
+                let repaired = self.echo(&op).or_else(|| self.repair(op.clone()));
                 self.model = unsettled;
                 let repaired = repaired?;
                 self.model.assume(&repaired).is_ok().then_some(repaired)
@@ -179,10 +179,10 @@ impl Binder<'_> {
             Op::FragmentDelete(op) => self.fragment_delete(op)?,
             Op::FragmentAddColumn(op) => self.fragment_add_column(op)?,
 
-            Op::Stage(op) => self.stage(op)?,
+            Op::Stage(op) => self.stage(op),
             Op::Commit(op) => self.commit(op)?,
-            Op::Fault(op) => self.fault(op)?,
-            Op::Crowd(op) => self.crowd(op)?,
+            Op::Fault(_) => return None,
+            Op::Crowd(op) => self.crowd(op),
 
             Op::WalInit(op) => self.wal_init(op)?,
             Op::WalOpen(op) => self.wal_open(op)?,

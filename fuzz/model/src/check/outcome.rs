@@ -43,10 +43,11 @@ pub fn unexpected_error(check: Check, message: &str) -> Mismatch {
     )
 }
 
-/// Lance carried the op out: was it allowed to?
-pub fn success(expectation: Expectation) -> Result<Effect, Mismatch> {
+/// Lance carried the op out: was it allowed to, and what may it have done?
+pub fn success(expectation: Expectation) -> Result<Vec<Effect>, Mismatch> {
     expectation
         .success
+        .map(|first| [first].into_iter().chain(expectation.others).collect())
         .ok_or_else(|| match expectation.refusals.first() {
             Some(refusal) => {
                 let symptom = Symptom::Accepted(refusal.reason.to_owned());

@@ -32,6 +32,7 @@ use crate::case::FileVersion;
 use crate::history::History;
 use crate::mark::{self, Tick};
 use crate::op::Op;
+use crate::rivals::Rivals;
 use crate::table::Table;
 use crate::types::Name;
 use crate::wal::Wal;
@@ -60,6 +61,7 @@ pub struct Model {
     pub table: Arc<Table>,
     pub history: History,
     pub wal: Wal,
+    pub rivals: Rivals,
     /// The tick of the last commit.
     pub clock: Tick,
 }
@@ -68,6 +70,8 @@ pub struct Model {
 pub struct Expectation {
     /// `None` when Lance must refuse.
     pub success: Option<Effect>,
+    /// What a stale write may do instead.
+    pub others: Vec<Effect>,
     /// The refusals that are allowed. When Lance must refuse, the first says why.
     pub refusals: Vec<Refusal>,
 }
@@ -81,6 +85,7 @@ pub struct Effect {
     pub view: Option<Arc<Table>>,
     pub history: Option<History>,
     pub wal: Option<Wal>,
+    pub rivals: Option<Rivals>,
     /// The numbers of rows that Lance may report, by name.
     pub counts: Vec<(&'static str, RangeInclusive<u64>)>,
     /// A computed column, whose declared nullability is Lance's choice and is read back.
@@ -91,6 +96,7 @@ impl Expectation {
     fn of(effect: Effect) -> Self {
         Self {
             success: Some(effect),
+            others: Vec::new(),
             refusals: Vec::new(),
         }
     }
@@ -161,6 +167,7 @@ impl Model {
     /// The state in which the op runs: what lasts only until such an op has ended.
     pub fn settled(&self, op: &Op) -> Self {
         let mut model = self.clone();
+        model.rivals.settle(op);
         crate::history::settle(&mut model, op);
         model
     }
@@ -168,11 +175,8 @@ impl Model {
     /// The model is [settled](Self::settled) for the op.
     pub fn expect(&self, op: &Op) -> Result<Expectation, Misfit> {
         let expectation = read::converting(self.dispatch(op)?, &self.table, op);
-        Ok(crate::full_text::history::track(
-            &self.table,
-            op,
-            expectation,
-        ))
+        let expectation = crate::full_text::history::track(&self.table, op, expectation);
+        Ok(commit::among_rivals(self, op, expectation))
     }
 
     fn dispatch(&self, op: &Op) -> Result<Expectation, Misfit> {
@@ -264,6 +268,9 @@ impl Model {
         if let Some(wal) = effect.wal {
             self.wal = wal;
         }
+        if let Some(rivals) = effect.rivals {
+            self.rivals = rivals;
+        }
         if let Some(view) = effect.view {
             self.table = view;
         }
@@ -290,14 +297,19 @@ impl Model {
 
     /// The likely table before each step of the case, and after the last.
     pub fn tables(case: &crate::Case) -> Vec<Arc<Table>> {
+        Self::states(case).into_iter().map(|it| it.table).collect()
+    }
+
+    /// The likely state in which each step runs, the closing one too.
+    pub fn states(case: &crate::Case) -> Vec<Self> {
         let mut model = Self::new(&case.settings);
-        let mut tables = Vec::new();
+        let mut states = Vec::new();
         for op in case.ops.iter().chain([&Op::Reopen]) {
-            tables.push(model.settled(op).table);
+            states.push(model.settled(op));
             // An op that does not fit is skipped when the case runs, too.
             let _ = model.assume(op);
         }
-        tables
+        states
     }
 }
 

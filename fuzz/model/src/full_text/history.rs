@@ -78,3 +78,34 @@ fn drifts(before: &Table, op: &Op, after: &Table) -> Drifts {
     }
     drifts
 }
+
+/// After a race, any inverted index may have been built from any of these versions.
+pub fn blur(table: &mut Table, versions: &[&Table]) {
+    for index in table
+        .indices
+        .iter()
+        .filter(|it| it.kind == IndexKind::Inverted)
+    {
+        let drift = table.drifts.entry(index.name.clone()).or_default();
+        drift.is_behind = true;
+        let gone = Arc::make_mut(&mut drift.gone);
+        for version in versions {
+            // The column may have had another name.
+            gone.extend(
+                version
+                    .rows
+                    .iter()
+                    .flatten()
+                    .filter(|it| !it.is_null())
+                    .cloned(),
+            );
+            gone.extend(version.cells(&index.column).cloned());
+            gone.extend(
+                version
+                    .drifts
+                    .values()
+                    .flat_map(|it| it.gone.iter().cloned()),
+            );
+        }
+    }
+}

@@ -5,7 +5,7 @@
 
 use arbitrary::{Arbitrary, Unstructured};
 use serde::{Deserialize, Serialize};
-use strum::Display;
+use strum::{Display, EnumIter};
 
 use super::{Family, Op, OpKind, seldom};
 use crate::is_default;
@@ -67,7 +67,9 @@ pub enum Request {
     Delete,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Arbitrary, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Arbitrary, Serialize, Deserialize, EnumIter,
+)]
 pub enum Folder {
     #[default]
     Any,
@@ -143,18 +145,27 @@ pub enum Staging {
     Retrying,
 }
 
+impl Staging {
+    /// Whether all of the op waits for its commit.
+    pub fn is_idle(self) -> bool {
+        matches!(self, Self::Handle | Self::Retrying)
+    }
+}
+
 impl Stage {
     /// `None` if the op cannot be staged, and so runs at once.
     pub fn of(&self, op: &Op) -> Option<Staging> {
         use OpKind::*;
+        let is_in_segments = matches!(op, Op::CreateIndex(op) if op.segments.is_some());
+        let is_whole = matches!(op, Op::Scan(op) if op.limit.or(op.offset).is_none());
         Some(match (op.kind(), self.held) {
             (Delete | Update | MergeInsert, true) => Staging::Retrying,
             (Overwrite | Append | Delete | MergeInsert, false) => Staging::Transaction,
             (WriteColumns | UpdateColumns | Overlay, false) => Staging::Transaction,
             (FragmentAppend | FragmentDelete | FragmentAddColumn, false) => Staging::Transaction,
             (Compact, false) => Staging::Rewrites,
-            (CreateIndex, false) => Staging::Segments,
-            (Scan, false) => Staging::Stream,
+            (CreateIndex, false) if is_in_segments => Staging::Segments,
+            (Scan, false) if is_whole => Staging::Stream,
             (Create | Reopen | Prewarm | Crowd, _) => return None,
             (Lineage | TakeRows | Delta | Address, _) => return None,
             (SetMetadata | WalInit, _) => Staging::Handle,

@@ -222,6 +222,11 @@ impl Op {
         self.into()
     }
 
+    /// Whether the op only says how the next one runs.
+    pub fn is_prefix(&self) -> bool {
+        matches!(self, Self::Stage(_) | Self::Fault(_))
+    }
+
     pub fn rows(&self) -> &[Row] {
         match self {
             Self::Create(op) | Self::Overwrite(op) => &op.rows,
@@ -265,6 +270,7 @@ impl Op {
             Self::Update(op) => op.filter.as_ref(),
             Self::Scan(op) => op.filter.as_ref(),
             Self::Count(op) => op.filter.as_ref(),
+            Self::Crowd(op) => op.filter.as_ref(),
             Self::Nearest(op) => op.filter.as_ref(),
             Self::Match(op) => op.filter.as_ref(),
             Self::Paging(op) => op.filter.as_ref(),
@@ -294,6 +300,7 @@ impl Op {
             Self::Delete(op) => found.push(&mut op.filter),
             Self::Scan(op) => found.extend(&mut op.filter),
             Self::Count(op) => found.extend(&mut op.filter),
+            Self::Crowd(op) => found.extend(&mut op.filter),
             Self::Nearest(op) => found.extend(&mut op.filter),
             Self::Match(op) => found.extend(&mut op.filter),
             Self::Paging(op) => found.extend(&mut op.filter),

@@ -23,7 +23,10 @@ pub fn without_ops(case: &Case) -> Vec<Case> {
     let last = case.ops.len().saturating_sub(1);
     let without_queries = edited(case, |case| {
         let failing = case.ops.split_off(last);
-        case.ops.retain(|op| !op.kind().is_query());
+        let mut has_prefix = false;
+        case.ops.retain(|op| {
+            std::mem::replace(&mut has_prefix, op.is_prefix()) || !op.kind().is_query()
+        });
         case.ops.extend(failing);
     });
     let cut = |range: std::ops::Range<usize>| {
@@ -31,7 +34,12 @@ pub fn without_ops(case: &Case) -> Vec<Case> {
             drop(case.ops.drain(range.start + 1..range.end + 1))
         })
     };
-    let between = chunks(last.saturating_sub(1)).map(cut);
+    // A prefix goes with its op, or it would act on the next.
+    let is_prefix = |at: &usize| case.ops[at + 1].is_prefix();
+    let prefixed = (0..last.saturating_sub(2)).filter(is_prefix);
+    let between = chunks(last.saturating_sub(1))
+        .chain(prefixed.map(|at| at..at + 2))
+        .map(cut);
     let without_last = (last > 0).then(|| cut(last - 1..last));
     std::iter::once(without_queries)
         .chain(between)

@@ -53,17 +53,18 @@ pub struct Trace {
 
 impl Trace {
     pub fn of(case: &Case) -> Self {
-        let tables = Model::tables(case);
+        let states = Model::states(case);
+        let tables = states.iter().map(|it| &it.table).collect_vec();
         let ops = case.ops.iter().chain([&Op::Reopen]).enumerate();
         let steps = ops.map(|(at, op)| {
             let after = tables.get(at + 1).unwrap_or(&tables[at]);
-            facts::summarize(op, &case.settings, &tables[at], after)
+            facts::summarize(op, &states[at], after)
         });
         let mut steps = steps.collect_vec();
         for (at, op) in case.ops.iter().enumerate() {
             if let Op::AlterColumn(op) = op
                 && op.rename.is_some()
-                && !Arc::ptr_eq(&tables[at], &tables[at + 1])
+                && !Arc::ptr_eq(tables[at], tables[at + 1])
             {
                 steps[..=at].iter_mut().for_each(|step| step.follow(op));
             }

@@ -3,6 +3,7 @@
 
 //! Reads. A query that an index could answer is asked without it, then with it.
 
+mod crowd;
 mod sql;
 mod tuning;
 
@@ -21,6 +22,7 @@ use lance_fuzz_model::symptom::Symptom;
 use lance_fuzz_model::types::Name;
 use lance_fuzz_model::value::Value;
 
+pub use self::crowd::crowd;
 pub use self::sql::sql;
 use super::plans::count_index_use;
 use crate::columnar::decode;
@@ -33,12 +35,14 @@ pub fn filter_sql(trial: &Trial, filter: Option<&Predicate>) -> Result<Option<St
 
 /// At least one batch: an empty one with the declared schema goes first.
 pub fn batches(trial: &mut Trial, scanner: &Scanner) -> Result<Vec<RecordBatch>, Failure> {
-    trial.call(async {
-        let stream = scanner.try_into_stream().await?;
-        let mut batches = vec![RecordBatch::new_empty(stream.schema())];
-        batches.extend(stream.try_collect::<Vec<_>>().await?);
-        Ok(batches)
-    })
+    trial.call(read_all(scanner))
+}
+
+async fn read_all(scanner: &Scanner) -> lance::Result<Vec<RecordBatch>> {
+    let stream = scanner.try_into_stream().await?;
+    let mut batches = vec![RecordBatch::new_empty(stream.schema())];
+    batches.extend(stream.try_collect::<Vec<_>>().await?);
+    Ok(batches)
 }
 
 pub fn collect(trial: &mut Trial, check: Check, scanner: &Scanner) -> Result<Answer, Failure> {
@@ -113,16 +117,19 @@ fn at(failure: Failure, place: &str) -> Failure {
     }
 }
 
+/// All of the op but its filter.
+pub fn set_up_scan(scanner: &mut Scanner, op: &Scan) -> lance::Result<()> {
+    if !op.columns.is_empty() {
+        scanner.project(&op.columns.iter().map(|it| &it.0).collect::<Vec<_>>())?;
+    }
+    tuning::apply(scanner, &op.tuning);
+    scanner
+        .limit(op.limit.map(i64::from), op.offset.map(i64::from))
+        .map(drop)
+}
+
 pub fn scan(trial: &mut Trial, op: &Scan) -> Result<(), Failure> {
-    let set_up = |scanner: &mut Scanner, _| {
-        if !op.columns.is_empty() {
-            scanner.project(&op.columns.iter().map(|it| &it.0).collect::<Vec<_>>())?;
-        }
-        tuning::apply(scanner, &op.tuning);
-        scanner
-            .limit(op.limit.map(i64::from), op.offset.map(i64::from))
-            .map(drop)
-    };
+    let set_up = |scanner: &mut Scanner, _| set_up_scan(scanner, op);
     tuning::with_caches(trial, &op.tuning, &|trial| {
         Query::of(op.filter.as_ref()).ask(trial, &set_up, &|trial, scanner, is_indexed| {
             let answer = collect(trial, Check::Scan, scanner)?;

@@ -54,6 +54,7 @@ pub fn with_caches(
     let own = trial.dataset.replace(cold);
     let mut states = ["cold caches", "warm caches"].into_iter();
     let result = states.try_for_each(|state| ask(trial).map_err(|failure| at(failure, state)));
+    let result = result.and_then(|()| Ok(crate::verify::caches(trial, bytes as usize)?));
     trial.dataset = own;
     result
 }

@@ -145,10 +145,10 @@ fn plainer_op(op: &Op, table: &Table) -> Vec<Op> {
         Op::FragmentDelete(op) => fragment::fragment_delete(op, table),
         Op::FragmentAddColumn(op) => fragment::fragment_add_column(op, table),
 
-        Op::Stage(op) => commit::stage(op, table),
-        Op::Commit(op) => commit::commit(op, table),
-        Op::Fault(op) => commit::fault(op, table),
-        Op::Crowd(op) => commit::crowd(op, table),
+        Op::Stage(op) => commit::stage(op),
+        Op::Commit(op) => commit::commit(op),
+        Op::Fault(op) => commit::fault(op),
+        Op::Crowd(op) => commit::crowd(op),
 
         Op::WalInit(op) => mem_wal::wal_init(op, table),
         Op::WalOpen(op) => mem_wal::wal_open(op, table),

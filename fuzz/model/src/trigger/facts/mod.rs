@@ -22,8 +22,8 @@ mod write;
 
 use self::column::{traits, type_facts};
 use super::{Facts, Step};
-use crate::Settings;
 use crate::case::{FileVersion, Storage};
+use crate::expect::Model;
 use crate::op::Op;
 use crate::table::Table;
 use crate::types::Name;
@@ -43,6 +43,7 @@ pub struct Summary {
     implied: Facts,
     /// The op only puts rows in place, as others could.
     is_setup: bool,
+    is_prefix: bool,
 }
 
 impl Summary {
@@ -58,7 +59,7 @@ impl Summary {
             step.has.retain(|fact| !fact.starts_with("write."));
             step.has.extend(self.own.has.get(ADDS_FRAGMENT).cloned());
         }
-        (!step.has.is_empty()).then_some(step)
+        (!step.has.is_empty() && (is_failing || !self.is_prefix)).then_some(step)
     }
 
     pub fn names(&self, column: &str) -> bool {
@@ -147,10 +148,8 @@ impl Summary {
             Op::FragmentDelete(op) => self.fragment_delete(op, table),
             Op::FragmentAddColumn(op) => self.fragment_add_column(op, table),
 
-            Op::Stage(op) => self.stage(op, table),
-            Op::Commit(op) => self.commit(op, table),
-            Op::Fault(op) => self.fault(op, table),
-            Op::Crowd(op) => self.crowd(op, table),
+            Op::Commit(op) => self.commit(op),
+            Op::Stage(_) | Op::Fault(_) | Op::Crowd(_) => {}
 
             Op::WalInit(op) => self.wal_init(op, table),
             Op::WalOpen(op) => self.wal_open(op, table),
@@ -179,9 +178,11 @@ pub fn forms(op: &Op, table: &Table) -> Facts {
 }
 
 /// The op's own facts; then, for when it is the failing step, the settings and every column's state.
-pub fn summarize(op: &Op, settings: &Settings, before: &Table, after: &Table) -> Summary {
+pub fn summarize(op: &Op, model: &Model, after: &Table) -> Summary {
+    let (settings, before) = (&model.settings, &*model.table);
     let mut summary = Summary::default();
     summary.op(op, before);
+    summary.among_rivals(op, model);
     let mut all = summary.own.clone();
     let mut setting = |fact: String, is_true: bool| all.has.extend(is_true.then_some(fact));
     setting("stable row ids".to_owned(), after.has_stable_row_ids);
