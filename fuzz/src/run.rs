@@ -13,6 +13,7 @@ use lance_fuzz_model::finding::{Check, Finding, Kind, Mismatch};
 use lance_fuzz_model::op::Op;
 use lance_fuzz_model::op::read::Scan;
 use lance_fuzz_model::protocol::Stats;
+use lance_fuzz_model::shrink::without_misfits;
 use lance_fuzz_model::trigger::Trace;
 
 use crate::process::{panics, watchdog};
@@ -103,6 +104,19 @@ fn run_steps(case: &Case, known: &KnownBugs, on_step: &dyn Fn(usize), outcome: &
             trial.stats.cut_short_by_known = u64::from(number < case.ops.len());
             break;
         }
+    }
+    if let Some(finding) = outcome
+        .finding
+        .as_mut()
+        .filter(|_| outcome.first_known.is_some())
+    {
+        // A later op may have needed one that is gone. It was skipped, but a case file cannot hold it.
+        let earlier = Case {
+            ops: cleared.ops[..finding.step].to_vec(),
+            ..cleared.clone()
+        };
+        finding.step = without_misfits(earlier).ops.len();
+        cleared = without_misfits(cleared);
     }
     outcome.cleared = outcome.first_known.is_some().then_some(cleared);
     outcome.stats = std::mem::take(&mut trial.stats);

@@ -10,11 +10,13 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use lance_fuzz_model::Case;
 use lance_fuzz_model::bug::Bug;
 use lance_fuzz_model::expect::refusal::Refusal;
 use lance_fuzz_model::expect::{Expectation, Misfit, Model};
 use lance_fuzz_model::mark::Tick;
+use lance_fuzz_model::op::commit::{Commit, Fault, Staging};
 use lance_fuzz_model::op::index::{Coverage, IndexKind};
 use lance_fuzz_model::op::{Family, Op, OpKind};
 use lance_fuzz_model::source::Source;
@@ -35,6 +37,7 @@ pub struct Plan {
     pub attempts: u32,
 }
 
+#[derive(Clone)]
 pub struct Step {
     /// Counted from 1, as `show` does.
     pub number: usize,
@@ -43,6 +46,8 @@ pub struct Step {
     pub model: Model,
     pub before: Arc<Table>,
     pub after: Arc<Table>,
+    /// What a stale write may leave instead, where that has other rows.
+    pub others: Vec<Arc<Table>>,
     pub outcome: Outcome,
     /// The numbers of rows that the op must report.
     pub counts: Vec<(&'static str, RangeInclusive<u64>)>,
@@ -54,6 +59,7 @@ pub struct Step {
     pub is_ordered: bool,
 }
 
+#[derive(Clone)]
 pub enum Outcome {
     Succeeds,
     MustBeRefused(Vec<Refusal>),
@@ -89,7 +95,8 @@ impl Plan {
             let mut step = Step {
                 number: at + 1,
                 op: op.clone(),
-                outcome: outcome(op, &expectation, later),
+                outcome: outcome(op, &settled, &expectation, later),
+                others: others(&expectation),
                 counts: Vec::new(),
                 checks: Vec::new(),
                 is_asked_twice: bug.is_none() && has_index(op, &before),
@@ -105,7 +112,7 @@ impl Plan {
                 Some(_) => {}
             }
             // The handle that wrote is read before a reopen replaces it.
-            if later.first() == Some(&Op::Reopen) && !op.kind().is_query() {
+            if later.first() == Some(&Op::Reopen) && !op.kind().is_query() && !op.is_prefix() {
                 step.checks = vec![TableCheck::Rows];
             }
             steps.push(step);
@@ -126,6 +133,41 @@ pub(crate) fn version(tick: Tick) -> String {
 }
 
 impl Plan {
+    /// The step whose op this one commits, with the counts that this one asserts.
+    pub(crate) fn staged_for(&self, commit: &Step, name: &Name) -> Result<Step, Misfit> {
+        let is_it = |it: &&Step| it.staging().is_some_and(|(staged, _)| staged == name);
+        let staged = self.steps[..commit.number].iter().rfind(is_it);
+        let staged = staged.ok_or_else(|| Misfit(format!("nothing is staged as {name}")))?;
+        Ok(Step {
+            counts: commit
+                .counts
+                .iter()
+                .filter(|_| commit.others.is_empty())
+                .cloned()
+                .collect(),
+            checks: Vec::new(),
+            ..staged.clone()
+        })
+    }
+
+    /// The later op that commits what this step stages.
+    pub(crate) fn commit_of(&self, staged: &Step) -> Option<&Commit> {
+        self.steps[staged.number..].iter().find_map(|step| {
+            let Op::Commit(op) = &step.op else {
+                return None;
+            };
+            (self.staged_for(step, &op.name).ok()?.number == staged.number).then_some(op)
+        })
+    }
+
+    /// Whether the store must fail a request or hide a file.
+    pub(crate) fn scripts_store(&self) -> bool {
+        let is_late = |step: &Step| matches!(&step.op, Op::Commit(op) if op.late);
+        self.steps
+            .iter()
+            .any(|it| it.fault().is_some() || is_late(it))
+    }
+
     /// Sets each [`version`] that the code of the steps names, right after the step that made it.
     pub(crate) fn noting_versions(
         &self,
@@ -173,6 +215,14 @@ impl Step {
             Symptom::Accepted(_) => {}
             _ => self.checks = vec![TableCheck::Rows],
         }
+    }
+
+    pub(crate) fn staging(&self) -> Option<(&Name, Staging)> {
+        self.model.rivals.staging(&self.op)
+    }
+
+    pub(crate) fn fault(&self) -> Option<Fault> {
+        self.model.rivals.fault(&self.op)
     }
 
     /// Whether the step opens a dataset by its URI.
@@ -232,9 +282,17 @@ fn shows_from_cold(bug: &Bug) -> bool {
         || failing.is_some_and(|step| step.has.contains(&OpKind::Reopen.to_string()))
 }
 
-fn outcome(op: &Op, expectation: &Expectation, later: &[Op]) -> Outcome {
+fn others(expectation: &Expectation) -> Vec<Arc<Table>> {
+    let effects = expectation.success.iter().chain(&expectation.others);
+    let tables = effects.filter_map(|it| it.table.as_ref());
+    let distinct = tables.dedup_by(|a, b| a.rows.iter().sorted().eq(b.rows.iter().sorted()));
+    distinct.skip(1).cloned().collect()
+}
+
+fn outcome(op: &Op, model: &Model, expectation: &Expectation, later: &[Op]) -> Outcome {
     let refusals = expectation.refusals.clone();
-    let is_inconsequential = match op {
+    let is_inconsequential = match model.rivals.acting(op) {
+        _ if model.rivals.staging(op).is_some() => false,
         Op::Compact(_) | Op::OptimizeIndices(_) => true,
         // A closing reopen lists the indices.
         Op::CreateIndex(op) => {
@@ -242,7 +300,7 @@ fn outcome(op: &Op, expectation: &Expectation, later: &[Op]) -> Outcome {
                 && later.last() != Some(&Op::Reopen)
                 && !later.iter().any(|it| index_name(it) == Some(&op.name))
         }
-        _ => op.kind().is_query(),
+        op => op.kind().is_query(),
     };
     match &expectation.success {
         None => Outcome::MustBeRefused(refusals),

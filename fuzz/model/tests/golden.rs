@@ -35,6 +35,7 @@ fn meaning(case: &Case) -> Result<String, std::fmt::Error> {
             "{}",
             describe::step(case, step).lines().next().unwrap()
         )?;
+        model = model.settled(op);
         let expectation = model.expect(op).unwrap();
         let Some(effect) = expectation.success else {
             writeln!(text, "  refused: {}", expectation.refusals[0])?;

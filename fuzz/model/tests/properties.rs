@@ -103,7 +103,7 @@ fn random_input_gives_long_and_effective_cases() {
         let mut model = Model::new(&case.settings);
         for op in &case.ops {
             kinds.insert(op.kind().to_string());
-            refused += usize::from(model.expect(op).unwrap().success.is_none());
+            refused += usize::from(model.settled(op).expect(op).unwrap().success.is_none());
             model.assume(op).unwrap();
         }
     }

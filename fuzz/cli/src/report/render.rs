@@ -11,6 +11,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
+use lance_fuzz_model::protocol::Requests;
+use minijinja::value::ViaDeserialize;
 use minijinja::{Environment, UndefinedBehavior, Value, context, escape_formatter};
 
 use super::form::Form;
@@ -77,6 +79,18 @@ pub fn issue(summary: &Summary, bug: &Reported, run_url: Option<&str>) -> Result
     render("issue.md", context! { form, bug, run_url })
 }
 
+/// Puts, gets, lists and deletes for one op.
+fn means(requests: &Requests) -> Vec<String> {
+    let sums = [
+        requests.puts,
+        requests.gets,
+        requests.lists,
+        requests.deletes,
+    ];
+    let mean = |sum| format!("{:.1}", sum as f64 / requests.ops.max(1) as f64);
+    sums.map(mean).into()
+}
+
 fn render(name: &str, context: Value) -> Result<String> {
     let mut environment = Environment::new();
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
@@ -102,6 +116,9 @@ fn render(name: &str, context: Value) -> Result<String> {
     });
     environment.add_filter("number", |number: u64| {
         Value::from_safe_string(thousands(number))
+    });
+    environment.add_filter("means", |requests: ViaDeserialize<Requests>| {
+        means(&requests)
     });
     environment.add_filter("duration", |seconds: f64| {
         humantime::format_duration(Duration::from_secs(seconds.round() as u64)).to_string()

@@ -10,6 +10,11 @@ use super::{keyword, text};
 use crate::layout::call;
 
 pub fn compact(op: &Compact) -> Result<String, Misfit> {
+    with_options("ds.optimize.compact_files", op)
+}
+
+/// A call that takes the op's options as keywords.
+pub fn with_options(function: &str, op: &Compact) -> Result<String, Misfit> {
     if op.compact_remap {
         return Err(Misfit(
             "pylance's compact_files takes no IndexRemapMode".to_owned(),
@@ -33,8 +38,5 @@ pub fn compact(op: &Compact) -> Result<String, Misfit> {
         keyword("max_source_fragments", op.max_fragments),
         super::write::version(op.version),
     ];
-    Ok(call(
-        "ds.optimize.compact_files",
-        arguments.into_iter().flatten(),
-    ))
+    Ok(call(function, arguments.into_iter().flatten()))
 }

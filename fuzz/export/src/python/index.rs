@@ -5,6 +5,7 @@
 
 use itertools::Itertools;
 use lance_fuzz_model::expect::Misfit;
+use lance_fuzz_model::op::commit::Staging;
 use lance_fuzz_model::op::index::{
     Coverage, CreateIndex, DropIndex, IndexKind, OptimizeIndices, OptimizeMode, Prewarm, Segments,
     Stages,
@@ -33,7 +34,18 @@ pub fn create(step: &Step, op: &CreateIndex) -> Result<String, Misfit> {
         arguments.extend(full_text::index_arguments(step, op)?);
     }
     let request = match op.segments {
-        Some(segments) => in_segments(op, segments, arguments)?,
+        Some(how)
+            if step
+                .staging()
+                .is_some_and(|(_, it)| it == Staging::Segments) =>
+        {
+            in_segments(op, how, arguments)?
+        }
+        Some(how) => format!(
+            "{}\n{}",
+            in_segments(op, how, arguments)?,
+            commit_segments(op, "segments")
+        ),
         None if op.kind.is_vector() => call("ds.create_index", arguments),
         None => call("ds.create_scalar_index", arguments),
     };
@@ -71,6 +83,12 @@ fn index_type(step: &Step, op: &CreateIndex) -> Result<String, Misfit> {
     })
 }
 
+pub fn commit_segments(op: &CreateIndex, segments: &str) -> String {
+    let (name, column) = (text(&op.name), text(&op.column));
+    format!("ds.commit_existing_index_segments({name}, {column}, {segments})")
+}
+
+/// Binds `segments`.
 fn in_segments(
     op: &CreateIndex,
     how: Segments,
@@ -84,16 +102,13 @@ fn in_segments(
     arguments.push(format!("fragment_ids=ids[at : at + {size}]"));
     let build = call("ds.create_index_uncommitted", arguments);
     let merge = match how.merged {
-        true => "segments = [ds.merge_existing_index_segments(segments)]\n",
+        true => "\nsegments = [ds.merge_existing_index_segments(segments)]",
         false => "",
     };
     Ok(format!(
         "ids = [fragment.fragment_id for fragment in ds.get_fragments()]\n\
-         segments = [\n{}\n    for at in range(0, len(ids), {stride})\n]\n{merge}\
-         ds.commit_existing_index_segments({}, {}, segments)",
-        indent(&build),
-        text(&op.name),
-        text(&op.column)
+         segments = [\n{}\n    for at in range(0, len(ids), {stride})\n]{merge}",
+        indent(&build)
     ))
 }
 

@@ -26,15 +26,20 @@ use lance_fuzz_model::case::Storage;
 use lance_fuzz_model::expect::Misfit;
 use lance_fuzz_model::expect::refusal::Refusal;
 use lance_fuzz_model::op::Op;
+use lance_fuzz_model::table::Table;
 use lance_fuzz_model::types::Class;
 
 use crate::layout::{self, group, indent};
 use crate::plan::{Outcome, Plan, Step, TableCheck};
 
-const IMPORTS: [(&str, &str); 7] = [
+const IMPORTS: [(&str, &str); 8] = [
     ("environ", "import os"),
     ("tempfile", "import tempfile"),
     ("Counter", "from collections import Counter"),
+    (
+        "ThreadPoolExecutor",
+        "from concurrent.futures import ThreadPoolExecutor",
+    ),
     ("Decimal", "from decimal import Decimal"),
     ("inf", "from math import inf"),
     ("nan", "from math import nan"),
@@ -81,14 +86,14 @@ pub fn script(plan: &Plan) -> Result<String, Misfit> {
         })
     };
     let steps: Vec<_> = plan.steps.iter().map(named).try_collect()?;
-    let steps = plan.noting_versions(steps, |name| format!("{name} = ds.version"));
+    let mut steps = plan.noting_versions(steps, |name| format!("{name} = ds.version"));
+    steps.retain(|it| !it.is_empty());
     let body = format!("def reproduce(uri):\n{}", indent(&steps.join("\n\n")));
     let areas = [
         history::HELPERS,
         lineage::HELPERS,
         metadata::HELPERS,
         fragment::HELPERS,
-        commit::HELPERS,
         mem_wal::HELPERS,
     ]
     .concat();
@@ -171,8 +176,8 @@ fn entry(plan: &Plan) -> String {
     }
 }
 
-fn step(plan: &Plan, step: &Step) -> Result<String, Misfit> {
-    let code = match &step.op {
+fn request(plan: &Plan, step: &Step) -> Result<String, Misfit> {
+    Ok(match &step.op {
         Op::Create(op) => write::create(step, op, &plan.settings)?,
         Op::Overwrite(op) => write::overwrite(step, op)?,
         Op::Append(op) => write::append(step, op)?,
@@ -221,16 +226,14 @@ fn step(plan: &Plan, step: &Step) -> Result<String, Misfit> {
         Op::SetMetadata(op) => metadata::set_metadata(step, op)?,
         Op::Upgrade(op) => metadata::upgrade(step, op)?,
 
-        Op::WriteColumns(op) => commit::at_once(&fragment::write_columns(step, op)?),
-        Op::UpdateColumns(op) => commit::at_once(&fragment::update_columns(step, op)?),
-        Op::Overlay(op) => commit::at_once(&fragment::overlay(step, op)?),
-        Op::FragmentAppend(op) => commit::at_once(&fragment::fragment_append(step, op)?),
-        Op::FragmentDelete(op) => commit::at_once(&fragment::fragment_delete(step, op)?),
-        Op::FragmentAddColumn(op) => commit::at_once(&fragment::fragment_add_column(step, op)?),
+        Op::WriteColumns(_) | Op::UpdateColumns(_) | Op::Overlay(_) => commit::at_once(step)?,
+        Op::FragmentAppend(_) | Op::FragmentDelete(_) | Op::FragmentAddColumn(_) => {
+            commit::at_once(step)?
+        }
 
-        Op::Stage(op) => commit::stage(step, op)?,
-        Op::Commit(op) => commit::commit(step, op)?,
-        Op::Fault(op) => commit::fault(step, op)?,
+        Op::Stage(_) => String::new(),
+        Op::Fault(_) => return Err(Misfit("pylance has no store that fails".to_owned())),
+        Op::Commit(op) => commit::commit(plan, step, op)?,
         Op::Crowd(op) => commit::crowd(step, op)?,
 
         Op::WalInit(op) => mem_wal::wal_init(step, op)?,
@@ -246,8 +249,17 @@ fn step(plan: &Plan, step: &Step) -> Result<String, Misfit> {
         Op::WalLookup(op) => mem_wal::wal_lookup(step, op)?,
         Op::WalNearest(op) => mem_wal::wal_nearest(step, op)?,
         Op::WalMatch(op) => mem_wal::wal_match(step, op)?,
-    };
-    let mut parts = vec![guarded(&code, &step.outcome)];
+    })
+}
+
+fn step(plan: &Plan, step: &Step) -> Result<String, Misfit> {
+    let mut parts = vec![match step.staging() {
+        Some((_, staging)) => commit::stage(plan, step, staging)?,
+        None => guarded(&request(plan, step)?, &step.outcome),
+    }];
+    if let Op::Commit(_) = step.op {
+        parts[0].push_str(&commit::afterwards(step)?);
+    }
     for check in &step.checks {
         parts.push(table_check(step, *check)?);
     }
@@ -292,17 +304,22 @@ fn guarded(code: &str, outcome: &Outcome) -> String {
     }
 }
 
+/// Binds `actual` to all of the table.
+fn scan_of(table: &Table) -> String {
+    let option = if table.has_blobs() {
+        blob::AS_BYTES
+    } else {
+        ""
+    };
+    format!("actual = ds.to_table({option})")
+}
+
 fn table_check(step: &Step, check: TableCheck) -> Result<String, Misfit> {
     let table = &*step.after;
     Ok(match check {
         TableCheck::Rows => {
             let assertion = rows::same_rows(&table.schema, &table.rows)?;
-            let option = if table.has_blobs() {
-                blob::AS_BYTES
-            } else {
-                ""
-            };
-            format!("actual = ds.to_table({option})\n{assertion}")
+            format!("{}\n{assertion}", scan_of(table))
         }
         TableCheck::Schema => {
             let schema = arrow::schema(&table.schema)?;

@@ -6,6 +6,7 @@
 use itertools::Itertools;
 use lance_fuzz_model::case::FileVersion;
 use lance_fuzz_model::expect::Misfit;
+use lance_fuzz_model::op::commit::Staging;
 use lance_fuzz_model::op::data::{External, Files};
 use lance_fuzz_model::op::history::Migrate;
 use lance_fuzz_model::op::write::{Append, BySource, Fill, Matched, MergeInsert, Update};
@@ -118,8 +119,20 @@ pub fn append(step: &Step, op: &Append) -> Result<String, Misfit> {
     )
 }
 
+/// A staged op is never run again.
+fn retries(step: &Step) -> Option<u32> {
+    let (_, staging) = step.staging()?;
+    (staging != Staging::Retrying).then_some(0)
+}
+
 pub fn delete(step: &Step) -> Result<String, Misfit> {
-    let request = call("ds.delete", step.filter()?.as_deref().map(text));
+    let filter = step.filter()?.as_deref().map(text);
+    let request = call(
+        "ds.delete",
+        filter
+            .into_iter()
+            .chain(keyword("conflict_retries", retries(step))),
+    );
     Ok(counted(step, &request, |name| format!("num_{name}_rows")))
 }
 
@@ -136,6 +149,7 @@ pub fn update(step: &Step, op: &Update) -> Result<String, Misfit> {
         [group("{", assignments, "}")]
             .into_iter()
             .chain(filter)
+            .chain(keyword("conflict_retries", retries(step)))
             .chain(version(op.version)),
     );
     Ok(counted(step, &request, |name| format!("num_rows_{name}")))
@@ -175,6 +189,7 @@ pub fn merge_insert(step: &Step, op: &MergeInsert) -> Result<String, Misfit> {
             .then(|| ".when_not_matched_insert_all()".to_owned()),
         by_source.map(|filter| format!(".when_not_matched_by_source_delete({filter})")),
         op.ignore_index.then(|| ".use_index(False)".to_owned()),
+        retries(step).map(|it| format!(".conflict_retries({it})")),
         Some(".execute(data)".to_owned()),
     ];
     let chain = chain.into_iter().flatten().collect_vec();

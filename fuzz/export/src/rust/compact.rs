@@ -8,6 +8,14 @@ use lance_fuzz_model::op::compact::{Compact, CompactMode, Deletions};
 use super::with_defaults;
 
 pub fn compact(op: &Compact) -> String {
+    format!(
+        "{}\ncompact_files(&mut dataset, options, None).await?;",
+        options(op)
+    )
+}
+
+/// Binds `options`.
+pub fn options(op: &Compact) -> String {
     let is_copied = op.mode != CompactMode::Reencode;
     let fields = [
         op.target_rows
@@ -28,7 +36,7 @@ pub fn compact(op: &Compact) -> String {
             .map(|count| format!("max_source_fragments: Some({count})")),
     ];
     format!(
-        "let options = {};\ncompact_files(&mut dataset, options, None).await?;",
+        "let options = {};",
         with_defaults("CompactionOptions", fields)
     )
 }

@@ -8,7 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use super::{
-    commit, fragment, full_text, history, index, lineage, mem_wal, metadata, read, schema, vector,
+    commit, fault, fragment, full_text, history, index, lineage, mem_wal, metadata, read, schema,
+    vector,
 };
 use crate::layout::{self, group};
 
@@ -76,6 +77,7 @@ pub fn of(code: &str) -> String {
         metadata::IMPORTS,
         fragment::IMPORTS,
         commit::IMPORTS,
+        fault::IMPORTS,
         mem_wal::IMPORTS,
         full_text::IMPORTS,
         index::IMPORTS,

@@ -5,6 +5,7 @@
 
 use itertools::Itertools;
 use lance_fuzz_model::expect::Misfit;
+use lance_fuzz_model::op::commit::Staging;
 use lance_fuzz_model::op::index::{
     Coverage, CreateIndex, DropIndex, IndexKind, OptimizeIndices, OptimizeMode, Prewarm, Segments,
     Stages,
@@ -47,7 +48,18 @@ pub fn create(step: &Step, op: &CreateIndex) -> Result<String, Misfit> {
         if replace { "\n    .replace(true)" } else { "" }
     );
     let request = match op.segments {
-        Some(segments) => in_segments(op, segments, &builder),
+        Some(how)
+            if step
+                .staging()
+                .is_some_and(|(_, it)| it == Staging::Segments) =>
+        {
+            in_segments(how, &builder)
+        }
+        Some(how) => format!(
+            "{}\n{}",
+            in_segments(how, &builder),
+            commit_segments(op, "segments")
+        ),
         None if op.untrained => format!("{builder}\n    .train(false)\n    .await?;"),
         None => format!(
             "dataset\n    .create_index({subject}, Some({name}.into()), &params, {replace})\n    \
@@ -90,24 +102,27 @@ fn every_second(is_partial: bool) -> &'static str {
     if is_partial { ".step_by(2)" } else { "" }
 }
 
-fn in_segments(op: &CreateIndex, how: Segments, builder: &str) -> String {
+pub fn commit_segments(op: &CreateIndex, segments: &str) -> String {
+    let (name, column) = (text(&op.name), text(&op.column));
+    format!("dataset.commit_existing_index_segments({name}, {column}, {segments}).await?;")
+}
+
+/// Binds `segments`.
+fn in_segments(how: Segments, builder: &str) -> String {
     let build = format!(
         "let segment = {builder}\n    .fragments(group.to_vec())\n    .execute_uncommitted()\n    \
          .await?;\nsegments.push(segment);"
     );
     let merge = match how.merged {
-        true => "let segments = vec![dataset.merge_existing_index_segments(segments).await?];\n",
+        true => "\nlet segments = vec![dataset.merge_existing_index_segments(segments).await?];",
         false => "",
     };
     format!(
         "let ids: Vec<_> = dataset.fragments().iter().map(|it| it.id as u32).collect();\n\
-         let mut segments = Vec::new();\nfor group in ids.chunks({}){} {{\n{}\n}}\n{merge}\
-         dataset.commit_existing_index_segments({}, {}, segments).await?;",
+         let mut segments = Vec::new();\nfor group in ids.chunks({}){} {{\n{}\n}}{merge}",
         how.fragments,
         every_second(how.partial),
-        indent(&build),
-        text(&op.name),
-        text(&op.column)
+        indent(&build)
     )
 }
 

@@ -64,3 +64,8 @@ pub const IMPORTS: &[(&str, &str)] = &[];
 
 /// Definitions that go before the test, each if its first name occurs there.
 pub const HELPERS: &[(&str, &str)] = &[];
+
+/// PLACEHOLDER. `arm` arms the store; `store.disarm()` says whether the fault has fired.
+pub fn under_fault(_: &Step, arm: &str, request: &str) -> String {
+    format!("{arm}\n{request}\nstore.disarm();")
+}

@@ -8,6 +8,7 @@ mod arrow;
 mod blob;
 mod commit;
 mod compact;
+mod fault;
 mod fragment;
 mod full_text;
 mod history;
@@ -27,6 +28,7 @@ use lance_fuzz_model::case::Storage;
 use lance_fuzz_model::expect::Misfit;
 use lance_fuzz_model::expect::refusal::Refusal;
 use lance_fuzz_model::op::{Op, OpKind};
+use lance_fuzz_model::table::Table;
 
 use crate::layout::{self, call, group, indent};
 use crate::plan::{Outcome, Plan, Step, TableCheck};
@@ -52,7 +54,8 @@ const SORTED: &str = "fn sorted(mut items: Vec<String>) -> Vec<String> {
 pub fn test(plan: &Plan) -> Result<String, Misfit> {
     let steps: Vec<_> = plan.steps.iter().map(|it| step(plan, it)).try_collect()?;
     let note = |name: &str| format!("let {name} = dataset.version().version;");
-    let steps = plan.noting_versions(steps, note).join("\n\n");
+    let steps = plan.noting_versions(steps, note).into_iter();
+    let steps = steps.filter(|it| !it.is_empty()).join("\n\n");
     let has_external = layout::words(&steps).iter().any(|it| it == "blob_folder");
     let folder = if has_external {
         "let blob_folder = TempStrDir::default();\n"
@@ -70,7 +73,7 @@ pub fn test(plan: &Plan) -> Result<String, Misfit> {
         lineage::HELPERS,
         metadata::HELPERS,
         fragment::HELPERS,
-        commit::HELPERS,
+        fault::HELPERS,
         mem_wal::HELPERS,
     ]
     .concat();
@@ -125,6 +128,7 @@ pub fn name(plan: &Plan) -> String {
 fn uri(plan: &Plan) -> &'static str {
     let is_reopened = plan.steps.iter().any(|step| step.opens_anew());
     match plan.settings.storage {
+        Storage::Memory if plan.scripts_store() => fault::URI,
         Storage::Memory if !is_reopened => "let uri = \"memory://\";",
         Storage::FileUri => {
             "let folder = TempStrDir::default();\n\
@@ -134,8 +138,9 @@ fn uri(plan: &Plan) -> &'static str {
     }
 }
 
-fn step(plan: &Plan, step: &Step) -> Result<String, Misfit> {
-    let code = match &step.op {
+/// The op's calls, which return any error with `?`.
+fn request(plan: &Plan, step: &Step) -> Result<String, Misfit> {
+    Ok(match &step.op {
         Op::Create(op) => create(plan, step, &write::create(step, op, &plan.settings)?),
         Op::Overwrite(op) => write::overwrite(step, op)?,
         Op::Append(op) => write::append(step, op)?,
@@ -187,16 +192,13 @@ fn step(plan: &Plan, step: &Step) -> Result<String, Misfit> {
         Op::SetMetadata(op) => metadata::set_metadata(step, op)?,
         Op::Upgrade(op) => metadata::upgrade(step, op)?,
 
-        Op::WriteColumns(op) => commit::at_once(&fragment::write_columns(step, op)?),
-        Op::UpdateColumns(op) => commit::at_once(&fragment::update_columns(step, op)?),
-        Op::Overlay(op) => commit::at_once(&fragment::overlay(step, op)?),
-        Op::FragmentAppend(op) => commit::at_once(&fragment::fragment_append(step, op)?),
-        Op::FragmentDelete(op) => commit::at_once(&fragment::fragment_delete(step, op)?),
-        Op::FragmentAddColumn(op) => commit::at_once(&fragment::fragment_add_column(step, op)?),
+        Op::WriteColumns(_) | Op::UpdateColumns(_) | Op::Overlay(_) => commit::at_once(step)?,
+        Op::FragmentAppend(_) | Op::FragmentDelete(_) | Op::FragmentAddColumn(_) => {
+            commit::at_once(step)?
+        }
 
-        Op::Stage(op) => commit::stage(step, op)?,
-        Op::Commit(op) => commit::commit(step, op)?,
-        Op::Fault(op) => commit::fault(step, op)?,
+        Op::Stage(_) | Op::Fault(_) => String::new(),
+        Op::Commit(op) => commit::commit(plan, step, op)?,
         Op::Crowd(op) => commit::crowd(step, op)?,
 
         Op::WalInit(op) => mem_wal::wal_init(step, op)?,
@@ -212,9 +214,22 @@ fn step(plan: &Plan, step: &Step) -> Result<String, Misfit> {
         Op::WalLookup(op) => mem_wal::wal_lookup(step, op)?,
         Op::WalNearest(op) => mem_wal::wal_nearest(step, op)?,
         Op::WalMatch(op) => mem_wal::wal_match(step, op)?,
+    })
+}
+
+fn step(plan: &Plan, step: &Step) -> Result<String, Misfit> {
+    let code = match step.staging() {
+        Some((_, staging)) => commit::stage(plan, step, staging)?,
+        None => fault::around(step, &request(plan, step)?),
     };
     let code = match step.op {
-        Op::Create(_) => code,
+        _ if step.staging().is_some() => code,
+        Op::Create(_) | Op::Reopen => format!("{code}{}", fault::wrapping(plan)),
+        Op::Commit(_) => format!(
+            "{}{}",
+            guarded(&code, &step.outcome),
+            commit::afterwards(step)?
+        ),
         _ => guarded(&code, &step.outcome),
     };
     let checks = step.checks.iter().map(|check| table_check(step, *check));
@@ -226,7 +241,9 @@ fn step(plan: &Plan, step: &Step) -> Result<String, Misfit> {
 fn binding(plan: &Plan, step: &Step) -> &'static str {
     let later = plan.steps[step.number..].iter().map(|it| it.op.kind());
     let mut served = later.take_while(|kind| *kind != OpKind::Reopen);
-    match served.any(|kind| !kind.is_query() && kind != OpKind::Tag) {
+    let is_read_only =
+        |kind| matches!(kind, OpKind::Tag | OpKind::Stage | OpKind::Fault) || kind.is_query();
+    match plan.scripts_store() || !served.all(is_read_only) {
         true => "let mut dataset",
         false => "let dataset",
     }
@@ -295,16 +312,22 @@ fn is_refusal(refusals: &[Refusal]) -> String {
     format!("{};", call("assert!", [tests, "\"{error}\"".to_owned()]))
 }
 
+/// Binds `actual` to all of the table.
+fn scan_of(table: &Table) -> String {
+    let blobs = if table.has_blobs() {
+        blob::AS_BYTES
+    } else {
+        ""
+    };
+    format!("let actual = dataset.scan(){blobs}.try_into_batch().await?;")
+}
+
 fn table_check(step: &Step, check: TableCheck) -> Result<String, Misfit> {
     let table = &*step.after;
     Ok(match check {
         TableCheck::Rows => format!(
-            "let actual = dataset.scan(){}.try_into_batch().await?;\n{}",
-            if table.has_blobs() {
-                blob::AS_BYTES
-            } else {
-                ""
-            },
+            "{}\n{}",
+            scan_of(table),
             rows::same_rows(&table.schema, &table.rows)?
         ),
         TableCheck::Schema => format!(

@@ -6,6 +6,8 @@
 use itertools::Itertools;
 use lance_fuzz_model::case::FileVersion;
 use lance_fuzz_model::expect::Misfit;
+use lance_fuzz_model::op::Op;
+use lance_fuzz_model::op::commit::Staging;
 use lance_fuzz_model::op::data::{External, Files};
 use lance_fuzz_model::op::history::Migrate;
 use lance_fuzz_model::op::write::{Append, BySource, Fill, Matched, MergeInsert, Update};
@@ -161,6 +163,10 @@ pub fn update(step: &Step, op: &Update) -> Result<String, Misfit> {
         chain.push(format!(".set({}, {})?", text(name), text(&value)));
     }
     chain.extend(own_version(op.version));
+    let is_run_once = step
+        .staging()
+        .is_some_and(|(_, it)| it != Staging::Retrying);
+    chain.extend(is_run_once.then(|| ".conflict_retries(0)".to_owned()));
     chain.extend([".build()?", ".execute()", ".await?;"].map(str::to_owned));
     Ok(format!(
         "{}{}\ndataset = Arc::unwrap_or_clone(result.new_dataset);",
@@ -169,7 +175,8 @@ pub fn update(step: &Step, op: &Update) -> Result<String, Misfit> {
     ))
 }
 
-pub fn merge_insert(step: &Step, op: &MergeInsert) -> Result<String, Misfit> {
+/// Binds `batches` and `job`.
+fn merge_job(step: &Step, op: &MergeInsert) -> Result<String, Misfit> {
     let schema = &step.before.schema;
     let matched = match &op.matched {
         Matched::Keep => "DoNothing".to_owned(),
@@ -208,15 +215,56 @@ pub fn merge_insert(step: &Step, op: &MergeInsert) -> Result<String, Misfit> {
         own_version(op.version),
         Some(".try_build()?;".to_owned()),
     ];
+    Ok(format!(
+        "{}\n{}",
+        batches(step)?,
+        chain.into_iter().flatten().join("\n    ")
+    ))
+}
+
+pub fn merge_insert(step: &Step, op: &MergeInsert) -> Result<String, Misfit> {
     let counts = counts(step, |name| match name {
         "skipped" => "stats.num_skipped_duplicates".to_owned(),
         _ => format!("stats.num_{name}_rows"),
     });
     Ok(format!(
-        "{}\n{}\nlet (merged, {}) = job.execute_batches(batches).await?;{counts}\n\
+        "{}\nlet (merged, {}) = job.execute_batches(batches).await?;{counts}\n\
          dataset = Arc::unwrap_or_clone(merged);",
-        batches(step)?,
-        chain.into_iter().flatten().join("\n    "),
+        merge_job(step, op)?,
         if counts.is_empty() { "_" } else { "stats" },
+    ))
+}
+
+/// Writes the op's files. Binds `transaction`, or for a delete or a merge `done`, which holds one.
+pub fn uncommitted(step: &Step) -> Result<String, Misfit> {
+    let (mode, mut fields) = match &step.op {
+        Op::Overwrite(op) => ("Overwrite", options(op.file_rows, &op.files)),
+        Op::Append(op) => (
+            "Append",
+            [
+                options(op.file_rows, &op.files),
+                vec![op.version.and_then(version)],
+            ]
+            .concat(),
+        ),
+        Op::MergeInsert(op) => {
+            return Ok(format!(
+                "{}\nlet done = job.execute_uncommitted_batches(batches).await?;",
+                merge_job(step, op)?
+            ));
+        }
+        _ => {
+            return Ok(format!(
+                "let done = DeleteBuilder::new(Arc::new(dataset.clone()), {})\n    .execute_uncommitted()\n    .await?;",
+                text(&step.filter()?.unwrap_or_default())
+            ));
+        }
+    };
+    fields.insert(0, Some(format!("mode: WriteMode::{mode}")));
+    Ok(format!(
+        "{}\n{}\nlet transaction = InsertBuilder::new(Arc::new(dataset.clone()))\n    \
+         .with_params(&params)\n    .execute_uncommitted(batches)\n    .await?;",
+        batches(step)?,
+        params(fields)
     ))
 }

@@ -100,7 +100,7 @@ fn run_pass(
     }
 }
 
-fn without_misfits(mut case: Case) -> Case {
+pub fn without_misfits(mut case: Case) -> Case {
     let mut model = Model::new(&case.settings);
     case.ops.retain(|op| model.assume(op).is_ok());
     case

@@ -50,7 +50,7 @@ pub fn ask(
 }
 
 /// A call that scans, and returns blobs as their bytes.
-fn scanning(step: &Step, function: &str, arguments: Vec<Option<String>>) -> String {
+pub fn scanning(step: &Step, function: &str, arguments: Vec<Option<String>>) -> String {
     let has_blobs = step.before.has_blobs() && !function.ends_with("count_rows");
     let blobs = keyword("blob_handling", has_blobs.then_some("\"all_binary\""));
     call(function, arguments.into_iter().flatten().chain(blobs))

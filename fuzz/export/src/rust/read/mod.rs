@@ -85,6 +85,17 @@ pub fn ask(
     Ok(either_way(step, code))
 }
 
+/// Binds `stream`, whose first batch has been read into `first`.
+pub fn start_scan(step: &Step, op: &Scan) -> Result<String, Misfit> {
+    let mut calls = vec![project(&op.columns)];
+    calls.extend(tuning::calls(&op.tuning));
+    calls.push(Some(".try_into_stream()".to_owned()));
+    Ok(format!(
+        "{}\nlet first = stream.try_next().await?;",
+        scanning(step, "mut stream", calls)?
+    ))
+}
+
 pub fn scan(step: &Step, op: &Scan) -> Result<String, Misfit> {
     let (all, page) = answer::scan(step, op)?;
     let assertion = match page {
