@@ -46,7 +46,7 @@ impl Source {
                 op.layout,
                 op.files.external,
             ),
-            Op::Append(op) => (
+            Op::Append(op) | Op::FragmentAppend(op) => (
                 named(&op.columns)?,
                 op.batch_rows,
                 op.layout,

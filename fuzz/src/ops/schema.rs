@@ -25,15 +25,18 @@ fn schema_of(field: Field) -> SchemaRef {
     Arc::new(Schema::new(to_fields(&[field])))
 }
 
-pub fn add_column(trial: &mut Trial, op: &AddColumn) -> Result<(), Failure> {
-    let schema = &trial.model.table.schema;
-    let transform = match &op.sql {
+pub fn transform(op: &AddColumn, schema: &[Field]) -> Result<NewColumnTransform, Failure> {
+    Ok(match &op.sql {
         Some(definition) => {
             let text = sql::typed_expr(definition, &op.ty, schema)?;
             NewColumnTransform::SqlExpressions(vec![(op.name.0.clone(), text)])
         }
         None => NewColumnTransform::AllNulls(schema_of(op.declared(schema)?)),
-    };
+    })
+}
+
+pub fn add_column(trial: &mut Trial, op: &AddColumn) -> Result<(), Failure> {
+    let transform = transform(op, &trial.model.table.schema)?;
     change(trial, async |dataset| {
         dataset.add_columns(transform, None, op.batch_rows).await
     })

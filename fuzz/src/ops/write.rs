@@ -48,7 +48,7 @@ pub fn reader(batches: Vec<RecordBatch>) -> Box<dyn RecordBatchReader + Send> {
     ))
 }
 
-fn with_options(mut params: WriteParams, file_rows: Option<u32>, files: &Files) -> WriteParams {
+pub fn with_options(mut params: WriteParams, file_rows: Option<u32>, files: &Files) -> WriteParams {
     params.max_rows_per_file = file_rows.map_or(params.max_rows_per_file, |rows| rows as usize);
     params.max_bytes_per_file = files
         .file_bytes

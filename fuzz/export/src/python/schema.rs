@@ -14,17 +14,20 @@ use crate::plan::Step;
 /// What this file's code may need to import, beyond the common names.
 pub const IMPORTS: &[(&str, &str)] = &[("pc", "import pyarrow.compute as pc")];
 
-pub fn add_column(step: &Step, op: &AddColumn) -> Result<String, Misfit> {
-    let column = match &op.sql {
+pub fn definition(step: &Step, op: &AddColumn) -> Result<String, Misfit> {
+    Ok(match &op.sql {
         Some(definition) => {
             let sql = sql::typed_expr(definition, &op.ty, &step.before.schema)?;
             format!("{{{}: {}}}", text(&op.name), text(&sql))
         }
         None => arrow::field(&op.declared(&step.before.schema)?)?,
-    };
+    })
+}
+
+pub fn add_column(step: &Step, op: &AddColumn) -> Result<String, Misfit> {
     Ok(call(
         "ds.add_columns",
-        [column]
+        [definition(step, op)?]
             .into_iter()
             .chain(keyword("batch_size", op.batch_rows)),
     ))

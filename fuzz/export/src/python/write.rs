@@ -23,7 +23,7 @@ data = pa.RecordBatchReader.from_batches(data.schema, [batch])
 ";
 
 /// Binds the op's rows to `data`, then makes the request.
-fn with_data(step: &Step, request: &str) -> Result<String, Misfit> {
+pub fn with_data(step: &Step, request: &str) -> Result<String, Misfit> {
     let source = step.source()?;
     let tables: Vec<_> = source
         .batches
@@ -54,7 +54,7 @@ fn counted(step: &Step, request: &str, key: fn(&str) -> String) -> String {
     }
 }
 
-fn options(file_rows: Option<u32>, files: &Files) -> impl Iterator<Item = String> {
+pub fn options(file_rows: Option<u32>, files: &Files) -> impl Iterator<Item = String> {
     let options = [
         keyword("max_rows_per_file", file_rows),
         keyword("max_bytes_per_file", files.file_bytes),

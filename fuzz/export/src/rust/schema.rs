@@ -18,7 +18,8 @@ pub const IMPORTS: &[(&str, &str)] = &[("lance::dataset", "BatchUDF ColumnAltera
 const READER: &str =
     "let reader = RecordBatchIterator::new(batches.into_iter().map(Ok), values.schema());";
 
-pub fn add_column(step: &Step, op: &AddColumn) -> Result<String, Misfit> {
+/// Binds `transform`.
+pub fn transform(step: &Step, op: &AddColumn) -> Result<String, Misfit> {
     let transform = match &op.sql {
         Some(definition) => {
             let sql = sql::typed_expr(definition, &op.ty, &step.before.schema)?;
@@ -33,9 +34,13 @@ pub fn add_column(step: &Step, op: &AddColumn) -> Result<String, Misfit> {
             format!("AllNulls(Arc::new(Schema::new({fields})))")
         }
     };
+    Ok(format!("let transform = NewColumnTransform::{transform};"))
+}
+
+pub fn add_column(step: &Step, op: &AddColumn) -> Result<String, Misfit> {
     Ok(format!(
-        "let transform = NewColumnTransform::{transform};\n\
-         dataset.add_columns(transform, None, {:?}).await?;",
+        "{}\ndataset.add_columns(transform, None, {:?}).await?;",
+        transform(step, op)?,
         op.batch_rows
     ))
 }

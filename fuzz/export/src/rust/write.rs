@@ -35,14 +35,14 @@ fn batches(step: &Step) -> Result<String, Misfit> {
     })
 }
 
-fn reader(step: &Step) -> Result<String, Misfit> {
+pub fn reader(step: &Step) -> Result<String, Misfit> {
     Ok(format!(
         "{}\nlet schema = batches[0].schema();\n{READER}",
         batches(step)?
     ))
 }
 
-fn params(fields: impl IntoIterator<Item = Option<String>>) -> String {
+pub fn params(fields: impl IntoIterator<Item = Option<String>>) -> String {
     format!("let params = {};", with_defaults("WriteParams", fields))
 }
 
@@ -52,7 +52,7 @@ pub fn version(version: FileVersion) -> Option<String> {
     ))
 }
 
-fn options(file_rows: Option<u32>, files: &Files) -> Vec<Option<String>> {
+pub fn options(file_rows: Option<u32>, files: &Files) -> Vec<Option<String>> {
     let pages = [
         files
             .cache_bytes

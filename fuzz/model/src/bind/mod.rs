@@ -38,6 +38,7 @@ use rand::seq::IndexedRandom;
 use crate::case::FileVersion;
 use crate::expect::Model;
 use crate::op::Op;
+use crate::op::fragment::Via;
 use crate::op::write::Fill;
 use crate::swarm::{Rng, Swarm};
 use crate::table::Table;
@@ -172,12 +173,12 @@ impl Binder<'_> {
             Op::SetMetadata(op) => self.set_metadata(op)?,
             Op::Upgrade(op) => self.upgrade(op)?,
 
-            Op::WriteColumns(op) => self.write_columns(op)?,
-            Op::UpdateColumns(op) => self.update_columns(op)?,
-            Op::Overlay(op) => self.overlay(op)?,
-            Op::FragmentAppend(op) => self.fragment_append(op)?,
-            Op::FragmentDelete(op) => self.fragment_delete(op)?,
-            Op::FragmentAddColumn(op) => self.fragment_add_column(op)?,
+            Op::WriteColumns(op) => self.patch(op, Via::Replacement),
+            Op::UpdateColumns(op) => self.patch(op, Via::Join),
+            Op::Overlay(op) => self.patch(op, Via::Overlay),
+            Op::FragmentAppend(op) => self.fragment_append(op),
+            Op::FragmentDelete(op) => self.fragment_delete(op),
+            Op::FragmentAddColumn(op) => self.fragment_add_column(op),
 
             Op::Stage(op) => self.stage(op),
             Op::Commit(op) => self.commit(op)?,

@@ -22,6 +22,7 @@ use itertools::Itertools;
 
 use crate::expect::{Misfit, Model};
 use crate::op::Op;
+use crate::op::fragment::Via;
 use crate::predicate::Predicate;
 use crate::table::Table;
 use crate::types::Name;
@@ -168,12 +169,12 @@ fn sentence(op: &Op, table: &Table) -> Result<String, Misfit> {
         Op::SetMetadata(op) => metadata::set_metadata(op, table)?,
         Op::Upgrade(op) => metadata::upgrade(op, table)?,
 
-        Op::WriteColumns(op) => fragment::write_columns(op, table)?,
-        Op::UpdateColumns(op) => fragment::update_columns(op, table)?,
-        Op::Overlay(op) => fragment::overlay(op, table)?,
-        Op::FragmentAppend(op) => fragment::fragment_append(op, table)?,
-        Op::FragmentDelete(op) => fragment::fragment_delete(op, table)?,
-        Op::FragmentAddColumn(op) => fragment::fragment_add_column(op, table)?,
+        Op::WriteColumns(op) => fragment::patch(op, Via::Replacement),
+        Op::UpdateColumns(op) => fragment::patch(op, Via::Join),
+        Op::Overlay(op) => fragment::patch(op, Via::Overlay),
+        Op::FragmentAppend(op) => fragment::append(op, table)?,
+        Op::FragmentDelete(op) => fragment::delete(op, table)?,
+        Op::FragmentAddColumn(op) => fragment::add_column(op, table)?,
 
         Op::Stage(op) => commit::stage(op),
         Op::Commit(op) => commit::commit(op),

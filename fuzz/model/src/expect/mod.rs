@@ -32,10 +32,12 @@ use crate::case::FileVersion;
 use crate::history::History;
 use crate::mark::{self, Tick};
 use crate::op::Op;
+use crate::op::fragment::Via;
 use crate::rivals::Rivals;
 use crate::table::Table;
 use crate::types::Name;
 use crate::wal::Wal;
+pub use fragment::has_nullable_struct;
 use refusal::Refusal;
 pub use write::rows_of;
 
@@ -233,12 +235,12 @@ impl Model {
             Op::SetMetadata(op) => metadata::set_metadata(self, op),
             Op::Upgrade(op) => metadata::upgrade(self, op),
 
-            Op::WriteColumns(op) => fragment::write_columns(self, op),
-            Op::UpdateColumns(op) => fragment::update_columns(self, op),
-            Op::Overlay(op) => fragment::overlay(self, op),
-            Op::FragmentAppend(op) => fragment::fragment_append(self, op),
-            Op::FragmentDelete(op) => fragment::fragment_delete(self, op),
-            Op::FragmentAddColumn(op) => fragment::fragment_add_column(self, op),
+            Op::WriteColumns(op) => fragment::patch(table, op, Via::Replacement),
+            Op::UpdateColumns(op) => fragment::patch(table, op, Via::Join),
+            Op::Overlay(op) => fragment::patch(table, op, Via::Overlay),
+            Op::FragmentAppend(op) => fragment::append(table, op),
+            Op::FragmentDelete(op) => fragment::delete(table, op),
+            Op::FragmentAddColumn(op) => fragment::add_column(table, op),
 
             Op::Stage(op) => commit::stage(self, op),
             Op::Commit(op) => commit::commit(self, op),

@@ -119,28 +119,42 @@ impl<'a> Generator<'a> {
     /// Bind aims writes and queries at indexed columns.
     pub fn round(&mut self) -> Vec<Op> {
         use OpKind::*;
-        let queries: &[_] = match self.swarm.chain {
-            Some(IndexKind::Inverted) => &[Search, Match],
-            Some(kind) if kind.is_vector() => &[Nearest],
-            _ => &[Scan, Count, Partition],
-        };
         let phases: [(&[_], f64); 6] = [
             (&[Append, Update, MergeInsert, Delete], 1.0),
-            (&[Update, Append, MergeInsert, Delete], 0.3),
+            (
+                &[Update, Append, MergeInsert, Delete, WriteColumns, Overlay],
+                0.3,
+            ),
             (&[OptimizeIndices], 0.6),
             (&[Compact], 0.35),
             (&[Reopen, Prewarm], 0.1),
-            (queries, 1.0),
+            (self.queries(), 1.0),
         ];
-        let mut ops = Vec::new();
-        for (kinds, rate) in phases {
-            if self.rng.random_bool(rate) {
-                ops.push(self.op_among(kinds));
-            }
-        }
+        let mut ops = self.phases(&phases);
         // Text queries have many forms, and cost little beside the writes.
         if self.swarm.chain == Some(IndexKind::Inverted) {
             ops.extend([Search; 3].map(|kind| self.op_of(kind)));
+        }
+        ops
+    }
+
+    /// The kinds of query that the chain's index answers.
+    fn queries(&self) -> &'static [OpKind] {
+        use OpKind::*;
+        match self.swarm.chain {
+            Some(IndexKind::Inverted) => &[Search, Match],
+            Some(kind) if kind.is_vector() => &[Nearest],
+            _ => &[Scan, Count, Partition],
+        }
+    }
+
+    /// An op for each phase that its rate lets happen.
+    fn phases(&mut self, phases: &[(&[OpKind], f64)]) -> Vec<Op> {
+        let mut ops = Vec::new();
+        for (kinds, rate) in phases {
+            if self.rng.random_bool(*rate) {
+                ops.push(self.op_among(kinds));
+            }
         }
         ops
     }

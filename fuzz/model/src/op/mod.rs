@@ -123,13 +123,13 @@ pub enum Op {
     #[strum_discriminants(strum(serialize = "history.upgrade"))]
     Upgrade(metadata::Upgrade),
     #[strum_discriminants(strum(serialize = "write.write_columns"))]
-    WriteColumns(fragment::WriteColumns),
+    WriteColumns(fragment::Patch),
     #[strum_discriminants(strum(serialize = "write.update_columns"))]
-    UpdateColumns(fragment::UpdateColumns),
+    UpdateColumns(fragment::Patch),
     #[strum_discriminants(strum(serialize = "write.overlay"))]
-    Overlay(fragment::Overlay),
+    Overlay(fragment::Patch),
     #[strum_discriminants(strum(serialize = "write.fragment_append"))]
-    FragmentAppend(fragment::FragmentAppend),
+    FragmentAppend(write::Append),
     #[strum_discriminants(strum(serialize = "write.fragment_delete"))]
     FragmentDelete(fragment::FragmentDelete),
     #[strum_discriminants(strum(serialize = "schema.fragment_add_column"))]
@@ -230,7 +230,8 @@ impl Op {
     pub fn rows(&self) -> &[Row] {
         match self {
             Self::Create(op) | Self::Overwrite(op) => &op.rows,
-            Self::Append(op) => &op.rows,
+            Self::Append(op) | Self::FragmentAppend(op) => &op.rows,
+            Self::WriteColumns(op) | Self::UpdateColumns(op) | Self::Overlay(op) => &op.rows,
             Self::MergeInsert(op) => &op.rows,
             Self::AddData(op) => &op.rows,
             _ => &[],
@@ -240,7 +241,10 @@ impl Op {
     pub fn rows_mut(&mut self) -> Option<&mut Vec<Row>> {
         match self {
             Self::Create(op) | Self::Overwrite(op) => Some(&mut op.rows),
-            Self::Append(op) => Some(&mut op.rows),
+            Self::Append(op) | Self::FragmentAppend(op) => Some(&mut op.rows),
+            Self::WriteColumns(op) | Self::UpdateColumns(op) | Self::Overlay(op) => {
+                Some(&mut op.rows)
+            }
             Self::MergeInsert(op) => Some(&mut op.rows),
             Self::AddData(op) => Some(&mut op.rows),
             _ => None,
@@ -250,7 +254,7 @@ impl Op {
     pub fn bulk(&self) -> Option<&data::Bulk> {
         match self {
             Self::Create(op) | Self::Overwrite(op) => op.bulk.as_ref(),
-            Self::Append(op) => op.bulk.as_ref(),
+            Self::Append(op) | Self::FragmentAppend(op) => op.bulk.as_ref(),
             _ => None,
         }
     }
@@ -258,7 +262,7 @@ impl Op {
     pub fn bulk_mut(&mut self) -> Option<&mut data::Bulk> {
         match self {
             Self::Create(op) | Self::Overwrite(op) => op.bulk.as_mut(),
-            Self::Append(op) => op.bulk.as_mut(),
+            Self::Append(op) | Self::FragmentAppend(op) => op.bulk.as_mut(),
             _ => None,
         }
     }
@@ -267,6 +271,7 @@ impl Op {
     pub fn filter(&self) -> Option<&Predicate> {
         match self {
             Self::Delete(op) => Some(&op.filter),
+            Self::FragmentDelete(op) => Some(&op.filter),
             Self::Update(op) => op.filter.as_ref(),
             Self::Scan(op) => op.filter.as_ref(),
             Self::Count(op) => op.filter.as_ref(),
@@ -298,6 +303,7 @@ impl Op {
         let mut found = Vec::new();
         match self {
             Self::Delete(op) => found.push(&mut op.filter),
+            Self::FragmentDelete(op) => found.push(&mut op.filter),
             Self::Scan(op) => found.extend(&mut op.filter),
             Self::Count(op) => found.extend(&mut op.filter),
             Self::Crowd(op) => found.extend(&mut op.filter),
@@ -316,6 +322,10 @@ impl Op {
                 }
             }
             Self::AddColumn(schema::AddColumn {
+                sql: Some(Test(test)),
+                ..
+            })
+            | Self::FragmentAddColumn(fragment::FragmentAddColumn {
                 sql: Some(Test(test)),
                 ..
             }) => found.push(test),

@@ -26,6 +26,7 @@ fn declared(case: &Case) -> Vec<Field> {
     let fields = case.ops.iter().flat_map(|op| match op {
         Op::Create(op) | Op::Overwrite(op) => op.schema.clone(),
         Op::AddColumn(op) => vec![Field::new(&op.name, op.ty.clone())],
+        Op::FragmentAddColumn(op) => vec![Field::new(&op.name, op.ty.clone())],
         Op::AddData(op) => vec![Field::new(&op.name, op.ty.clone())],
         _ => vec![],
     });
@@ -36,7 +37,10 @@ fn declared(case: &Case) -> Vec<Field> {
 fn cells<'a>(op: &'a mut Op, column: &Name) -> Option<(&'a mut Vec<Row>, usize)> {
     let position = match &*op {
         Op::Create(op) | Op::Overwrite(op) => op.schema.iter().position(|it| it.name == *column),
-        Op::Append(op) => op.columns.iter().position(|it| it == column),
+        Op::Append(op) | Op::FragmentAppend(op) => op.columns.iter().position(|it| it == column),
+        Op::WriteColumns(op) | Op::UpdateColumns(op) | Op::Overlay(op) => {
+            op.names().iter().position(|it| it == column)
+        }
         Op::MergeInsert(op) => op.columns.iter().position(|it| it == column),
         Op::AddData(op) => [&op.on, &op.name].iter().position(|it| *it == column),
         _ => None,
@@ -67,7 +71,8 @@ fn remove_column(op: &mut Op, column: &Name) {
     let stays = |name: &Name| name != column;
     match op {
         Op::Create(op) | Op::Overwrite(op) => op.schema.retain(|it| stays(&it.name)),
-        Op::Append(op) => op.columns.retain(stays),
+        Op::Append(op) | Op::FragmentAppend(op) => op.columns.retain(stays),
+        Op::WriteColumns(op) | Op::UpdateColumns(op) | Op::Overlay(op) => op.columns.retain(stays),
         Op::MergeInsert(op) => {
             op.columns.retain(stays);
             op.on.retain(stays);
@@ -107,6 +112,7 @@ fn visit_values(case: &mut Case, column: &Name, visit: &mut impl FnMut(&mut Valu
                 .find(|it| it.0 == *column)
                 .map(|it| &mut it.1),
             Op::AddColumn(op) if op.name == *column => op.sql.as_mut(),
+            Op::FragmentAddColumn(op) if op.name == *column => op.sql.as_mut(),
             _ => None,
         };
         if let Some(Expr::Literal(value) | Expr::Coalesce(_, value)) = assigned {
@@ -133,6 +139,7 @@ fn redeclare(case: &mut Case, field: &Field) {
                     .for_each(|it| *it = field.clone());
             }
             Op::AddColumn(op) if op.name == field.name => op.ty = field.ty.clone(),
+            Op::FragmentAddColumn(op) if op.name == field.name => op.ty = field.ty.clone(),
             Op::AddData(op) if op.name == field.name => op.ty = field.ty.clone(),
             Op::Nearest(op) if op.column == field.name => op.cut_to(&field.ty),
             Op::CreateIndex(op) if op.column == field.name => op.vector.cut_to(&field.ty),

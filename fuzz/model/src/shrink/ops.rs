@@ -130,7 +130,8 @@ pub fn with_less_bulk(case: &Case) -> Vec<Case> {
                 .for_each(|rows| *rows = batches.clone().cloned().collect());
             if let Op::Create(Fill { bulk, .. })
             | Op::Overwrite(Fill { bulk, .. })
-            | Op::Append(Append { bulk, .. }) = &mut literal
+            | Op::Append(Append { bulk, .. })
+            | Op::FragmentAppend(Append { bulk, .. }) = &mut literal
             {
                 *bulk = None;
             }

@@ -24,6 +24,7 @@ use crate::Case;
 use crate::case::Storage;
 use crate::expect::Model;
 use crate::op::Op;
+use crate::op::fragment::Via;
 use crate::op::read::Scan;
 use crate::predicate::Predicate;
 use crate::table::Table;
@@ -138,12 +139,12 @@ fn plainer_op(op: &Op, table: &Table) -> Vec<Op> {
         Op::SetMetadata(op) => metadata::set_metadata(op, table),
         Op::Upgrade(op) => metadata::upgrade(op, table),
 
-        Op::WriteColumns(op) => fragment::write_columns(op, table),
-        Op::UpdateColumns(op) => fragment::update_columns(op, table),
-        Op::Overlay(op) => fragment::overlay(op, table),
-        Op::FragmentAppend(op) => fragment::fragment_append(op, table),
-        Op::FragmentDelete(op) => fragment::fragment_delete(op, table),
-        Op::FragmentAddColumn(op) => fragment::fragment_add_column(op, table),
+        Op::WriteColumns(op) => fragment::patch(op, Via::Replacement, table),
+        Op::UpdateColumns(op) => fragment::patch(op, Via::Join, table),
+        Op::Overlay(op) => fragment::patch(op, Via::Overlay, table),
+        Op::FragmentAppend(op) => fragment::append(op, table),
+        Op::FragmentDelete(op) => fragment::delete(op),
+        Op::FragmentAddColumn(op) => fragment::add_column(op),
 
         Op::Stage(op) => commit::stage(op),
         Op::Commit(op) => commit::commit(op),

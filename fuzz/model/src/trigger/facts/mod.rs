@@ -25,6 +25,7 @@ use super::{Facts, Step};
 use crate::case::{FileVersion, Storage};
 use crate::expect::Model;
 use crate::op::Op;
+use crate::op::fragment::Via;
 use crate::table::Table;
 use crate::types::Name;
 
@@ -141,11 +142,11 @@ impl Summary {
             Op::SetMetadata(op) => self.set_metadata(op, table),
             Op::Upgrade(op) => self.upgrade(op, table),
 
-            Op::WriteColumns(op) => self.write_columns(op, table),
-            Op::UpdateColumns(op) => self.update_columns(op, table),
-            Op::Overlay(op) => self.overlay(op, table),
+            Op::WriteColumns(op) => self.patch(op, Via::Replacement, table),
+            Op::UpdateColumns(op) => self.patch(op, Via::Join, table),
+            Op::Overlay(op) => self.patch(op, Via::Overlay, table),
             Op::FragmentAppend(op) => self.fragment_append(op, table),
-            Op::FragmentDelete(op) => self.fragment_delete(op, table),
+            Op::FragmentDelete(op) => self.fragment_delete(op),
             Op::FragmentAddColumn(op) => self.fragment_add_column(op, table),
 
             Op::Commit(op) => self.commit(op),
