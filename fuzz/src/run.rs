@@ -78,7 +78,9 @@ fn run_steps(case: &Case, known: &KnownBugs, on_step: &dyn Fn(usize), outcome: &
     for (number, op) in case.ops.iter().chain([&Op::Reopen]).enumerate() {
         on_step(number);
         let (before, old_handle) = (trial.model.clone(), trial.dataset.clone());
-        let Err(mismatch) = step(&mut trial, op) else {
+        let Err(mismatch) =
+            step(&mut trial, op).and_then(|()| ops::mem_wal::verify(&mut trial, op))
+        else {
             continue;
         };
         let mismatch =
@@ -98,7 +100,10 @@ fn run_steps(case: &Case, known: &KnownBugs, on_step: &dyn Fn(usize), outcome: &
             let start = cleared.ops[..end].iter().rposition(Op::is_prefix);
             let start = start.filter(|_| before.rivals.pending.is_some());
             removed += cleared.ops.drain(start.unwrap_or(end - 1)..end).count();
-        } else if *op != Op::Reopen && changed_nothing(&mut trial, &before) {
+        } else if *op != Op::Reopen
+            && changed_nothing(&mut trial, &before)
+            && ops::mem_wal::is_intact(&mut trial, op)
+        {
             cleared.ops[number - removed] = Op::Reopen;
         } else {
             trial.stats.cut_short_by_known = u64::from(number < case.ops.len());

@@ -48,6 +48,8 @@ pub struct Step {
     pub after: Arc<Table>,
     /// What a stale write may leave instead, where that has other rows.
     pub others: Vec<Arc<Table>>,
+    /// The MemWAL after the op.
+    pub wal: lance_fuzz_model::wal::Wal,
     pub outcome: Outcome,
     /// The numbers of rows that the op must report.
     pub counts: Vec<(&'static str, RangeInclusive<u64>)>,
@@ -104,6 +106,7 @@ impl Plan {
                 model: settled,
                 before,
                 after: model.table.clone(),
+                wal: model.wal.clone(),
             };
             let counts = expectation.success.map(|it| it.counts).unwrap_or_default();
             match bug {
@@ -324,7 +327,9 @@ pub(crate) fn has_index(op: &Op, table: &Table) -> bool {
     if let Op::Nearest(op) = op {
         columns.push(&op.column);
     }
-    op.kind().is_query() && columns.iter().any(|it| table.indices_on(it).count() > 0)
+    op.kind().is_query()
+        && op.kind().family() != Family::MemWal
+        && columns.iter().any(|it| table.indices_on(it).count() > 0)
 }
 
 fn attempts(rate: f64) -> u32 {

@@ -85,6 +85,10 @@ pub enum Check {
 
     /// Reads through the MemWAL see the last acknowledged write of each key.
     MemWal,
+    /// A scan or a lookup through the MemWAL.
+    WalRead,
+    /// The MemWAL is there, maintains the right indices, opens a writer and records each fold.
+    WalState,
 
     /// No thread panics.
     NoPanic,

@@ -36,6 +36,7 @@ pub struct Table {
     pub config: Metadata,
 
     pub has_mem_wal: bool,
+    pub wal_spec: crate::wal::Spec,
     /// When this version was committed.
     pub tick: Tick,
     /// The version that was the latest until then.

@@ -112,7 +112,7 @@ fn boolean(it: &Boolean) -> lance::Result<BooleanQuery> {
     })
 }
 
-fn query(it: &Query) -> lance::Result<FtsQuery> {
+pub fn query(it: &Query) -> lance::Result<FtsQuery> {
     Ok(match it {
         Query::Words(it) => words(it).into(),
         Query::Phrase(it) => PhraseQuery::new(it.words.clone())

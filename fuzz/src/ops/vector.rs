@@ -30,7 +30,7 @@ use super::read::{Query, collect, split_scores};
 use crate::columnar::schema::to_arrow;
 use crate::trial::{Failure, Trial};
 
-fn distance_type(metric: Metric) -> DistanceType {
+pub fn distance_type(metric: Metric) -> DistanceType {
     match metric {
         Metric::L2 => DistanceType::L2,
         Metric::Cosine => DistanceType::Cosine,

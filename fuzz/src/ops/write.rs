@@ -23,6 +23,7 @@ use lance_fuzz_model::op::data::{External, Files};
 use lance_fuzz_model::op::write::{Append, BySource, Delete, Fill, Matched, MergeInsert, Update};
 use lance_fuzz_model::source::Source;
 use lance_fuzz_model::sql;
+use lance_index::mem_wal::CompactedSsTable;
 
 use super::commit::Uncommitted;
 use super::read::filter_sql;
@@ -167,7 +168,11 @@ pub fn update(trial: &mut Trial, op: &Update) -> Result<Reported, Failure> {
     Ok(vec![("updated", updated)])
 }
 
-fn merge_job(trial: &mut Trial, op: &MergeInsert) -> Result<MergeInsertJob, Failure> {
+fn merge_job(
+    trial: &mut Trial,
+    op: &MergeInsert,
+    compacted: Vec<CompactedSsTable>,
+) -> Result<MergeInsertJob, Failure> {
     let schema = &trial.model.table.schema;
     let matched = match &op.matched {
         Matched::Keep => WhenMatched::DoNothing,
@@ -204,6 +209,7 @@ fn merge_job(trial: &mut Trial, op: &MergeInsert) -> Result<MergeInsertJob, Fail
                 false => SourceDedupeBehavior::Fail,
             })
             .use_index(!op.ignore_index)
+            .mark_sstables_as_compacted(compacted)
             .try_build()
     })
 }
@@ -212,8 +218,9 @@ pub fn merge_insert(
     trial: &mut Trial,
     op: &MergeInsert,
     batches: Vec<RecordBatch>,
+    compacted: Vec<CompactedSsTable>,
 ) -> Result<Reported, Failure> {
-    let job = merge_job(trial, op)?;
+    let job = merge_job(trial, op, compacted)?;
     let (merged, stats) = trial.call(job.execute_batches(batches))?;
     trial.dataset = Some(Arc::unwrap_or_clone(merged));
     Ok(merge_counts(&stats))
@@ -256,7 +263,7 @@ pub fn uncommitted(trial: &mut Trial, op: &Op) -> Result<Uncommitted, Failure> {
             )
         }
         Op::MergeInsert(merge) => {
-            let (batches, job) = (contents(trial, op)?, merge_job(trial, merge)?);
+            let (batches, job) = (contents(trial, op)?, merge_job(trial, merge, Vec::new())?);
             let done = trial.call(job.execute_uncommitted_batches(batches))?;
             (
                 done.transaction,

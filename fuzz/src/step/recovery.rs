@@ -30,9 +30,15 @@ pub(super) fn after_fault(
         }
         Err(_) => true,
     };
-    if op.kind().family() == Family::MemWal {
-        tally(trial, op, |it| it.executed += 1);
-        return ops::mem_wal::recover(trial, op, !has_failed);
+    if op.kind().family() == Family::MemWal && !acting.is_query() {
+        let is_owed = ops::mem_wal::recover(trial, op, !has_failed)?;
+        let Some(expectation) = trial.model.expect(op).ok().filter(|_| is_owed) else {
+            tally(trial, op, |it| it.executed += 1);
+            return Ok(());
+        };
+        let second = attempt(trial, op, None);
+        return conclude(trial, op, expectation, second)
+            .map_err(|it| it.at("the retry after a fault"));
     }
     if !has_failed {
         conclude(trial, op, expectation, first)?;

@@ -7,9 +7,11 @@ use itertools::Itertools;
 use lance_fuzz_model::check::vector::promise::Recall;
 use lance_fuzz_model::check::vector::ranking::{Candidate, Ranking, is_in_range};
 use lance_fuzz_model::expect::Misfit;
+use lance_fuzz_model::op::mem_wal::WalNearest;
 use lance_fuzz_model::op::vector::Nearest;
 use lance_fuzz_model::table::Table;
 use lance_fuzz_model::value::Row;
+use lance_fuzz_model::wal::Wal;
 
 /// The answer to one query.
 pub struct Neighbours {
@@ -73,10 +75,36 @@ fn neighbours(ranking: &Ranking) -> Neighbours {
             _ => Vec::new(),
         },
         is_exact,
-        tolerance: format!("{:.0e}", 2.0 * slack).parse().unwrap_or(slack),
+        tolerance: tolerance(slack),
     }
 }
 
 fn rounded(distance: f64) -> f32 {
     ((distance * 1e6).round() / 1e6) as f32
+}
+
+/// Any live row may be returned, and those that Lance must consider bound the distances.
+pub fn nearest_in_wal(wal: &Wal, table: &Table, op: &WalNearest) -> Result<Neighbours, Misfit> {
+    let (view, searched, plain) = (
+        wal.view(table),
+        wal.searched_vectors(table, op)?,
+        op.plain(),
+    );
+    let all = Ranking::all(&view, &plain, false)?.remove(0).candidates;
+    let slack = all
+        .iter()
+        .filter_map(|it| Some(it.truth?.slack))
+        .fold(1e-5, f64::max);
+    let distance = |it: &Candidate| it.truth.map_or(f32::NAN, |truth| rounded(truth.value));
+    Ok(Neighbours {
+        rows: all.iter().map(|it| it.row.clone()).collect(),
+        distances: all.iter().map(distance).collect(),
+        is_exact: false,
+        tolerance: tolerance(slack),
+        ..neighbours(&Ranking::all(&searched, &plain, false)?[0])
+    })
+}
+
+fn tolerance(slack: f64) -> f64 {
+    format!("{:.0e}", 2.0 * slack).parse().unwrap_or(slack)
 }

@@ -236,19 +236,19 @@ fn request(plan: &Plan, step: &Step) -> Result<String, Misfit> {
         Op::Commit(op) => commit::commit(plan, step, op)?,
         Op::Crowd(op) => commit::crowd(step, op)?,
 
-        Op::WalInit(op) => mem_wal::wal_init(step, op)?,
-        Op::WalOpen(op) => mem_wal::wal_open(step, op)?,
-        Op::WalPut(op) => mem_wal::wal_put(step, op)?,
-        Op::WalDelete(op) => mem_wal::wal_delete(step, op)?,
-        Op::WalFlush(op) => mem_wal::wal_flush(step, op)?,
-        Op::WalClose(op) => mem_wal::wal_close(step, op)?,
-        Op::WalFold(op) => mem_wal::wal_fold(step, op)?,
-        Op::WalMaintain(op) => mem_wal::wal_maintain(step, op)?,
-        Op::WalEvolve(op) => mem_wal::wal_evolve(step, op)?,
-        Op::WalScan(op) => mem_wal::wal_scan(step, op)?,
-        Op::WalLookup(op) => mem_wal::wal_lookup(step, op)?,
-        Op::WalNearest(op) => mem_wal::wal_nearest(step, op)?,
-        Op::WalMatch(op) => mem_wal::wal_match(step, op)?,
+        Op::WalInit(_)
+        | Op::WalOpen(_)
+        | Op::WalPut(_)
+        | Op::WalDelete(_)
+        | Op::WalFlush(_)
+        | Op::WalClose(_)
+        | Op::WalFold(_)
+        | Op::WalMaintain(_)
+        | Op::WalEvolve(_)
+        | Op::WalScan(_)
+        | Op::WalLookup(_)
+        | Op::WalNearest(_)
+        | Op::WalMatch(_) => mem_wal::request(step)?,
     })
 }
 
@@ -263,6 +263,7 @@ fn step(plan: &Plan, step: &Step) -> Result<String, Misfit> {
     for check in &step.checks {
         parts.push(table_check(step, *check)?);
     }
+    parts.extend(mem_wal::assertion(step)?);
     Ok(parts.join("\n\n"))
 }
 
@@ -352,7 +353,7 @@ fn table_check(step: &Step, check: TableCheck) -> Result<String, Misfit> {
         }
         TableCheck::Indices => format!(
             "names = {{index.name for index in ds.describe_indices()}}\n\
-             assert sorted(names - {{\"__lance_frag_reuse\"}}) == {}, names",
+             assert sorted(names - {{\"__lance_frag_reuse\", \"__lance_mem_wal\"}}) == {}, names",
             texts(step.index_names().iter().map(|it| &**it))
         ),
     })

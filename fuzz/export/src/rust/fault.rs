@@ -3,6 +3,7 @@
 
 //! Faults and late rivals, by a wrapper around the test's store.
 
+use lance_fuzz_model::expect::Misfit;
 use lance_fuzz_model::op::{Family, Op};
 
 use super::text;
@@ -29,18 +30,21 @@ pub const HELPERS: &[(&str, &str)] = &[("Faulty", include_str!("faulty_store.rs.
 pub const URI: &str = "let store = Faulty::default();
 let uri: &str = &format!(\"shared-memory://{}/table\", Uuid::new_v4());";
 
+pub const WRAPPING: &str =
+    "\ndataset = dataset.with_object_store_wrappers([Arc::new(store.clone()) as _]);";
+
 /// Puts the wrapper around a handle that was just opened. Those made from it keep it.
 pub fn wrapping(plan: &Plan) -> &'static str {
     match plan.scripts_store() {
-        true => "\ndataset = dataset.with_object_store_wrappers([Arc::new(store.clone()) as _]);",
+        true => WRAPPING,
         false => "",
     }
 }
 
 /// The request under the step's fault. If it fails and leaves no trace, it is made again.
-pub fn around(step: &Step, request: &str) -> String {
+pub fn around(step: &Step, request: &str) -> Result<String, Misfit> {
     let Some(fault) = step.fault() else {
-        return request.to_owned();
+        return Ok(request.to_owned());
     };
     let arm = format!(
         "store.arm({}, {}, {}, {});",
@@ -49,7 +53,7 @@ pub fn around(step: &Step, request: &str) -> String {
         fault.after,
         text(&format!("{:?}", fault.effect))
     );
-    if step.op.kind().family() == Family::MemWal {
+    if step.op.kind().family() == Family::MemWal && !step.op.kind().is_query() {
         return super::mem_wal::under_fault(step, &arm, request);
     }
     let attempt = format!(
@@ -57,17 +61,17 @@ pub fn around(step: &Step, request: &str) -> String {
         indent(request)
     );
     if matches!(step.op, Op::Commit(_)) {
-        return format!(
+        return Ok(format!(
             "let start = dataset.latest_version_id().await?;\n{arm}\n{attempt}\n{ONCE}"
-        );
+        ));
     }
     let has_no_version = matches!(step.op, Op::Tag(_) | Op::DropTag(_));
     let done = if has_no_version { DONE_ALREADY } else { "" };
     let body = indent(&format!("{attempt}\n{AGAIN}{done}\nbreak result?;"));
-    format!(
+    Ok(format!(
         "let start = dataset.version().version;\n{arm}\nloop {{\n{}\n}}",
         body.trim_end()
-    )
+    ))
 }
 
 const AGAIN: &str = "if store.disarm() && result.is_err() {

@@ -99,7 +99,7 @@ fn across(name: &str, it: &Across) -> String {
     chain(format!("{start}?"), [boosts, operator(it.all)])
 }
 
-fn query(it: &Query) -> String {
+pub fn query(it: &Query) -> String {
     let inner = |it| match query(it) {
         code if code.contains("\n    .") && it.branches().is_empty() => {
             format!("{code}\n    .into()")
@@ -160,7 +160,7 @@ fn take_each(rows: &str) -> String {
     )
 }
 
-fn same_hits(hits: &Hits) -> Result<String, Misfit> {
+pub fn same_hits(hits: &Hits) -> Result<String, Misfit> {
     if hits.possible.is_empty() {
         return same_rows(&hits.schema, &hits.sure);
     }

@@ -62,7 +62,8 @@ pub fn test(plan: &Plan) -> Result<String, Misfit> {
     } else {
         ""
     };
-    let mut body = format!("{}{folder}{}\n{steps}", knobs(plan), uri(plan));
+    let writers = mem_wal::declarations(&steps);
+    let mut body = format!("{}{folder}{writers}{}\n{steps}", knobs(plan), uri(plan));
     if plan.attempts > 1 {
         let (attempts, once) = (plan.attempts, indent(&body));
         body =
@@ -201,26 +202,26 @@ fn request(plan: &Plan, step: &Step) -> Result<String, Misfit> {
         Op::Commit(op) => commit::commit(plan, step, op)?,
         Op::Crowd(op) => commit::crowd(step, op)?,
 
-        Op::WalInit(op) => mem_wal::wal_init(step, op)?,
-        Op::WalOpen(op) => mem_wal::wal_open(step, op)?,
-        Op::WalPut(op) => mem_wal::wal_put(step, op)?,
-        Op::WalDelete(op) => mem_wal::wal_delete(step, op)?,
-        Op::WalFlush(op) => mem_wal::wal_flush(step, op)?,
-        Op::WalClose(op) => mem_wal::wal_close(step, op)?,
-        Op::WalFold(op) => mem_wal::wal_fold(step, op)?,
-        Op::WalMaintain(op) => mem_wal::wal_maintain(step, op)?,
-        Op::WalEvolve(op) => mem_wal::wal_evolve(step, op)?,
-        Op::WalScan(op) => mem_wal::wal_scan(step, op)?,
-        Op::WalLookup(op) => mem_wal::wal_lookup(step, op)?,
-        Op::WalNearest(op) => mem_wal::wal_nearest(step, op)?,
-        Op::WalMatch(op) => mem_wal::wal_match(step, op)?,
+        Op::WalInit(_)
+        | Op::WalOpen(_)
+        | Op::WalPut(_)
+        | Op::WalDelete(_)
+        | Op::WalFlush(_)
+        | Op::WalClose(_)
+        | Op::WalFold(_)
+        | Op::WalMaintain(_)
+        | Op::WalEvolve(_)
+        | Op::WalScan(_)
+        | Op::WalLookup(_)
+        | Op::WalNearest(_)
+        | Op::WalMatch(_) => mem_wal::request(step)?,
     })
 }
 
 fn step(plan: &Plan, step: &Step) -> Result<String, Misfit> {
     let code = match step.staging() {
         Some((_, staging)) => commit::stage(plan, step, staging)?,
-        None => fault::around(step, &request(plan, step)?),
+        None => fault::around(step, &request(plan, step)?)?,
     };
     let code = match step.op {
         _ if step.staging().is_some() => code,
@@ -233,13 +234,15 @@ fn step(plan: &Plan, step: &Step) -> Result<String, Misfit> {
         _ => guarded(&code, &step.outcome),
     };
     let checks = step.checks.iter().map(|check| table_check(step, *check));
-    let parts: Vec<_> = [Ok(code)].into_iter().chain(checks).try_collect()?;
+    let mut parts: Vec<_> = [Ok(code)].into_iter().chain(checks).try_collect()?;
+    parts.extend(mem_wal::assertions(plan, step)?);
     Ok(parts.join("\n\n"))
 }
 
 /// Declares the handle, mutable only if it changes before the next reopen declares another.
 fn binding(plan: &Plan, step: &Step) -> &'static str {
     let later = plan.steps[step.number..].iter().map(|it| it.op.kind());
+    let later = later.filter(|kind| !mem_wal::OF_WRITERS.contains(kind));
     let mut served = later.take_while(|kind| *kind != OpKind::Reopen);
     let is_read_only =
         |kind| matches!(kind, OpKind::Tag | OpKind::Stage | OpKind::Fault) || kind.is_query();
@@ -352,7 +355,7 @@ fn table_check(step: &Step, check: TableCheck) -> Result<String, Misfit> {
             format!(
                 "let indices = dataset.load_indices().await?;\n\
                  let mut names: BTreeSet<_> = indices.iter().map(|index| &*index.name).collect();\n\
-                 names.remove(\"__lance_frag_reuse\");\nassert_eq!(names, {});",
+                 names.retain(|name| !name.starts_with(\"__lance_\"));\nassert_eq!(names, {});",
                 group("BTreeSet::from([", names.iter().map(|it| text(it)), "])")
             )
         }

@@ -31,7 +31,7 @@ pub const IMPORTS: &[(&str, &str)] = &[
     ("lance_index::vector::sq::builder", "SQBuildParams"),
 ];
 
-fn floats<'a>(open: &str, values: impl IntoIterator<Item = &'a f32>, close: &str) -> String {
+pub fn floats<'a>(open: &str, values: impl IntoIterator<Item = &'a f32>, close: &str) -> String {
     let number = |it: &f32| match it.is_nan() {
         true => "f32::NAN".to_owned(),
         false => format!("{it:?}"),
@@ -190,7 +190,7 @@ fn calls(step: &Step, op: &Nearest) -> Vec<Option<String>> {
 }
 
 /// The table's own columns start at `first`.
-fn assertions(
+pub fn assertions(
     schema: &[Field],
     first: usize,
     op: &Nearest,

@@ -11,6 +11,7 @@ use lance_fuzz_model::op::commit::Staging;
 use lance_fuzz_model::op::data::{External, Files};
 use lance_fuzz_model::op::history::Migrate;
 use lance_fuzz_model::op::write::{Append, BySource, Fill, Matched, MergeInsert, Update};
+use lance_fuzz_model::source::Source;
 use lance_fuzz_model::{Settings, sql};
 
 use super::{arrow, text, with_defaults};
@@ -22,8 +23,7 @@ const OVERWRITE: &str =
     "dataset = Dataset::write(reader, Arc::new(dataset.clone()), Some(params)).await?;";
 
 /// Binds the op's rows to `batches`.
-fn batches(step: &Step) -> Result<String, Misfit> {
-    let source = step.source()?;
+fn batches(source: Source) -> Result<String, Misfit> {
     let batches: Vec<_> = source
         .batches
         .iter()
@@ -38,7 +38,7 @@ fn batches(step: &Step) -> Result<String, Misfit> {
 pub fn reader(step: &Step) -> Result<String, Misfit> {
     Ok(format!(
         "{}\nlet schema = batches[0].schema();\n{READER}",
-        batches(step)?
+        batches(step.source()?)?
     ))
 }
 
@@ -176,7 +176,7 @@ pub fn update(step: &Step, op: &Update) -> Result<String, Misfit> {
 }
 
 /// Binds `batches` and `job`.
-fn merge_job(step: &Step, op: &MergeInsert) -> Result<String, Misfit> {
+fn merge_job(step: &Step, op: &MergeInsert, more: Option<String>) -> Result<String, Misfit> {
     let schema = &step.before.schema;
     let matched = match &op.matched {
         Matched::Keep => "DoNothing".to_owned(),
@@ -213,16 +213,22 @@ fn merge_job(step: &Step, op: &MergeInsert) -> Result<String, Misfit> {
             .then(|| ".source_dedupe_behavior(SourceDedupeBehavior::FirstSeen)".to_owned()),
         op.ignore_index.then(|| ".use_index(false)".to_owned()),
         own_version(op.version),
+        more,
         Some(".try_build()?;".to_owned()),
     ];
     Ok(format!(
         "{}\n{}",
-        batches(step)?,
+        batches(Source::of(&Op::MergeInsert(op.clone()), &step.before)?)?,
         chain.into_iter().flatten().join("\n    ")
     ))
 }
 
 pub fn merge_insert(step: &Step, op: &MergeInsert) -> Result<String, Misfit> {
+    merge_with(step, op, None)
+}
+
+/// With one more call on the builder.
+pub fn merge_with(step: &Step, op: &MergeInsert, more: Option<String>) -> Result<String, Misfit> {
     let counts = counts(step, |name| match name {
         "skipped" => "stats.num_skipped_duplicates".to_owned(),
         _ => format!("stats.num_{name}_rows"),
@@ -230,7 +236,7 @@ pub fn merge_insert(step: &Step, op: &MergeInsert) -> Result<String, Misfit> {
     Ok(format!(
         "{}\nlet (merged, {}) = job.execute_batches(batches).await?;{counts}\n\
          dataset = Arc::unwrap_or_clone(merged);",
-        merge_job(step, op)?,
+        merge_job(step, op, more)?,
         if counts.is_empty() { "_" } else { "stats" },
     ))
 }
@@ -250,7 +256,7 @@ pub fn uncommitted(step: &Step) -> Result<String, Misfit> {
         Op::MergeInsert(op) => {
             return Ok(format!(
                 "{}\nlet done = job.execute_uncommitted_batches(batches).await?;",
-                merge_job(step, op)?
+                merge_job(step, op, None)?
             ));
         }
         _ => {
@@ -264,7 +270,7 @@ pub fn uncommitted(step: &Step) -> Result<String, Misfit> {
     Ok(format!(
         "{}\n{}\nlet transaction = InsertBuilder::new(Arc::new(dataset.clone()))\n    \
          .with_params(&params)\n    .execute_uncommitted(batches)\n    .await?;",
-        batches(step)?,
+        batches(step.source()?)?,
         params(fields)
     ))
 }

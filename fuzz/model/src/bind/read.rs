@@ -18,7 +18,7 @@ const OPAQUE_RATE: f64 = 0.75;
 
 impl Binder<'_> {
     /// Keeps the names if they are all among the places, and else draws as many others.
-    fn projection(&mut self, columns: &mut Vec<Name>, places: &[Field]) {
+    pub(super) fn projection(&mut self, columns: &mut Vec<Name>, places: &[Field]) {
         let mut names = places.iter().map(|it| it.name.clone()).collect_vec();
         if !columns.iter().all(|it| names.contains(it)) {
             names.shuffle(self.rng);

@@ -9,7 +9,7 @@ use strum::IntoEnumIterator;
 use super::Binder;
 use super::values::KEY_COLUMN;
 use crate::case::FileVersion;
-use crate::swarm::one_of;
+use crate::swarm::{Theme, one_of};
 use crate::types::{Class, Field, PRIMARY_KEY, Type, Unit};
 
 const INTEGERS: [Type; 8] = [
@@ -49,6 +49,9 @@ impl Binder<'_> {
         schema
             .iter_mut()
             .for_each(|field| self.decorate(field, 0.06));
+        if self.swarm.theme == Some(Theme::MemWal) {
+            self.suit_wal(&mut schema);
+        }
         schema
     }
 

@@ -58,7 +58,7 @@ pub fn all_hits(table: &Table, op: &Search, actual: &Ranking) -> Result<(), Mism
     }
 }
 
-fn same_hits(right: &Hits, actual: &Answer) -> Result<(), Mismatch> {
+pub(super) fn same_hits(right: &Hits, actual: &Answer) -> Result<(), Mismatch> {
     let mut unclaimed = BTreeMap::<&Row, isize>::new();
     for (rows, change) in [(&actual.rows, 1), (&right.sure, -1)] {
         (rows.iter()).for_each(|row| *unclaimed.entry(row).or_default() += change);

@@ -181,18 +181,18 @@ fn sentence(op: &Op, table: &Table) -> Result<String, Misfit> {
         Op::Fault(op) => commit::fault(op),
         Op::Crowd(op) => commit::crowd(op, table)?,
 
-        Op::WalInit(op) => mem_wal::wal_init(op, table)?,
-        Op::WalOpen(op) => mem_wal::wal_open(op, table)?,
-        Op::WalPut(op) => mem_wal::wal_put(op, table)?,
-        Op::WalDelete(op) => mem_wal::wal_delete(op, table)?,
-        Op::WalFlush(op) => mem_wal::wal_flush(op, table)?,
-        Op::WalClose(op) => mem_wal::wal_close(op, table)?,
-        Op::WalFold(op) => mem_wal::wal_fold(op, table)?,
-        Op::WalMaintain(op) => mem_wal::wal_maintain(op, table)?,
-        Op::WalEvolve(op) => mem_wal::wal_evolve(op, table)?,
-        Op::WalScan(op) => mem_wal::wal_scan(op, table)?,
-        Op::WalLookup(op) => mem_wal::wal_lookup(op, table)?,
-        Op::WalNearest(op) => mem_wal::wal_nearest(op, table)?,
-        Op::WalMatch(op) => mem_wal::wal_match(op, table)?,
+        Op::WalInit(_)
+        | Op::WalOpen(_)
+        | Op::WalPut(_)
+        | Op::WalDelete(_)
+        | Op::WalFlush(_)
+        | Op::WalClose(_)
+        | Op::WalFold(_)
+        | Op::WalMaintain(_)
+        | Op::WalEvolve(_)
+        | Op::WalScan(_)
+        | Op::WalLookup(_)
+        | Op::WalNearest(_)
+        | Op::WalMatch(_) => mem_wal::sentence(op, table)?,
     })
 }

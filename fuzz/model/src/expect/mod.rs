@@ -13,7 +13,7 @@ mod fragment;
 mod history;
 mod index;
 mod lineage;
-mod mem_wal;
+pub(crate) mod mem_wal;
 mod merge;
 mod metadata;
 mod read;
@@ -177,6 +177,7 @@ impl Model {
     /// The model is [settled](Self::settled) for the op.
     pub fn expect(&self, op: &Op) -> Result<Expectation, Misfit> {
         let expectation = read::converting(self.dispatch(op)?, &self.table, op);
+        let expectation = mem_wal::follow(self, op, expectation);
         let expectation = crate::full_text::history::track(&self.table, op, expectation);
         Ok(commit::among_rivals(self, op, expectation))
     }
@@ -247,23 +248,26 @@ impl Model {
             Op::Fault(op) => commit::fault(self, op),
             Op::Crowd(op) => commit::crowd(self, op),
 
-            Op::WalInit(op) => mem_wal::wal_init(self, op),
-            Op::WalOpen(op) => mem_wal::wal_open(self, op),
-            Op::WalPut(op) => mem_wal::wal_put(self, op),
-            Op::WalDelete(op) => mem_wal::wal_delete(self, op),
-            Op::WalFlush(op) => mem_wal::wal_flush(self, op),
-            Op::WalClose(op) => mem_wal::wal_close(self, op),
-            Op::WalFold(op) => mem_wal::wal_fold(self, op),
-            Op::WalMaintain(op) => mem_wal::wal_maintain(self, op),
-            Op::WalEvolve(op) => mem_wal::wal_evolve(self, op),
-            Op::WalScan(op) => mem_wal::wal_scan(self, op),
-            Op::WalLookup(op) => mem_wal::wal_lookup(self, op),
-            Op::WalNearest(op) => mem_wal::wal_nearest(self, op),
-            Op::WalMatch(op) => mem_wal::wal_match(self, op),
+            Op::WalInit(op) => mem_wal::init(self, op),
+            Op::WalOpen(op) => mem_wal::open(self, op),
+            Op::WalPut(op) => mem_wal::put(self, op),
+            Op::WalDelete(op) => mem_wal::delete(self, op),
+            Op::WalFlush(op) => mem_wal::flush(self, op),
+            Op::WalClose(op) => mem_wal::close(self, op),
+            Op::WalFold(op) => mem_wal::fold(self, op),
+            Op::WalMaintain(op) => mem_wal::maintain(self, op),
+            Op::WalEvolve(op) => mem_wal::evolve(self, op),
+            Op::WalScan(op) => mem_wal::scan(self, op),
+            Op::WalLookup(op) => mem_wal::lookup(self, op),
+            Op::WalNearest(op) => mem_wal::nearest(self, op),
+            Op::WalMatch(op) => mem_wal::text_match(self, op),
         }
     }
 
     pub fn apply(&mut self, effect: Effect) {
+        if mem_wal::is_left_behind(self, &effect) {
+            self.wal = self.wal.abandoned();
+        }
         if let Some(history) = effect.history {
             self.history = history;
         }

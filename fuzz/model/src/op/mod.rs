@@ -147,9 +147,9 @@ pub enum Op {
     #[strum_discriminants(strum(serialize = "mem_wal.open"))]
     WalOpen(mem_wal::WalOpen),
     #[strum_discriminants(strum(serialize = "mem_wal.put"))]
-    WalPut(mem_wal::WalPut),
+    WalPut(mem_wal::WalWrite),
     #[strum_discriminants(strum(serialize = "mem_wal.delete"))]
-    WalDelete(mem_wal::WalDelete),
+    WalDelete(mem_wal::WalWrite),
     #[strum_discriminants(strum(serialize = "mem_wal.flush"))]
     WalFlush(mem_wal::WalFlush),
     #[strum_discriminants(strum(serialize = "mem_wal.close"))]
@@ -167,7 +167,7 @@ pub enum Op {
     #[strum_discriminants(strum(serialize = "mem_wal.nearest"))]
     WalNearest(mem_wal::WalNearest),
     #[strum_discriminants(strum(serialize = "mem_wal.match"))]
-    WalMatch(mem_wal::WalMatch),
+    WalMatch(text::Match),
 }
 
 #[derive(
@@ -232,6 +232,8 @@ impl Op {
             Self::Create(op) | Self::Overwrite(op) => &op.rows,
             Self::Append(op) | Self::FragmentAppend(op) => &op.rows,
             Self::WriteColumns(op) | Self::UpdateColumns(op) | Self::Overlay(op) => &op.rows,
+            Self::WalPut(op) | Self::WalDelete(op) => &op.rows,
+            Self::WalLookup(op) => &op.rows,
             Self::MergeInsert(op) => &op.rows,
             Self::AddData(op) => &op.rows,
             _ => &[],
@@ -245,6 +247,8 @@ impl Op {
             Self::WriteColumns(op) | Self::UpdateColumns(op) | Self::Overlay(op) => {
                 Some(&mut op.rows)
             }
+            Self::WalPut(op) | Self::WalDelete(op) => Some(&mut op.rows),
+            Self::WalLookup(op) => Some(&mut op.rows),
             Self::MergeInsert(op) => Some(&mut op.rows),
             Self::AddData(op) => Some(&mut op.rows),
             _ => None,
@@ -277,7 +281,9 @@ impl Op {
             Self::Count(op) => op.filter.as_ref(),
             Self::Crowd(op) => op.filter.as_ref(),
             Self::Nearest(op) => op.filter.as_ref(),
-            Self::Match(op) => op.filter.as_ref(),
+            Self::Match(op) | Self::WalMatch(op) => op.filter.as_ref(),
+            Self::WalScan(op) => op.filter.as_ref(),
+            Self::WalNearest(op) => op.filter.as_ref(),
             Self::Paging(op) => op.filter.as_ref(),
             Self::Partition(op) => op.filter.as_ref(),
             Self::Sql(op) => op.filter.as_ref(),
@@ -308,7 +314,9 @@ impl Op {
             Self::Count(op) => found.extend(&mut op.filter),
             Self::Crowd(op) => found.extend(&mut op.filter),
             Self::Nearest(op) => found.extend(&mut op.filter),
-            Self::Match(op) => found.extend(&mut op.filter),
+            Self::Match(op) | Self::WalMatch(op) => found.extend(&mut op.filter),
+            Self::WalScan(op) => found.extend(&mut op.filter),
+            Self::WalNearest(op) => found.extend(&mut op.filter),
             Self::Paging(op) => found.extend(&mut op.filter),
             Self::Partition(op) => found.extend(&mut op.filter),
             Self::Sql(op) => found.extend(&mut op.filter),

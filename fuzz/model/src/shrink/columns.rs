@@ -41,6 +41,8 @@ fn cells<'a>(op: &'a mut Op, column: &Name) -> Option<(&'a mut Vec<Row>, usize)>
         Op::WriteColumns(op) | Op::UpdateColumns(op) | Op::Overlay(op) => {
             op.names().iter().position(|it| it == column)
         }
+        Op::WalPut(op) | Op::WalDelete(op) => op.columns.iter().position(|it| it == column),
+        Op::WalLookup(op) => op.on.iter().position(|it| it == column),
         Op::MergeInsert(op) => op.columns.iter().position(|it| it == column),
         Op::AddData(op) => [&op.on, &op.name].iter().position(|it| *it == column),
         _ => None,
@@ -73,6 +75,12 @@ fn remove_column(op: &mut Op, column: &Name) {
         Op::Create(op) | Op::Overwrite(op) => op.schema.retain(|it| stays(&it.name)),
         Op::Append(op) | Op::FragmentAppend(op) => op.columns.retain(stays),
         Op::WriteColumns(op) | Op::UpdateColumns(op) | Op::Overlay(op) => op.columns.retain(stays),
+        Op::WalPut(op) | Op::WalDelete(op) => op.columns.retain(stays),
+        Op::WalScan(op) => op.columns.retain(stays),
+        Op::WalLookup(op) => {
+            op.columns.retain(stays);
+            op.on.retain(stays);
+        }
         Op::MergeInsert(op) => {
             op.columns.retain(stays);
             op.on.retain(stays);
@@ -142,6 +150,9 @@ fn redeclare(case: &mut Case, field: &Field) {
             Op::FragmentAddColumn(op) if op.name == field.name => op.ty = field.ty.clone(),
             Op::AddData(op) if op.name == field.name => op.ty = field.ty.clone(),
             Op::Nearest(op) if op.column == field.name => op.cut_to(&field.ty),
+            Op::WalNearest(op) if op.column == field.name => {
+                op.query.truncate(field.ty.dimension().unwrap_or(0))
+            }
             Op::CreateIndex(op) if op.column == field.name => op.vector.cut_to(&field.ty),
             _ => {}
         }

@@ -84,7 +84,7 @@ impl Binder<'_> {
     }
 
     /// The metric if the vectors have it, or now and then to be refused. Else one that they have.
-    fn metric_for(&mut self, shape: Shape, metric: Metric) -> Metric {
+    pub(super) fn metric_for(&mut self, shape: Shape, metric: Metric) -> Metric {
         match shape.is_binary() {
             _ if shape.has_metric(metric) || (self.wants_bad_request() && self.chance(0.3)) => {
                 metric

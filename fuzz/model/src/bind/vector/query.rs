@@ -76,7 +76,12 @@ impl Binder<'_> {
     }
 
     /// Often a vector that the column holds or once held, which a stale index would still find.
-    fn query_vector(&mut self, field: &Field, shape: Shape, metric: Metric) -> Vec<f32> {
+    pub(in crate::bind) fn query_vector(
+        &mut self,
+        field: &Field,
+        shape: Shape,
+        metric: Metric,
+    ) -> Vec<f32> {
         let known = self.chance(0.5).then(|| self.known_value(field)).flatten();
         let known = known.and_then(|cell| usable(vectors(shape, &cell).first()?, metric));
         let known = known.map(|it| it.iter().map(|number| *number as f32).collect::<Vec<_>>());

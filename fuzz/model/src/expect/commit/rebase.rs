@@ -37,6 +37,8 @@ pub fn rebased(latest: &Model, staged: &Staged, ours: &Arc<Table>) -> Option<Tab
         schema: schema(&base.schema, &ours.schema, &theirs.schema)?,
         meta: ours_if_changed(&base.meta, &ours.meta, &theirs.meta).clone(),
         config: ours_if_changed(&base.config, &ours.config, &theirs.config).clone(),
+        has_mem_wal: *ours_if_changed(&base.has_mem_wal, &ours.has_mem_wal, &theirs.has_mem_wal),
+        wal_spec: ours_if_changed(&base.wal_spec, &ours.wal_spec, &theirs.wal_spec).clone(),
         has_mixed_versions: ours.has_mixed_versions || theirs.has_mixed_versions,
         has_deferred_remap: ours.has_deferred_remap || theirs.has_deferred_remap,
         ..theirs.clone()
@@ -49,7 +51,10 @@ pub fn rebased(latest: &Model, staged: &Staged, ours: &Arc<Table>) -> Option<Tab
         &mut merged,
         matches!(*staged.op, Op::Overlay(_)),
     )?;
-    let is_sound = !has_required_null(&merged) && keeps_key_unique(&staged.op, &base, &merged);
+    let is_second_wal = !base.has_mem_wal && ours.has_mem_wal && theirs.has_mem_wal;
+    let is_sound = !is_second_wal
+        && !has_required_null(&merged)
+        && keeps_key_unique(&staged.op, &base, &merged);
     is_sound.then_some(merged)
 }
 

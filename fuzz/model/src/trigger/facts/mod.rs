@@ -152,19 +152,19 @@ impl Summary {
             Op::Commit(op) => self.commit(op),
             Op::Stage(_) | Op::Fault(_) | Op::Crowd(_) => {}
 
-            Op::WalInit(op) => self.wal_init(op, table),
-            Op::WalOpen(op) => self.wal_open(op, table),
-            Op::WalPut(op) => self.wal_put(op, table),
-            Op::WalDelete(op) => self.wal_delete(op, table),
-            Op::WalFlush(op) => self.wal_flush(op, table),
-            Op::WalClose(op) => self.wal_close(op, table),
-            Op::WalFold(op) => self.wal_fold(op, table),
-            Op::WalMaintain(op) => self.wal_maintain(op, table),
-            Op::WalEvolve(op) => self.wal_evolve(op, table),
-            Op::WalScan(op) => self.wal_scan(op, table),
-            Op::WalLookup(op) => self.wal_lookup(op, table),
-            Op::WalNearest(op) => self.wal_nearest(op, table),
-            Op::WalMatch(op) => self.wal_match(op, table),
+            Op::WalInit(_)
+            | Op::WalOpen(_)
+            | Op::WalPut(_)
+            | Op::WalDelete(_)
+            | Op::WalFlush(_)
+            | Op::WalClose(_)
+            | Op::WalFold(_)
+            | Op::WalMaintain(_)
+            | Op::WalEvolve(_)
+            | Op::WalScan(_)
+            | Op::WalLookup(_)
+            | Op::WalNearest(_)
+            | Op::WalMatch(_) => self.mem_wal(op, table),
         }
     }
 }
@@ -211,6 +211,7 @@ pub fn summarize(op: &Op, model: &Model, after: &Table) -> Summary {
             facts.extend(before.indices_on(&field.name).flat_map(index::index_facts));
         }
     }
+    mem_wal::state(op, model, &mut all);
     summary.all = all;
     summary
 }

@@ -18,7 +18,7 @@ impl Summary {
         self.tuning(&op.tuning);
     }
 
-    fn projection(&mut self, columns: &[Name]) {
+    pub(super) fn projection(&mut self, columns: &[Name]) {
         self.note("projection", !columns.is_empty());
         for column in columns.iter().filter(|it| it.is_nested()) {
             self.on(column, ["projected nested"]);

@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! The model's picture of a MemWAL: for each shard, the acknowledged writes that are not yet in
+//! the base table. A read sees the last write of each key, and the base table's other rows.
+
+mod answer;
+mod recovery;
+mod view;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::case::FileVersion;
+use crate::expect::storage::column_limits;
+use crate::expect::{Misfit, fits};
+use crate::mark::Tick;
+use crate::op::index::IndexKind;
+use crate::op::mem_wal::WalOpen;
+use crate::table::{Index, Table};
+use crate::types::{Class, Field, Name, Type};
+use crate::value::Row;
+
+pub use self::answer::{is_plain_sql, projected};
+pub use self::view::key_of;
+
+pub const MOST_SHARDS: u8 = 4;
+
+/// What a version of the base table says of its MemWAL.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Spec {
+    pub shards: u8,
+    /// The maintained ones. `None` means all.
+    pub indices: Option<Vec<Name>>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Wal {
+    /// How often the case has given up its shards for new ones.
+    pub era: u32,
+    pub shards: Arc<BTreeMap<u8, Shard>>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Shard {
+    /// Oldest first.
+    pub log: Vec<Write>,
+    /// So many of the writes are in SSTables.
+    pub flushed: usize,
+    /// So many of them must survive a crash.
+    pub durable: usize,
+    /// Lance may have flushed more on its own.
+    pub is_vague: bool,
+    pub writer: Option<Writer>,
+    /// The durable writer that a later one has replaced.
+    pub fenced: Option<Writer>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Write {
+    /// In the table's layout. Those of a delete hold only their key.
+    pub rows: Vec<Row>,
+    pub is_delete: bool,
+    /// Those of the memtable that took it. `None` if it may be in one of several.
+    pub indices: Option<Vec<Index>>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Writer {
+    pub options: WalOpen,
+    pub indices: Vec<Index>,
+    /// The table's schema has changed since the writer got it.
+    pub is_stale: bool,
+    /// That of the table's version on which it was opened.
+    pub tick: Tick,
+}
+
+impl Wal {
+    /// The UUID of a shard, as a number.
+    pub fn id(&self, shard: u8) -> u128 {
+        u128::from(self.era) * 10 + u128::from(shard) + 1
+    }
+
+    /// The UUID of a shard that is opened, but never written.
+    pub fn spare_id(&self) -> u128 {
+        self.id(MOST_SHARDS)
+    }
+
+    pub fn shards_mut(&mut self) -> &mut BTreeMap<u8, Shard> {
+        Arc::make_mut(&mut self.shards)
+    }
+
+    /// No shard of the old ones is written or read again.
+    pub fn abandoned(&self) -> Self {
+        Self {
+            era: self.era + u32::from(!self.shards.is_empty()),
+            shards: Arc::default(),
+        }
+    }
+
+    pub fn shard(&self, shard: u8) -> Result<&Shard, Misfit> {
+        let found = self.shards.get(&shard);
+        found.ok_or_else(|| Misfit(format!("shard {shard} has not been opened")))
+    }
+
+    pub fn writer(&self, shard: u8, is_fenced: bool) -> Result<&Writer, Misfit> {
+        let (writer, what) = match (self.shard(shard)?, is_fenced) {
+            (it, true) => (&it.fenced, "fenced"),
+            (it, false) => (&it.writer, "open"),
+        };
+        (writer.as_ref()).ok_or_else(|| Misfit(format!("shard {shard} has no {what} writer")))
+    }
+
+    pub fn is_readable(&self) -> bool {
+        !self.shards.is_empty() && self.stranded().is_none()
+    }
+
+    /// A shard with writes that only its log holds. No read sees them until a writer replays it.
+    pub fn stranded(&self) -> Option<u8> {
+        let is_stranded = |it: &Shard| it.writer.is_none() && it.flushed < it.log.len();
+        let found = self.shards.iter().find(|(_, shard)| is_stranded(shard));
+        found.map(|(number, _)| *number)
+    }
+}
+
+impl Shard {
+    pub fn flush(&mut self) {
+        (self.flushed, self.durable) = (self.log.len(), self.log.len());
+        self.is_vague = false;
+    }
+
+    /// Whether it surely has no SSTable that is not in the base table.
+    pub fn is_folded(&self) -> bool {
+        self.flushed == 0 && !self.is_vague
+    }
+
+    /// Whether a crash could lose an acknowledged write.
+    pub fn is_at_risk(&self) -> bool {
+        self.durable < self.log.len()
+    }
+
+    /// A full memtable is flushed unasked.
+    pub fn note_if_full(&mut self) {
+        let rows: usize = (self.log[self.flushed..].iter().map(|it| it.rows.len())).sum();
+        self.is_vague |= (self.writer.iter()).any(|it| rows >= it.options.capacity());
+    }
+
+    /// The new writer replays what is not flushed into a memtable with its own indices.
+    pub fn open(&mut self, options: &WalOpen, table: &Table) {
+        let indices = maintained(table);
+        for write in &mut self.log[self.flushed..] {
+            let is_known = !self.is_vague || write.indices.as_ref() == Some(&indices);
+            write.indices = is_known.then(|| indices.clone());
+        }
+        let old = self.writer.replace(Writer {
+            options: options.clone(),
+            indices,
+            is_stale: false,
+            tick: table.tick,
+        });
+        self.fenced = old.filter(|it| !it.options.lazy);
+        self.note_if_full();
+    }
+}
+
+/// `is_supported_pk_type` in `lance/src/dataset/mem_wal/scanner/exec/pk.rs`.
+pub fn suits_key(ty: &Type) -> bool {
+    use Type::*;
+    ty.class() == Class::Integer || matches!(ty, Boolean | Utf8 | LargeUtf8 | Binary | LargeBinary)
+}
+
+/// The plugins in `lance/src/dataset/mem_wal/index`.
+pub fn can_maintain(table: &Table, index: &Index) -> bool {
+    let is_float_vector = || {
+        let ty = table.field(&index.column).map(|it| &it.ty);
+        matches!(ty, Ok(Type::FixedSizeList(item, _)) if **item == Type::Float32)
+    };
+    match index.kind {
+        IndexKind::Inverted => true,
+        _ if index.column.is_nested() => false,
+        kind => kind == IndexKind::BTree || (kind.is_vector() && is_float_vector()),
+    }
+}
+
+/// Lance refuses such a list, and a writer once an index on the list has been replaced by such a
+/// one (`OnUnsupportedIndex::Reject`).
+pub fn lists_unmaintainable(table: &Table) -> bool {
+    let names = table.wal_spec.indices.iter().flatten();
+    (names.filter_map(|it| table.index(it))).any(|it| !can_maintain(table, it))
+}
+
+/// The indices that a writer gets now.
+pub fn maintained(table: &Table) -> Vec<Index> {
+    let is_named = |index: &Index| {
+        table
+            .wal_spec
+            .indices
+            .iter()
+            .all(|it| it.contains(&index.name))
+    };
+    let mut indices = table.indices.clone();
+    indices.retain(|index| is_named(index) && can_maintain(table, index));
+    indices
+}
+
+/// A read of the MemWAL returns only the descriptors of blobs.
+pub fn suits_column(field: &Field, version: FileVersion) -> bool {
+    field.ty.class() != Class::Blob && column_limits(field, version).is_empty()
+}
+
+/// Whether a case may write and read a MemWAL of this table.
+pub fn check_table(table: &Table) -> Result<(), Misfit> {
+    fits!(
+        !table.primary_key().iter().any(Name::is_nested),
+        "the key of a MemWAL has no nested field"
+    );
+    for field in &table.schema {
+        fits!(
+            suits_column(field, table.version),
+            "{} is a blob column, or one that an SSTable may be unable to store",
+            field.name
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! The MemWAL: its checks fire, and what Lance rightly does passes.
+
+use lance_fuzz_model::finding::Check;
+use lance_fuzz_tests::{case, replay};
+use rstest::rstest;
+
+const KEY: &str = r#"(name: "id", type: Int32, required: true,
+    meta: {"lance-schema:unenforced-primary-key": "true"})"#;
+const WORDS: &str = r#"CreateIndex(name: "i", column: "s", kind: Inverted)"#;
+const PUT: &str =
+    r#"WalPut(columns: ["id", "s", "v"], rows: [[1, "a cat", [0, 1]], [2, "a dog", [0, 2]]])"#;
+const DELETE: &str = r#"WalDelete(columns: ["id"], rows: [[1]])"#;
+const FENCED: &str = r#"WalDelete(columns: ["id"], rows: [[1]], fenced: true)"#;
+const LOOKUP: &str = r#"WalLookup(on: ["id"], rows: [[2]])"#;
+const NEAREST: &str = r#"WalNearest(column: "v", query: [0.0, 0.0], k: 2)"#;
+const MATCH: &str = r#"WalMatch(column: "s", words: "a")"#;
+const MAINTAIN: &str = r#"WalMaintain(indices: ["i"])"#;
+const FLUSH: &str = "WalFlush()";
+const OPEN: &str = "WalOpen()";
+
+/// The base table is empty, so a sabotage of rows shows only in the MemWAL.
+fn after_a_put(ops: &[&str]) -> String {
+    let create = format!(
+        r#"Create(schema: [{KEY}, (name: "s", type: Utf8), (name: "v", type: FixedSizeList(Float32, 2))])"#
+    );
+    case(&[&[&create, WORDS, "WalInit()", OPEN, PUT], ops].concat())
+}
+
+#[rstest]
+#[case(&[], "drop_put@mem_wal.put", Check::MemWal, "missing row")]
+#[case(&[DELETE], "drop_put@mem_wal.delete", Check::MemWal, "extra row")]
+#[case(&[FLUSH], "stale_value@mem_wal.flush", Check::MemWal, "wrong cell")]
+#[case(&["WalClose(abort: true)", OPEN], "lose_row@mem_wal.open", Check::MemWal, "missing row")]
+#[case(&["WalClose()"], "extra_row@mem_wal.close", Check::MemWal, "extra row")]
+#[case(&[r#"DropColumn(name: "v")"#], "lose_row@schema.drop_column", Check::MemWal, "missing row")]
+#[case(&[OPEN, FENCED], "accept@mem_wal.delete", Check::Refusal, "accepted a bad request")]
+#[case(&[], "drop_commit@mem_wal.init", Check::WalState, "wrong list of indices")]
+#[case(&[MAINTAIN], "drop_commit@mem_wal.maintain", Check::WalState, "wrong list of indices")]
+#[case(&[MAINTAIN], "invalid@mem_wal.maintain", Check::WalState, "error")]
+#[case(&[r#"WalDelete(columns: ["id"], rows: [[1], [2]])"#, FLUSH, "WalFold()"],
+    "drop_commit@mem_wal.fold", Check::WalState, "wrong count")]
+#[case(&[FLUSH, "WalFold()"], "drop_commit@mem_wal.fold", Check::Rows, "missing row")]
+#[case(&["WalScan()"], "stale_value@mem_wal.scan", Check::WalRead, "wrong cell")]
+#[case(&["WalScan(limit: 1)"], "lose_row@mem_wal.scan", Check::WalRead, "missing row")]
+#[case(&["WalScan(limit: 1)"], "extra_row@mem_wal.scan", Check::WalRead, "extra row")]
+#[case(&[LOOKUP], "lose_row@mem_wal.lookup", Check::WalRead, "missing row")]
+#[case(&[NEAREST], "lose_row@mem_wal.nearest", Check::Nearest, "missing row")]
+#[case(&[NEAREST], "wrong_distance@mem_wal.nearest", Check::Nearest, "wrong cell")]
+#[case(&[FLUSH, MATCH], "lose_row@mem_wal.match", Check::TextMatch, "missing row")]
+fn a_sabotage_is_found(
+    #[case] ops: &[&str],
+    #[case] sabotage: &str,
+    #[case] check: Check,
+    #[case] symptom: &str,
+) {
+    let case = after_a_put(ops);
+    assert_eq!(replay(&case, "").0, None);
+    let finding = replay(&case, sabotage).0.unwrap();
+    assert_eq!(finding.check, check, "{finding}");
+    assert!(
+        finding.symptom.to_string().starts_with(symptom),
+        "{finding}"
+    );
+}
+
+#[rstest]
+#[case::a_fenced_writer_is_refused(&[OPEN, FENCED, "WalFlush(fenced: true)", "WalClose(fenced: true)"], 2)]
+#[case::a_write_fits_a_memtable(&[FLUSH, "WalOpen(memtable_rows: 1)", PUT], 1)]
+#[case::no_cast(&[r#"AlterColumn(name: "id", cast: Int64)"#], 1)]
+#[case::no_required_column(&[r#"AlterColumn(name: "s", required: true)"#], 1)]
+#[case::no_new_name_for_the_key(&[r#"AlterColumn(name: "id", rename: "k")"#], 1)]
+#[case::no_computed_column(&[r#"AddColumn(name: "n", type: Int64, sql: Literal(1))"#], 1)]
+#[case::a_null_is_not_computed(&[r#"AddColumn(name: "n", type: Int64, sql: Literal(None))"#], 0)]
+#[case::an_sstable_without_an_index_is_not_searched(&[FLUSH, NEAREST], 0)]
+#[case::a_folded_key_is_the_tables(&[FLUSH, "WalFold()", r#"Delete(filter: Eq("id", 2))"#, LOOKUP], 0)]
+fn no_false_alarm(#[case] ops: &[&str], #[case] refused: u64) {
+    let (finding, stats) = replay(&after_a_put(ops), "");
+    assert_eq!(finding, None);
+    let actual: u64 = stats.ops.values().map(|it| it.refused).sum();
+    assert_eq!(actual, refused);
+}
+
+#[rstest]
+fn a_vector_index_is_refused_or_opens_a_writer(
+    #[values("Float16", "Float32", "Float64", "UInt8")] item: &str,
+) {
+    let metric = if item == "UInt8" { "Hamming" } else { "L2" };
+    let ops = [
+        &format!(
+            r#"Create(schema: [{KEY}, (name: "v", type: FixedSizeList({item}, 2))], rows: [[1, [0, 1]]])"#
+        ),
+        &format!(
+            r#"CreateIndex(name: "i", column: "v", kind: IvfFlat, size: 1, metric: {metric})"#
+        ),
+        r#"WalInit(indices: ["i"])"#,
+    ];
+    let (finding, stats) = replay(&case(&ops), "");
+    assert_eq!(finding, None);
+    assert_eq!(
+        stats.ops["mem_wal.init"].refused,
+        u64::from(item != "Float32")
+    );
+}
