@@ -15,6 +15,7 @@ use lance_fuzz_model::check::Answer;
 use lance_fuzz_model::expect::refusal::ErrorKind;
 use lance_fuzz_model::finding::Mismatch;
 use lance_fuzz_model::op::OpKind;
+use lance_fuzz_model::op::lineage::System;
 use lance_fuzz_model::types::{Field, Metadata};
 use lance_fuzz_model::value::Value;
 use object_store::ObjectStoreExt;
@@ -48,8 +49,13 @@ pub enum Sabotage {
     /// A file that a kept version needs is removed.
     LoseFile,
 
-    /// A row's id or version is off by one.
-    WrongLineage,
+    /// The first row's id is too high.
+    WrongRowId,
+    /// The same for the version that created it, and for the one that last updated it.
+    WrongCreated,
+    WrongUpdated,
+    /// A schema's fields are numbered from zero, whichever ids were used before.
+    ReuseFieldId,
 
     /// A read puts a file.
     StrayWrite,
@@ -167,6 +173,28 @@ impl Sabotage {
             _ => {}
         }
         answer
+    }
+
+    pub fn lineage(self, mut answer: Answer) -> Answer {
+        let column = match self {
+            Self::WrongRowId => System::RowId,
+            Self::WrongCreated => System::Created,
+            Self::WrongUpdated => System::Updated,
+            _ => return answer,
+        };
+        let mut names = answer.schema.iter().map(|it| &it.name.0);
+        let at = names.position(|name| *name == column.to_string());
+        if let Some((row, at)) = answer.rows.first_mut().zip(at) {
+            row[at] = Value::Int(u32::MAX.into());
+        }
+        answer
+    }
+
+    pub fn field_ids(self, ids: Vec<i32>) -> Vec<i32> {
+        match self {
+            Self::ReuseFieldId => (0..).take(ids.len()).collect(),
+            _ => ids,
+        }
     }
 
     pub fn count(self, count: u64) -> u64 {

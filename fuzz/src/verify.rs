@@ -41,6 +41,8 @@ pub fn table(trial: &mut Trial, check: Check, computed: Option<&Name>) -> Result
     trial.sabotage.metadata(&mut metadata);
     rows::same_metadata(&expected.meta, &metadata)?;
 
+    crate::ops::metadata::verify(trial.sabotage, &dataset, &mut expected)?;
+
     let indices = trial.call(dataset.load_indices());
     let indices = indices.map_err(|it| it.in_check(Check::IndexList))?;
     let listed = indices

@@ -76,6 +76,8 @@ pub enum TableCheck {
     Rows,
     Schema,
     Indices,
+    /// The config, the metadata of the table and of its schema, the features and the field ids.
+    Metadata,
     /// Of the scan that is the step. Rows would not show them where there are none.
     ResultTypes,
 }
@@ -116,7 +118,8 @@ impl Plan {
             }
             // The handle that wrote is read before a reopen replaces it.
             if later.first() == Some(&Op::Reopen) && !op.kind().is_query() && !op.is_prefix() {
-                step.checks = vec![TableCheck::Rows];
+                step.checks.retain(|it| *it == TableCheck::Metadata);
+                step.checks.push(TableCheck::Rows);
             }
             steps.push(step);
         }
@@ -199,6 +202,11 @@ impl Step {
             Some(Overwrite | Restore | DropColumn) => self.checks = vec![TableCheck::Rows],
             Some(_) => {}
         }
+        let table = &*self.after;
+        let has_any = !table.config.is_empty() || !table.table_meta.is_empty();
+        if matches!(self.op, Op::SetMetadata(_) | Op::Upgrade(_)) || (has_any && next.is_none()) {
+            self.checks.push(TableCheck::Metadata);
+        }
     }
 
     fn check_symptom(&mut self, counts: Counts, symptom: &Symptom) {
@@ -213,7 +221,11 @@ impl Step {
         }
         match symptom {
             Symptom::WrongCount => (self.counts, self.checks) = (counts, vec![TableCheck::Rows]),
+            Symptom::WrongSchema if !self.before.meta.is_empty() => {
+                self.checks = vec![TableCheck::Schema, TableCheck::Metadata];
+            }
             Symptom::WrongSchema => self.checks = vec![TableCheck::Schema],
+            Symptom::WrongMetadata => self.checks = vec![TableCheck::Metadata],
             Symptom::WrongIndices => self.checks = vec![TableCheck::Indices],
             Symptom::Accepted(_) => {}
             _ => self.checks = vec![TableCheck::Rows],

@@ -75,6 +75,12 @@ pub enum Check {
     Lineage,
     /// The rows that were inserted, updated or deleted between two versions.
     Delta,
+    /// Rows that are taken by id.
+    TakeRows,
+    /// A filter on a system column selects the rows that a scan of that column shows.
+    Address,
+    /// The table's config, its metadata, its features and its field ids.
+    Metadata,
 
     /// A stale write is refused, or has the effect of one that was rebased or run again.
     Rival,

@@ -22,6 +22,10 @@ pub enum Symptom {
     WrongOrder,
     WrongSchema,
     WrongIndices,
+    /// In the table's config, metadata, features or field ids.
+    WrongMetadata,
+    /// A row has a wrong number in this system column.
+    WrongLineage(String),
     /// Lance carried out a request that it must refuse, for this reason.
     Accepted(String),
     Error(Site),
@@ -112,6 +116,8 @@ impl Symptom {
             | Self::WrongCount
             | Self::WrongOrder
             | Self::WrongSchema
+            | Self::WrongMetadata
+            | Self::WrongLineage(_)
             | Self::WrongIndices => Kind::WrongResult,
             Self::Accepted(_) => Kind::AcceptedBadRequest,
             Self::Error(_) => Kind::UnexpectedError,
@@ -143,6 +149,8 @@ impl fmt::Display for Symptom {
             Self::WrongCount => write!(f, "wrong count"),
             Self::WrongOrder => write!(f, "wrong order"),
             Self::WrongSchema => write!(f, "wrong schema"),
+            Self::WrongMetadata => write!(f, "wrong metadata"),
+            Self::WrongLineage(column) => write!(f, "wrong {column}"),
             Self::WrongIndices => write!(f, "wrong list of indices"),
             Self::Accepted(reason) => write!(f, "accepted a bad request: {reason}"),
             Self::Error(site) => write!(f, "error{site}"),

@@ -34,6 +34,10 @@ pub struct Table {
     pub has_fixed_field_ids: bool,
     /// The manifest's config.
     pub config: Metadata,
+    /// The manifest's metadata, where `meta` is the schema's.
+    pub table_meta: Metadata,
+    /// As they were last read back. A new field's is not here until then.
+    pub field_ids: Vec<i32>,
 
     pub has_mem_wal: bool,
     pub wal_spec: crate::wal::Spec,
@@ -121,6 +125,7 @@ impl Table {
             has_stable_row_ids: self.has_stable_row_ids,
             has_fixed_field_ids: self.has_fixed_field_ids,
             config: self.config.clone(),
+            table_meta: self.table_meta.clone(),
             ..Self::default()
         }
     }

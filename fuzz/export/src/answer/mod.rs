@@ -3,12 +3,14 @@
 
 //! The right answers to queries, as literals that hold whatever order Lance scans in.
 
+mod lineage;
 mod read;
 mod text;
 mod vector;
 
 use lance_fuzz_model::types::{Field, Type};
 
+pub use self::lineage::*;
 pub use self::read::*;
 pub use self::text::*;
 pub use self::vector::*;

@@ -351,6 +351,7 @@ fn table_check(step: &Step, check: TableCheck) -> Result<String, Misfit> {
                 group("[", types, "]")
             )
         }
+        TableCheck::Metadata => metadata::assertions(step),
         TableCheck::Indices => format!(
             "names = {{index.name for index in ds.describe_indices()}}\n\
              assert sorted(names - {{\"__lance_frag_reuse\", \"__lance_mem_wal\"}}) == {}, names",

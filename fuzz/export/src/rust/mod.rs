@@ -350,6 +350,7 @@ fn table_check(step: &Step, check: TableCheck) -> Result<String, Misfit> {
             "let types = {};\nfor (column, expected) in actual.columns().iter().zip(&types) {{\n    assert!(column.data_type().equals_datatype(expected), \"{{}}\", column.data_type());\n}}",
             group("[", step.result_types()?.iter().map(arrow::data_type), "]")
         ),
+        TableCheck::Metadata => metadata::assertions(step),
         TableCheck::Indices => {
             let names = step.index_names();
             format!(

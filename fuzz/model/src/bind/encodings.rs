@@ -38,7 +38,7 @@ const OPTIONS: [(&str, &[&str], &[&str]); 11] = [
         &["0", "1", "2147483647"],
     ),
 ];
-const NOTES: [(&str, &str); 4] = [
+pub(super) const NOTES: [(&str, &str); 4] = [
     ("note", "a"),
     ("note", ""),
     ("größe 1", "it's \"é\""),

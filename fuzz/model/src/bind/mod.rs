@@ -165,13 +165,13 @@ impl Binder<'_> {
             Op::Cleanup(op) => self.cleanup(op)?,
             Op::AutoCleanup(op) => self.auto_cleanup(op)?,
 
-            Op::Lineage(op) => self.lineage(op)?,
-            Op::TakeRows(op) => self.take_rows(op)?,
-            Op::Delta(op) => self.delta(op)?,
-            Op::Address(op) => self.address(op)?,
+            Op::Lineage(op) => self.lineage(op),
+            Op::TakeRows(op) => self.take_rows(op),
+            Op::Delta(op) => self.delta(op),
+            Op::Address(op) => self.address(op),
 
-            Op::SetMetadata(op) => self.set_metadata(op)?,
-            Op::Upgrade(op) => self.upgrade(op)?,
+            Op::SetMetadata(op) => self.set_metadata(op),
+            Op::Upgrade(_) => return None,
 
             Op::WriteColumns(op) => self.patch(op, Via::Replacement),
             Op::UpdateColumns(op) => self.patch(op, Via::Join),

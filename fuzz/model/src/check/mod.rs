@@ -4,7 +4,9 @@
 //! Compares what Lance returned with the model. Each file holds one family of checks.
 
 pub mod blob;
+pub mod lineage;
 pub mod mem_wal;
+pub mod metadata;
 pub mod outcome;
 pub mod read;
 pub mod rows;

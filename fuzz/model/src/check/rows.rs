@@ -50,7 +50,10 @@ fn same_columns(check: Check, expected: &[Field], actual: &[Field]) -> Result<()
 }
 
 /// The rows only in `expected`, and those only in `actual`, as multisets.
-fn difference<'a>(expected: &'a [Row], actual: &'a [Row]) -> (Vec<&'a Row>, Vec<&'a Row>) {
+pub(super) fn difference<'a>(
+    expected: &'a [Row],
+    actual: &'a [Row],
+) -> (Vec<&'a Row>, Vec<&'a Row>) {
     let (mut missing, mut extra) = (Vec::new(), Vec::new());
     for pair in (expected.iter().sorted()).merge_join_by(actual.iter().sorted(), |a, b| a.cmp(b)) {
         match pair {

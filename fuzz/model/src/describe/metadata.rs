@@ -1,16 +1,25 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! PLACEHOLDER
+//! Metadata updates and migrations in words.
 
-use crate::expect::Misfit;
-use crate::op::metadata::*;
-use crate::table::Table;
+use itertools::Itertools;
 
-pub fn set_metadata(op: &SetMetadata, _: &Table) -> Result<String, Misfit> {
-    Ok(format!("PLACEHOLDER {op:?}"))
+use crate::op::metadata::{Holder, SetMetadata, Upgrade};
+
+pub fn set_metadata(op: &SetMetadata) -> String {
+    let entries = op.entries.iter().map(|(key, value)| match value {
+        Some(value) => format!("{key:?} = {value:?}"),
+        None => format!("no {key:?}"),
+    });
+    let verb = if op.replace { "REPLACE" } else { "UPDATE" };
+    let field = match &op.of {
+        Holder::Field(name) => format!(" of {name}"),
+        _ => String::new(),
+    };
+    format!("{verb} the {}{field}: {{{}}}", op.of, entries.format(", "))
 }
 
-pub fn upgrade(op: &Upgrade, _: &Table) -> Result<String, Misfit> {
-    Ok(format!("PLACEHOLDER {op:?}"))
+pub fn upgrade(op: &Upgrade) -> String {
+    format!("MIGRATE to {}", op.to)
 }

@@ -162,12 +162,12 @@ fn sentence(op: &Op, table: &Table) -> Result<String, Misfit> {
         Op::AutoCleanup(op) => history::auto_cleanup(op, table)?,
 
         Op::Lineage(op) => lineage::lineage(op, table)?,
-        Op::TakeRows(op) => lineage::take_rows(op, table)?,
-        Op::Delta(op) => lineage::delta(op, table)?,
+        Op::TakeRows(op) => lineage::take_rows(op),
+        Op::Delta(op) => lineage::delta(op),
         Op::Address(op) => lineage::address(op, table)?,
 
-        Op::SetMetadata(op) => metadata::set_metadata(op, table)?,
-        Op::Upgrade(op) => metadata::upgrade(op, table)?,
+        Op::SetMetadata(op) => metadata::set_metadata(op),
+        Op::Upgrade(op) => metadata::upgrade(op),
 
         Op::WriteColumns(op) => fragment::patch(op, Via::Replacement),
         Op::UpdateColumns(op) => fragment::patch(op, Via::Join),

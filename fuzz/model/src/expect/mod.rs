@@ -233,8 +233,8 @@ impl Model {
             Op::Delta(op) => lineage::delta(self, op),
             Op::Address(op) => lineage::address(self, op),
 
-            Op::SetMetadata(op) => metadata::set_metadata(self, op),
-            Op::Upgrade(op) => metadata::upgrade(self, op),
+            Op::SetMetadata(op) => metadata::set_metadata(table, op),
+            Op::Upgrade(op) => metadata::upgrade(table, op),
 
             Op::WriteColumns(op) => fragment::patch(table, op, Via::Replacement),
             Op::UpdateColumns(op) => fragment::patch(table, op, Via::Join),

@@ -87,6 +87,7 @@ fn remove_column(op: &mut Op, column: &Name) {
         }
         Op::Update(op) => op.set.retain(|(name, _)| stays(name)),
         Op::Scan(op) => op.columns.retain(stays),
+        Op::TakeRows(op) => op.columns.retain(stays),
         Op::Take(op) => op.columns.retain(stays),
         _ => {}
     }

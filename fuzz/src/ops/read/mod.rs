@@ -62,7 +62,7 @@ pub struct Query<'a> {
 }
 
 impl<'a> Query<'a> {
-    fn of(filter: Option<&'a Predicate>) -> Self {
+    pub fn of(filter: Option<&'a Predicate>) -> Self {
         Self {
             filter,
             searched: Vec::new(),

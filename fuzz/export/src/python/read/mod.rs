@@ -56,7 +56,7 @@ pub fn scanning(step: &Step, function: &str, arguments: Vec<Option<String>>) -> 
     call(function, arguments.into_iter().flatten().chain(blobs))
 }
 
-fn index_switch(step: &Step) -> Option<String> {
+pub fn index_switch(step: &Step) -> Option<String> {
     keyword(
         "use_scalar_index",
         step.is_asked_twice.then_some("use_index"),
@@ -64,7 +64,7 @@ fn index_switch(step: &Step) -> Option<String> {
 }
 
 /// The code once, or without indices and then with them.
-fn either_way(step: &Step, code: String) -> String {
+pub fn either_way(step: &Step, code: String) -> String {
     match step.is_asked_twice {
         true => format!("for use_index in (False, True):\n{}", indent(&code)),
         false => code,

@@ -49,7 +49,7 @@ pub fn scanning(step: &Step, variable: &str, calls: Vec<Option<String>>) -> Resu
     Ok(scanning_all(step, variable, [vec![filter], calls].concat()))
 }
 
-fn scanning_all(step: &Step, variable: &str, calls: Vec<Option<String>>) -> String {
+pub fn scanning_all(step: &Step, variable: &str, calls: Vec<Option<String>>) -> String {
     let blobs = ".blob_handling(BlobHandling::AllBinary)".to_owned();
     let blobs = step.before.has_blobs().then_some(blobs);
     let calls = blobs.into_iter().chain(calls.into_iter().flatten());
@@ -57,12 +57,12 @@ fn scanning_all(step: &Step, variable: &str, calls: Vec<Option<String>>) -> Stri
     format!("let {variable} = dataset\n    .scan(){calls}\n    .await?;")
 }
 
-fn index_switch(step: &Step) -> Option<String> {
+pub fn index_switch(step: &Step) -> Option<String> {
     (step.is_asked_twice).then(|| ".use_scalar_index(use_index)".to_owned())
 }
 
 /// The code once, or without indices and then with them.
-fn either_way(step: &Step, code: String) -> String {
+pub fn either_way(step: &Step, code: String) -> String {
     match step.is_asked_twice {
         true => format!("for use_index in [false, true] {{\n{}\n}}", indent(&code)),
         false => code,

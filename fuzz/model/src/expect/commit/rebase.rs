@@ -39,6 +39,7 @@ pub fn rebased(latest: &Model, staged: &Staged, ours: &Arc<Table>) -> Option<Tab
         config: ours_if_changed(&base.config, &ours.config, &theirs.config).clone(),
         has_mem_wal: *ours_if_changed(&base.has_mem_wal, &ours.has_mem_wal, &theirs.has_mem_wal),
         wal_spec: ours_if_changed(&base.wal_spec, &ours.wal_spec, &theirs.wal_spec).clone(),
+        table_meta: ours_if_changed(&base.table_meta, &ours.table_meta, &theirs.table_meta).clone(),
         has_mixed_versions: ours.has_mixed_versions || theirs.has_mixed_versions,
         has_deferred_remap: ours.has_deferred_remap || theirs.has_deferred_remap,
         ..theirs.clone()

@@ -5,10 +5,12 @@
 
 use std::collections::BTreeMap;
 
+use super::rewriting;
 use crate::case::FileVersion;
 use crate::expect::storage::column_limits;
 use crate::expect::write::{admit_rows, writing};
 use crate::expect::{Expectation, Misfit, check_sizes, fits, refusal};
+use crate::mark::Mark;
 use crate::op::schema::{AddColumn, AddData, Owner, Source};
 use crate::sql;
 use crate::table::{Table, locate};
@@ -36,7 +38,18 @@ pub fn add_column(table: &Table, op: &AddColumn) -> Result<Expectation, Misfit> 
     sql::typed_expr(definition, &op.ty, &table.schema)?;
     field.required = definition.is_never_null(&table.schema);
     let value = |row: &Row| definition.evaluate(&op.ty, &table.schema, row);
-    let mut expectation = adding(table, &owner, field, value, writing)?;
+    // Lance writes no file where it sees that the SQL is NULL (`SqlToAllNullsOptimizer`).
+    let outcome = |mut next: Table| {
+        let is_null = next.cells(&op.name).all(Value::is_null);
+        let mark = if is_null {
+            Mark::perhaps_write
+        } else {
+            Mark::write
+        };
+        next.marks.iter_mut().for_each(mark);
+        writing(next)
+    };
+    let mut expectation = adding(table, &owner, field, value, outcome)?;
     if let Some(effect) = &mut expectation.success {
         effect.computed = Some(op.name.clone());
     }
@@ -70,7 +83,7 @@ pub fn add_data(table: &Table, op: &AddData) -> Result<Expectation, Misfit> {
     };
     // The source is built even for a name that Lance must refuse.
     table.rows.iter().try_for_each(|row| value(row).map(drop))?;
-    Ok(adding(table, &owner, field, value, writing)?
+    Ok(adding(table, &owner, field, value, rewriting)?
         .may_refuse(op.batch_rows == Some(0), refusal::EMPTY_READ_BATCH)
         .must_refuse(is_miscounted, refusal::STREAM_LENGTH))
 }
@@ -108,7 +121,7 @@ fn adding(
     owner: &Owner<'_>,
     field: Field,
     value: impl Fn(&Row) -> Result<Value, Misfit>,
-    outcome: fn(Table) -> Expectation,
+    outcome: impl FnOnce(Table) -> Expectation,
 ) -> Result<Expectation, Misfit> {
     if let Some((_, existing)) = owner.find() {
         fits!(

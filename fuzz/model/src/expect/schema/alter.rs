@@ -5,8 +5,8 @@
 
 use std::collections::BTreeSet;
 
+use super::rewriting;
 use crate::expect::refusal::{self, Refusal};
-use crate::expect::write::writing;
 use crate::expect::{Expectation, Misfit};
 use crate::op::schema::cast::{self, Fault};
 use crate::op::schema::{AlterColumn, Owner};
@@ -47,7 +47,7 @@ pub fn alter_column(table: &Table, op: &AlterColumn) -> Result<Expectation, Misf
         Some(_) => {
             let (allowed, certain) = cast_cells(cells, &old.ty, &new.ty)?;
             next.schema.iter().try_for_each(|it| it.ty.check())?;
-            let mut expectation = writing(next);
+            let mut expectation = rewriting(next);
             expectation.refusals.extend(allowed);
             let is_indexed = table.indices_on(&op.name).count() > 0;
             certain

@@ -8,9 +8,18 @@ mod alter;
 
 pub use self::add::{add_column, add_data};
 pub use self::alter::alter_column;
+use super::write::writing;
 use super::{Expectation, Misfit, fits, refusal};
+use crate::mark::Mark;
 use crate::op::schema::{DropColumn, Owner};
 use crate::table::Table;
+
+/// The outcome of writing a column for every row, each of which then counts as updated (the `Merge`
+/// arm in `lance-table/src/transaction/manifest_build.rs`).
+fn rewriting(mut next: Table) -> Expectation {
+    next.marks.iter_mut().for_each(Mark::write);
+    writing(next)
+}
 
 pub fn drop_column(table: &Table, op: &DropColumn) -> Result<Expectation, Misfit> {
     let owner = Owner::of(&table.schema, &op.name)?;

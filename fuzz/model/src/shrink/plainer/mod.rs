@@ -131,13 +131,13 @@ fn plainer_op(op: &Op, table: &Table) -> Vec<Op> {
         Op::Tag(op) => history::tag(op, table),
         Op::Restore(op) => history::restore(op, table),
 
-        Op::Lineage(op) => lineage::lineage(op, table),
-        Op::TakeRows(op) => lineage::take_rows(op, table),
-        Op::Delta(op) => lineage::delta(op, table),
-        Op::Address(op) => lineage::address(op, table),
+        Op::Lineage(op) => lineage::lineage(op),
+        Op::TakeRows(op) => lineage::take_rows(op),
+        Op::Delta(op) => lineage::delta(op),
+        Op::Address(op) => lineage::address(op),
 
-        Op::SetMetadata(op) => metadata::set_metadata(op, table),
-        Op::Upgrade(op) => metadata::upgrade(op, table),
+        Op::SetMetadata(op) => metadata::set_metadata(op),
+        Op::Upgrade(_) => vec![],
 
         Op::WriteColumns(op) => fragment::patch(op, Via::Replacement, table),
         Op::UpdateColumns(op) => fragment::patch(op, Via::Join, table),

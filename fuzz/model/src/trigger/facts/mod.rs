@@ -134,13 +134,13 @@ impl Summary {
             Op::Cleanup(op) => self.cleanup(op, table),
             Op::AutoCleanup(op) => self.auto_cleanup(op, table),
 
-            Op::Lineage(op) => self.lineage(op, table),
+            Op::Lineage(op) => self.lineage(op),
             Op::TakeRows(op) => self.take_rows(op, table),
-            Op::Delta(op) => self.delta(op, table),
-            Op::Address(op) => self.address(op, table),
+            Op::Delta(op) => self.delta(op),
+            Op::Address(op) => self.address(op),
 
-            Op::SetMetadata(op) => self.set_metadata(op, table),
-            Op::Upgrade(op) => self.upgrade(op, table),
+            Op::SetMetadata(op) => self.set_metadata(op),
+            Op::Upgrade(op) => self.upgrade(op),
 
             Op::WriteColumns(op) => self.patch(op, Via::Replacement, table),
             Op::UpdateColumns(op) => self.patch(op, Via::Join, table),

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Row identity and metadata: their checks fire, and what Lance rightly does passes.
+
+use lance_fuzz_model::finding::Check;
+use lance_fuzz_tests::{case, replay};
+use rstest::rstest;
+
+const CREATE: &str = r#"Create(
+    schema: [(name: "k", type: Int32), (name: "a", type: Int32)],
+    rows: [[1, 1], [2, 2], [3, 3]], file_rows: 2)"#;
+const STABLE: &str = "Upgrade(to: StableRowIds)";
+const FIXED: &str = "Upgrade(to: NonReusableFieldIds)";
+const WRITES: [&str; 3] = [
+    r#"Append(columns: ["k", "a"], rows: [[4, 4]])"#,
+    r#"Update(set: [("a", Literal(0))], filter: Eq("k", 2))"#,
+    r#"Delete(filter: Eq("k", 1))"#,
+];
+const LINEAGE: &str = "Lineage(back: 3)";
+const TAKE: &str = "TakeRows(offsets: [2, 0, 1], back: 3)";
+
+/// The last op's check fires under the sabotage, and only then.
+#[track_caller]
+fn assert_fires(ops: &[&str], sabotage: &str, check: Check, symptom: &str) {
+    let case = case(ops);
+    assert_eq!(replay(&case, "").0, None);
+    let finding = replay(&case, sabotage).0.expect("the check fires");
+    let found = (finding.check, finding.step, finding.symptom.to_string());
+    assert_eq!(
+        found,
+        (check, ops.len() - 1, symptom.to_owned()),
+        "{finding}"
+    );
+}
+
+#[rstest]
+#[case(LINEAGE, "lose_row@read.lineage", Check::Lineage, "missing row")]
+#[case(LINEAGE, "wrong_row_id@read.lineage", Check::Lineage, "wrong _rowid")]
+#[case(
+    LINEAGE,
+    "wrong_created@read.lineage",
+    Check::Lineage,
+    "wrong _row_created_at_version"
+)]
+#[case(
+    LINEAGE,
+    "wrong_updated@read.lineage",
+    Check::Lineage,
+    "wrong _row_last_updated_at_version"
+)]
+#[case(TAKE, "misorder@read.take_rows", Check::TakeRows, "wrong order")]
+#[case(TAKE, "extra_row@read.take_rows", Check::TakeRows, "extra row")]
+#[case(
+    "Delta(rows: Inserted, commits: 3)",
+    "lose_row@read.delta",
+    Check::Delta,
+    "missing row"
+)]
+#[case(
+    "Delta(rows: Updated, commits: 3)",
+    "stale_value@read.delta",
+    Check::Delta,
+    "wrong cell"
+)]
+#[case(
+    "Delta(rows: Deleted, commits: 3)",
+    "extra_row@read.delta",
+    Check::Delta,
+    "extra row"
+)]
+#[case(
+    "Address(column: RowAddress, offsets: [1])",
+    "lose_row@read.address",
+    Check::Address,
+    "missing row"
+)]
+fn a_wrong_read_is_found(
+    #[case] op: &str,
+    #[case] sabotage: &str,
+    #[case] check: Check,
+    #[case] symptom: &str,
+) {
+    let ops = [&[CREATE, STABLE], &WRITES[..], &[op]].concat();
+    assert_fires(&ops, sabotage, check, symptom);
+}
+
+#[test]
+fn an_update_that_changes_no_value_is_still_missed() {
+    let update = r#"Update(set: [("a", Column("a"))])"#;
+    let case = case(&[CREATE, STABLE, update, "Lineage()"]);
+    assert_eq!(replay(&case, "").0, None);
+    let finding = replay(&case, "drop_commit@write.update").0.unwrap();
+    let symptom = finding.symptom.to_string();
+    assert_eq!(symptom, "wrong _row_last_updated_at_version");
+}
+
+#[rstest]
+#[case(&[r#"SetMetadata(of: Config, entries: {"a": "b"})"#], "drop_commit@history.set_metadata")]
+#[case(&[r#"SetMetadata(of: Table, entries: {"a": "b"})"#, "Compact()"], "lose_metadata@compact.compact")]
+#[case(
+    &[FIXED, r#"DropColumn(name: "a")"#, r#"AddColumn(name: "b", type: Int8)"#],
+    "reuse_field_id@schema.add_column"
+)]
+fn wrong_metadata_is_found(#[case] ops: &[&str], #[case] sabotage: &str) {
+    let ops = [&[CREATE], ops].concat();
+    assert_fires(&ops, sabotage, Check::Metadata, "wrong metadata");
+}
+
+#[test]
+fn a_migration_that_did_nothing_is_found() {
+    let index = r#"CreateIndex(name: "i", column: "k", kind: BTree)"#;
+    let refused = [CREATE, index, STABLE];
+    let reason = "accepted a bad request: row ids cannot be made stable beneath an index";
+    assert_fires(&refused, "accept@history.upgrade", Check::Refusal, reason);
+}
