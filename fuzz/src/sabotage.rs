@@ -203,7 +203,7 @@ impl Sabotage {
 
     /// Bytes that are added to the size of a cache with this budget.
     pub fn excess(self, budget: usize) -> usize {
-        (budget + 1) * usize::from(self == Self::OverfullCache)
+        budget.saturating_add(1) * usize::from(self == Self::OverfullCache)
     }
 
     pub fn distances(self, distances: Vec<f64>) -> Vec<f64> {

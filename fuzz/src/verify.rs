@@ -122,7 +122,7 @@ pub fn caches(trial: &mut Trial, budget: usize) -> Result<(), Mismatch> {
         .call(stats)
         .map_err(|it| it.in_check(Check::Resources))?;
     for (name, stats) in ["index", "metadata"].into_iter().zip(stats) {
-        let used = stats.size_bytes + trial.sabotage.excess(budget);
+        let used = stats.size_bytes.saturating_add(trial.sabotage.excess(budget));
         if used > budget {
             let symptom = Symptom::Invalid(Site::of_error("a cache holds more than its budget"));
             let mismatch = Mismatch::new(

@@ -172,7 +172,10 @@ fn overtaken(latest: &Model, staged: &Staged, again: Option<Expectation>) -> Exp
         .filter_map(|it| it.table.as_mut());
     tables.for_each(|it| blur(Arc::make_mut(it), &[&staged.base, &latest.table]));
     let mut effects = effects.into_iter().flatten();
-    let refusals = [&[refusal::CONFLICT], &staged.own.refusals[..], &more].concat();
+    let mut refusals = [&staged.own.refusals[..], &more].concat();
+    // The first says why the op must be refused, if it must.
+    let is_valid = staged.own.success.is_some();
+    refusals.insert(if is_valid { 0 } else { refusals.len() }, refusal::CONFLICT);
     let expectation = Expectation {
         success: effects.next(),
         others: effects.collect(),

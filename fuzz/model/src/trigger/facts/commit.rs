@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! A prefix has no facts of its own: it adds to those of the op that it acts on.
+//! A prefix adds to the facts of the op that it acts on, and a commit has those of its staged op.
 
 use super::Summary;
 use crate::expect::Model;
@@ -16,15 +16,16 @@ impl Summary {
 
     pub(super) fn among_rivals(&mut self, op: &Op, model: &Model) {
         let rivals = &model.rivals;
-        self.is_prefix = op.is_prefix();
-        if let Some((_, staging)) = rivals.staging(op) {
+        self.is_put_off = op.is_prefix();
+        if rivals.staging(op).is_some() {
             self.note("staged", true);
-            self.note("may retry", staging == Staging::Retrying);
+            self.is_put_off = true;
         }
         if let Some(staged) = &rivals.committing {
-            self.note(&format!("commits {}", staged.op.kind()), true);
-            self.note("commits on an old handle", staged.staging.is_idle());
-            self.imply("commits on an old handle", false);
+            self.op(&staged.op, &staged.base);
+            self.is_setup = false;
+            self.imply(&format!("commits {}", staged.op.kind()), true);
+            self.note("may retry", staged.staging == Staging::Retrying);
             for (rival, _) in &staged.rivals {
                 self.note(&format!("after {}", rival.kind()), true);
             }

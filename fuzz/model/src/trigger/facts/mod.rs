@@ -44,7 +44,8 @@ pub struct Summary {
     implied: Facts,
     /// The op only puts rows in place, as others could.
     is_setup: bool,
-    is_prefix: bool,
+    /// A later step has its facts: it is a prefix, or it is staged.
+    is_put_off: bool,
 }
 
 impl Summary {
@@ -60,7 +61,7 @@ impl Summary {
             step.has.retain(|fact| !fact.starts_with("write."));
             step.has.extend(self.own.has.get(ADDS_FRAGMENT).cloned());
         }
-        (!step.has.is_empty() && (is_failing || !self.is_prefix)).then_some(step)
+        (!step.has.is_empty() && (is_failing || !self.is_put_off)).then_some(step)
     }
 
     pub fn names(&self, column: &str) -> bool {
