@@ -16,11 +16,11 @@ use lance_fuzz_model::protocol::Stats;
 use lance_fuzz_model::shrink::without_misfits;
 use lance_fuzz_model::trigger::Trace;
 
+use crate::ops;
 use crate::process::{panics, watchdog};
 use crate::sabotage::Sabotage;
 use crate::step::step;
 use crate::trial::Trial;
-use crate::{ops, verify};
 
 #[derive(Default)]
 pub struct Outcome {
@@ -164,5 +164,5 @@ fn blame_filter(
 fn changed_nothing(trial: &mut Trial, before: &Model) -> bool {
     trial.sabotage = Sabotage::default();
     trial.model = before.settled(&Op::Reopen);
-    trial.model.table.exists() && verify::reopened(trial).is_ok()
+    trial.model.table.exists() && ops::history::reopen(trial).is_ok()
 }

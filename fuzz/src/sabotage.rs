@@ -6,6 +6,8 @@
 //! Every check has a test in which one of these makes it fire. The pipeline's tests and the
 //! nightly canary use them too, so that none of them rests on a Lance bug staying unfixed.
 
+mod history;
+
 use std::hash::{BuildHasher, RandomState};
 use std::hint::black_box;
 use std::sync::OnceLock;
@@ -48,6 +50,18 @@ pub enum Sabotage {
     Invalid,
     /// A file that a kept version needs is removed.
     LoseFile,
+    /// A tag or a branch is not listed.
+    LoseRef,
+    /// The oldest version is not listed.
+    LoseVersion,
+    /// The versions that a cleanup removed are still listed.
+    KeepVersion,
+    /// A cleanup seems to remove no file.
+    KeepFiles,
+    /// A cleanup seems to remove every file.
+    SweepFiles,
+    /// A dry run seems to.
+    WetRun,
 
     /// The first row's id is too high.
     WrongRowId,

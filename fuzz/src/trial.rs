@@ -42,6 +42,7 @@ pub struct Trial {
     pub versions: BTreeMap<Tick, RangeInclusive<u64>>,
     /// The staged ops, by name.
     pub waiting: BTreeMap<Name, Waiting>,
+    pub history: crate::ops::history::Trail,
 
     pub wal: crate::ops::mem_wal::Writers,
     // The runtime stops before the store's folder goes.
@@ -161,6 +162,7 @@ impl Trial {
             dataset: None,
             versions: BTreeMap::new(),
             waiting: BTreeMap::new(),
+            history: Default::default(),
             wal: Default::default(),
             runtime,
             store: Store::new(settings.storage)?.into(),
@@ -187,6 +189,14 @@ impl Trial {
             let made = start + 1..=self.version();
             self.versions.insert(self.model.clock, made);
         }
+    }
+
+    /// For what a check reads before the op's own request, at which any fault is aimed.
+    pub fn unfaulted<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        let fault = self.store.memory.script().swap_fault(None);
+        let result = read(self);
+        self.store.memory.script().swap_fault(fault);
+        result
     }
 
     /// A scan of the current version that returns blobs as their bytes.

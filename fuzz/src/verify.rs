@@ -81,15 +81,18 @@ pub fn unchanged(trial: &mut Trial) -> Result<(), Mismatch> {
             )),
         };
     };
-    trial
-        .call(dataset.checkout_latest())
-        .map_err(|it| it.in_check(Check::Unchanged))?;
+    if trial.model.history.visited().is_none() {
+        trial
+            .call(dataset.checkout_latest())
+            .map_err(|it| it.in_check(Check::Unchanged))?;
+    }
     trial.dataset = Some(dataset);
     table(trial, Check::Unchanged, None).map_err(|it| it.at("after a refusal"))
 }
 
 /// Goes on with a new handle, which must read the same table and find it valid.
 pub fn reopened(trial: &mut Trial) -> Result<(), Mismatch> {
+    trial.store.follow(trial.model.history.place());
     let store = trial.store.clone();
     let dataset = trial
         .call(store.open())
@@ -122,7 +125,9 @@ pub fn caches(trial: &mut Trial, budget: usize) -> Result<(), Mismatch> {
         .call(stats)
         .map_err(|it| it.in_check(Check::Resources))?;
     for (name, stats) in ["index", "metadata"].into_iter().zip(stats) {
-        let used = stats.size_bytes.saturating_add(trial.sabotage.excess(budget));
+        let used = stats
+            .size_bytes
+            .saturating_add(trial.sabotage.excess(budget));
         if used > budget {
             let symptom = Symptom::Invalid(Site::of_error("a cache holds more than its budget"));
             let mismatch = Mismatch::new(

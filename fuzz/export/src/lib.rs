@@ -7,6 +7,7 @@
 //! needed. [`python`] and [`rust`] only spell that plan, with the calls that the driver makes.
 
 mod answer;
+mod history;
 mod layout;
 pub mod plan;
 pub mod python;

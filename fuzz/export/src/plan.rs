@@ -13,6 +13,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use lance_fuzz_model::Case;
 use lance_fuzz_model::bug::Bug;
+use lance_fuzz_model::case::Storage;
 use lance_fuzz_model::expect::refusal::Refusal;
 use lance_fuzz_model::expect::{Expectation, Misfit, Model};
 use lance_fuzz_model::mark::Tick;
@@ -24,6 +25,8 @@ use lance_fuzz_model::symptom::Symptom;
 use lance_fuzz_model::table::Table;
 use lance_fuzz_model::types::{Name, Type};
 use lance_fuzz_model::{Settings, sql};
+
+use crate::history::Audit;
 
 /// A bug that shows only sometimes is tried until a miss is this unlikely.
 const MISS_CHANCE: f64 = 0.001;
@@ -59,6 +62,7 @@ pub struct Step {
     pub is_asked_twice: bool,
     /// A query's order is asserted too.
     pub is_ordered: bool,
+    pub(crate) audit: Audit,
 }
 
 #[derive(Clone)]
@@ -92,7 +96,7 @@ impl Plan {
         let mut model = Model::new(&case.settings);
         let mut steps = Vec::new();
         for (at, op) in ops.iter().enumerate() {
-            let settled = model.settled(op);
+            let (earlier, settled) = (model.clone(), model.settled(op));
             let (before, later) = (settled.table.clone(), &ops[at + 1..]);
             let expectation = settled.expect(op)?;
             model.assume(op)?;
@@ -105,6 +109,7 @@ impl Plan {
                 checks: Vec::new(),
                 is_asked_twice: bug.is_none() && has_index(op, &before),
                 is_ordered: bug.is_some_and(|it| it.symptom == Symptom::WrongOrder),
+                audit: Audit::default(),
                 model: settled,
                 before,
                 after: model.table.clone(),
@@ -116,6 +121,8 @@ impl Plan {
                 Some(bug) if later.is_empty() => step.check_symptom(counts, &bug.symptom),
                 Some(_) => {}
             }
+            let symptom = bug.map(|it| &it.symptom);
+            step.audit = Audit::of(&step, (&earlier, &model), symptom, later.is_empty())?;
             // The handle that wrote is read before a reopen replaces it.
             if later.first() == Some(&Op::Reopen) && !op.kind().is_query() && !op.is_prefix() {
                 step.checks.retain(|it| *it == TableCheck::Metadata);
@@ -174,6 +181,15 @@ impl Plan {
             .any(|it| it.fault().is_some() || is_late(it))
     }
 
+    /// A clone stores its source's URI, and one of memory has a scheme, as that of a file does.
+    pub(crate) fn storage(&self) -> Storage {
+        let has_clone = self.steps.iter().any(|it| matches!(it.op, Op::Clone(_)));
+        match self.settings.storage {
+            Storage::Memory if has_clone && !self.scripts_store() => Storage::FileUri,
+            storage => storage,
+        }
+    }
+
     /// Sets each [`version`] that the code of the steps names, right after the step that made it.
     pub(crate) fn noting_versions(
         &self,
@@ -194,12 +210,34 @@ impl Plan {
 type Counts = Vec<(&'static str, RangeInclusive<u64>)>;
 
 impl Step {
+    /// A query that is no op of the case, as a part of the step with this number.
+    pub(crate) fn query(number: usize, op: Op, model: &Model) -> Result<Self, Misfit> {
+        Ok(Self {
+            number,
+            outcome: outcome(&op, model, &model.expect(&op)?, &[]),
+            others: Vec::new(),
+            wal: model.wal.clone(),
+            op,
+            model: model.clone(),
+            before: model.table.clone(),
+            after: model.table.clone(),
+            counts: Vec::new(),
+            checks: Vec::new(),
+            is_asked_twice: false,
+            is_ordered: false,
+            audit: Audit::default(),
+        })
+    }
+
     fn check_unfiled(&mut self, counts: Counts, next: Option<&Op>) {
-        use OpKind::{DropColumn, Overwrite, Restore};
+        use OpKind::{DropColumn, Overwrite, Restore, Switch, Visit};
         self.counts = counts;
         match next.map(Op::kind) {
             None => self.checks = vec![TableCheck::Rows, TableCheck::Indices],
             Some(Overwrite | Restore | DropColumn) => self.checks = vec![TableCheck::Rows],
+            Some(_) if matches!(self.op.kind(), Visit | Switch) => {
+                self.checks = vec![TableCheck::Rows]
+            }
             Some(_) => {}
         }
         let table = &*self.after;
@@ -227,7 +265,7 @@ impl Step {
             Symptom::WrongSchema => self.checks = vec![TableCheck::Schema],
             Symptom::WrongMetadata => self.checks = vec![TableCheck::Metadata],
             Symptom::WrongIndices => self.checks = vec![TableCheck::Indices],
-            Symptom::Accepted(_) => {}
+            Symptom::Accepted(_) | Symptom::WrongHistory(_) => {}
             _ => self.checks = vec![TableCheck::Rows],
         }
     }
@@ -248,6 +286,7 @@ impl Step {
                 self.op,
                 Op::Branch(_) | Op::Clone(_) | Op::Cleanup(_) | Op::Age(_)
             )
+            || !self.audit.readings.is_empty()
     }
 
     /// The op's filter as SQL.

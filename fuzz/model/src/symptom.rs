@@ -26,6 +26,8 @@ pub enum Symptom {
     WrongMetadata,
     /// A row has a wrong number in this system column.
     WrongLineage(String),
+    /// The list of tags, branches, versions or files is wrong, in this way.
+    WrongHistory(String),
     /// Lance carried out a request that it must refuse, for this reason.
     Accepted(String),
     Error(Site),
@@ -118,6 +120,7 @@ impl Symptom {
             | Self::WrongSchema
             | Self::WrongMetadata
             | Self::WrongLineage(_)
+            | Self::WrongHistory(_)
             | Self::WrongIndices => Kind::WrongResult,
             Self::Accepted(_) => Kind::AcceptedBadRequest,
             Self::Error(_) => Kind::UnexpectedError,
@@ -152,6 +155,7 @@ impl fmt::Display for Symptom {
             Self::WrongMetadata => write!(f, "wrong metadata"),
             Self::WrongLineage(column) => write!(f, "wrong {column}"),
             Self::WrongIndices => write!(f, "wrong list of indices"),
+            Self::WrongHistory(what) => write!(f, "wrong history: {what}"),
             Self::Accepted(reason) => write!(f, "accepted a bad request: {reason}"),
             Self::Error(site) => write!(f, "error{site}"),
             Self::Panic(site) => write!(f, "panic{site}"),

@@ -23,7 +23,6 @@ use lance::Dataset;
 use lance_fuzz_model::op::Op;
 
 use crate::trial::{Failure, Trial};
-use crate::verify;
 
 /// The numbers of rows that Lance reported, by name.
 pub type Reported = Vec<(&'static str, u64)>;
@@ -48,7 +47,7 @@ pub fn perform(trial: &mut Trial, op: &Op) -> Result<Reported, Failure> {
         Op::Count(op) => read::count(trial, op),
         Op::Take(op) => read::take(trial, op),
         Op::TakeBlobs(op) => blob::take_blobs(trial, op),
-        Op::Reopen => verify::reopened(trial).map_err(Failure::from),
+        Op::Reopen => history::reopen(trial).map_err(Failure::from),
         Op::CreateIndex(op) => index::create(trial, op),
         Op::OptimizeIndices(op) => index::optimize(trial, op),
         Op::DropIndex(op) => index::drop(trial, op),
@@ -72,7 +71,7 @@ pub fn perform(trial: &mut Trial, op: &Op) -> Result<Reported, Failure> {
         Op::DropBranch(op) => history::drop_branch(trial, op),
         Op::Clone(op) => history::clone_table(trial, op),
         Op::Switch(op) => history::switch(trial, op),
-        Op::Age(op) => history::age(trial, op),
+        Op::Age(_) => history::age(trial),
         Op::Cleanup(op) => history::cleanup(trial, op),
         Op::AutoCleanup(op) => history::auto_cleanup(trial, op),
 

@@ -137,7 +137,8 @@ fn conclude(
             } else {
                 Check::Rows
             };
-            adopt(trial, effects, attempt.start, check, Some(&reported))
+            adopt(trial, effects, attempt.start, check, Some(&reported))?;
+            ops::history::check_automatic(trial)
         }
     }
 }

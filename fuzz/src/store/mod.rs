@@ -4,16 +4,17 @@
 //! Where a case's dataset lives. Everything in it is gone when the case ends.
 
 mod layer;
+mod lines;
 pub mod script;
 
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use lance::Dataset;
 use lance::dataset::WriteParams;
-use lance::dataset::builder::DatasetBuilder;
 use lance::session::Session;
 use lance_fuzz_model::case::Storage;
+use lance_fuzz_model::history::Place;
 use lance_io::object_store::ObjectStoreParams;
 use tempfile::TempDir;
 
@@ -27,7 +28,9 @@ pub struct Store {
     pub params: ObjectStoreParams,
     /// Lance reaches local files without it.
     pub memory: Layer,
-    _folder: Option<TempDir>,
+    folder: Option<TempDir>,
+    /// The line that is opened.
+    place: Mutex<Place>,
     blobs: OnceLock<TempDir>,
 }
 
@@ -42,7 +45,8 @@ impl Store {
                 uri,
                 params,
                 memory,
-                _folder: None,
+                folder: None,
+                place: Mutex::default(),
                 blobs: OnceLock::new(),
             });
         }
@@ -56,7 +60,8 @@ impl Store {
             uri,
             params,
             memory,
-            _folder: Some(folder),
+            folder: Some(folder),
+            place: Mutex::default(),
             blobs: OnceLock::new(),
         })
     }
@@ -82,11 +87,6 @@ impl Store {
     /// A handle that shares no cache with any other.
     pub async fn open(&self) -> lance::Result<Dataset> {
         self.open_with_caches(CACHE_BYTES).await
-    }
-
-    pub async fn open_with_caches(&self, bytes: usize) -> lance::Result<Dataset> {
-        let builder = DatasetBuilder::from_uri(&self.uri).with_store_params(self.params.clone());
-        Box::pin(builder.with_session(empty_session(bytes)).load()).await
     }
 }
 

@@ -12,7 +12,7 @@ use object_store::{Error, ObjectMeta};
 /// In the message of every injected error.
 pub const INJECTED: &str = "an injected fault";
 /// Past the seven days for which a cleanup spares files that no manifest names.
-const AGE: TimeDelta = TimeDelta::days(8);
+pub(super) const AGE: TimeDelta = TimeDelta::days(8);
 
 #[derive(Debug, Default)]
 pub struct Script {
@@ -26,6 +26,8 @@ pub struct Script {
     /// The manifests from this one on seem not to exist, until another is put.
     hidden_from: Option<usize>,
     aged_at: Vec<DateTime<Utc>>,
+    /// Over the whole case.
+    faults_fired: u32,
 }
 
 /// What happened in the store during one op.
@@ -86,6 +88,15 @@ impl Script {
         self.hidden_from = Some(from);
     }
 
+    pub fn faults_fired(&self) -> u32 {
+        self.faults_fired
+    }
+
+    /// Puts another fault, or none, in the place of the one that is armed.
+    pub fn swap_fault(&mut self, fault: Option<Fault>) -> Option<Fault> {
+        std::mem::replace(&mut self.fault, fault)
+    }
+
     /// Every file that exists now seems eight days older.
     pub fn age(&mut self) {
         self.aged_at.push(Utc::now());
@@ -140,6 +151,7 @@ impl Script {
             (true, Blow::Fail | Blow::LoseReply) => false,
         };
         self.has_fired |= strikes;
+        self.faults_fired += u32::from(strikes);
         strikes.then_some(fault.effect)
     }
 }

@@ -162,7 +162,7 @@ fn docstring(plan: &Plan) -> String {
 }
 
 fn entry(plan: &Plan) -> String {
-    let uri = match plan.settings.storage {
+    let uri = match plan.storage() {
         Storage::FileUri => "Path(folder).as_uri()",
         Storage::Memory | Storage::Path => "folder",
     };
@@ -184,7 +184,7 @@ fn request(plan: &Plan, step: &Step) -> Result<String, Misfit> {
         Op::Delete(_) => write::delete(step)?,
         Op::Update(op) => write::update(step, op)?,
         Op::MergeInsert(op) => write::merge_insert(step, op)?,
-        Op::Reopen => "ds = lance.dataset(uri)\nds.validate()".to_owned(),
+        Op::Reopen => format!("ds = {}\nds.validate()", history::reopening(step, &[])),
         Op::AddColumn(op) => schema::add_column(step, op)?,
         Op::DropColumn(op) => schema::drop_column(step, op)?,
         Op::AddData(op) => schema::add_data(step, op)?,
@@ -208,15 +208,15 @@ fn request(plan: &Plan, step: &Step) -> Result<String, Misfit> {
 
         Op::Tag(op) => history::tag(step, op)?,
         Op::Restore(op) => history::restore(step, op)?,
-        Op::DropTag(op) => history::drop_tag(step, op)?,
+        Op::DropTag(op) => history::drop_tag(op),
         Op::Visit(op) => history::visit(step, op)?,
         Op::Branch(op) => history::branch(step, op)?,
-        Op::DropBranch(op) => history::drop_branch(step, op)?,
+        Op::DropBranch(op) => history::drop_branch(op)?,
         Op::Clone(op) => history::clone_table(step, op)?,
-        Op::Switch(op) => history::switch(step, op)?,
-        Op::Age(op) => history::age(step, op)?,
+        Op::Switch(op) => history::switch(step, op),
+        Op::Age(_) => history::AGE.to_owned(),
         Op::Cleanup(op) => history::cleanup(step, op)?,
-        Op::AutoCleanup(op) => history::auto_cleanup(step, op)?,
+        Op::AutoCleanup(op) => history::auto_cleanup(op),
 
         Op::Lineage(op) => lineage::lineage(step, op)?,
         Op::TakeRows(op) => lineage::take_rows(step, op)?,
@@ -264,7 +264,7 @@ fn step(plan: &Plan, step: &Step) -> Result<String, Misfit> {
         parts.push(table_check(step, *check)?);
     }
     parts.extend(mem_wal::assertion(step)?);
-    Ok(parts.join("\n\n"))
+    history::audited(plan, step, parts.join("\n\n"))
 }
 
 /// pylance has no exception for each kind of error, so a refusal is known by its words alone.

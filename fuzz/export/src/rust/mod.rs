@@ -34,6 +34,8 @@ use crate::layout::{self, call, group, indent};
 use crate::plan::{Outcome, Plan, Step, TableCheck};
 
 const NAME_WORDS: usize = 10;
+/// Besides queries, the ops that need no mutable handle.
+const LEAVE_HANDLE: [OpKind; 4] = [OpKind::Tag, OpKind::DropTag, OpKind::Age, OpKind::Cleanup];
 
 const ROWS: &str = r#"/// As text, which sorts, and in which NaN equals NaN.
 fn rows(batch: &RecordBatch) -> Vec<String> {
@@ -128,7 +130,7 @@ pub fn name(plan: &Plan) -> String {
 /// Each `memory://` that Lance opens is new and empty, so a test that reopens needs a folder.
 fn uri(plan: &Plan) -> &'static str {
     let is_reopened = plan.steps.iter().any(|step| step.opens_anew());
-    match plan.settings.storage {
+    match plan.storage() {
         Storage::Memory if plan.scripts_store() => fault::URI,
         Storage::Memory if !is_reopened => "let uri = \"memory://\";",
         Storage::FileUri => {
@@ -149,8 +151,9 @@ fn request(plan: &Plan, step: &Step) -> Result<String, Misfit> {
         Op::Update(op) => write::update(step, op)?,
         Op::MergeInsert(op) => write::merge_insert(step, op)?,
         Op::Reopen => format!(
-            "{} = Dataset::open(uri).await?;\ndataset.validate().await?;",
-            binding(plan, step)
+            "{} = {};\ndataset.validate().await?;",
+            binding(plan, step),
+            history::reopening(step)
         ),
         Op::AddColumn(op) => schema::add_column(step, op)?,
         Op::DropColumn(op) => schema::drop_column(step, op)?,
@@ -175,15 +178,15 @@ fn request(plan: &Plan, step: &Step) -> Result<String, Misfit> {
 
         Op::Tag(op) => history::tag(step, op)?,
         Op::Restore(op) => history::restore(step, op)?,
-        Op::DropTag(op) => history::drop_tag(step, op)?,
+        Op::DropTag(op) => history::drop_tag(op),
         Op::Visit(op) => history::visit(step, op)?,
         Op::Branch(op) => history::branch(step, op)?,
-        Op::DropBranch(op) => history::drop_branch(step, op)?,
+        Op::DropBranch(op) => history::drop_branch(op),
         Op::Clone(op) => history::clone_table(step, op)?,
-        Op::Switch(op) => history::switch(step, op)?,
-        Op::Age(op) => history::age(step, op)?,
+        Op::Switch(op) => history::switch(step, op),
+        Op::Age(_) => history::age(plan).to_owned(),
         Op::Cleanup(op) => history::cleanup(step, op)?,
-        Op::AutoCleanup(op) => history::auto_cleanup(step, op)?,
+        Op::AutoCleanup(op) => history::auto_cleanup(op),
 
         Op::Lineage(op) => lineage::lineage(step, op)?,
         Op::TakeRows(op) => lineage::take_rows(step, op)?,
@@ -226,6 +229,7 @@ fn step(plan: &Plan, step: &Step) -> Result<String, Misfit> {
     let code = match step.op {
         _ if step.staging().is_some() => code,
         Op::Create(_) | Op::Reopen => format!("{code}{}", fault::wrapping(plan)),
+        _ if history::opens_another_store(step) => format!("{code}{}", fault::wrapping(plan)),
         Op::Commit(_) => format!(
             "{}{}",
             guarded(&code, &step.outcome),
@@ -236,7 +240,7 @@ fn step(plan: &Plan, step: &Step) -> Result<String, Misfit> {
     let checks = step.checks.iter().map(|check| table_check(step, *check));
     let mut parts: Vec<_> = [Ok(code)].into_iter().chain(checks).try_collect()?;
     parts.extend(mem_wal::assertions(plan, step)?);
-    Ok(parts.join("\n\n"))
+    history::audited(plan, step, parts.join("\n\n"))
 }
 
 /// Declares the handle, mutable only if it changes before the next reopen declares another.
@@ -244,8 +248,11 @@ fn binding(plan: &Plan, step: &Step) -> &'static str {
     let later = plan.steps[step.number..].iter().map(|it| it.op.kind());
     let later = later.filter(|kind| !mem_wal::OF_WRITERS.contains(kind));
     let mut served = later.take_while(|kind| *kind != OpKind::Reopen);
-    let is_read_only =
-        |kind| matches!(kind, OpKind::Tag | OpKind::Stage | OpKind::Fault) || kind.is_query();
+    let is_read_only = |kind: OpKind| {
+        matches!(kind, OpKind::Stage | OpKind::Fault)
+            || LEAVE_HANDLE.contains(&kind)
+            || kind.is_query()
+    };
     match plan.scripts_store() || !served.all(is_read_only) {
         true => "let mut dataset",
         false => "let dataset",

@@ -4,6 +4,7 @@
 //! Compares what Lance returned with the model. Each file holds one family of checks.
 
 pub mod blob;
+pub mod history;
 pub mod lineage;
 pub mod mem_wal;
 pub mod metadata;

@@ -20,6 +20,7 @@ mod write;
 
 use itertools::Itertools;
 
+pub use self::history::version;
 use crate::expect::{Misfit, Model};
 use crate::op::Op;
 use crate::op::fragment::Via;
@@ -148,18 +149,18 @@ fn sentence(op: &Op, table: &Table) -> Result<String, Misfit> {
         Op::Reopen => CLOSING_STEP.to_owned(),
         Op::Compact(op) => compact::compact(op),
 
-        Op::Tag(op) => history::tag(op, table)?,
-        Op::Restore(op) => history::restore(op, table)?,
-        Op::Migrate(op) => history::migrate(op, table)?,
-        Op::DropTag(op) => history::drop_tag(op, table)?,
-        Op::Visit(op) => history::visit(op, table)?,
-        Op::Branch(op) => history::branch(op, table)?,
-        Op::DropBranch(op) => history::drop_branch(op, table)?,
-        Op::Clone(op) => history::clone_table(op, table)?,
-        Op::Switch(op) => history::switch(op, table)?,
-        Op::Age(op) => history::age(op, table)?,
-        Op::Cleanup(op) => history::cleanup(op, table)?,
-        Op::AutoCleanup(op) => history::auto_cleanup(op, table)?,
+        Op::Tag(op) => history::tag(op),
+        Op::Restore(op) => history::restore(op),
+        Op::Migrate(op) => history::migrate(op),
+        Op::DropTag(op) => format!("DROP TAG {}", op.name),
+        Op::Visit(op) => format!("CHECK OUT {}", history::version(&op.at)),
+        Op::Branch(op) => history::branch(op),
+        Op::DropBranch(op) => history::drop_branch(op),
+        Op::Clone(op) => history::clone_table(op),
+        Op::Switch(op) => format!("SWITCH to {}", op.to),
+        Op::Age(_) => history::AGE.to_owned(),
+        Op::Cleanup(op) => history::cleanup(op),
+        Op::AutoCleanup(op) => history::auto_cleanup(op),
 
         Op::Lineage(op) => lineage::lineage(op, table)?,
         Op::TakeRows(op) => lineage::take_rows(op),

@@ -49,8 +49,8 @@ pub fn with_caches(
     let Some(bytes) = tuning.cache_bytes else {
         return ask(trial);
     };
-    let store = trial.store.clone();
-    let cold = trial.call(store.open_with_caches(bytes as usize))?;
+    let (store, warm) = (trial.store.clone(), trial.handle()?);
+    let cold = trial.call(store.open_again(&warm, bytes as usize))?;
     let own = trial.dataset.replace(cold);
     let mut states = ["cold caches", "warm caches"].into_iter();
     let result = states.try_for_each(|state| ask(trial).map_err(|failure| at(failure, state)));

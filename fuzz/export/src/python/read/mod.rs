@@ -99,7 +99,7 @@ pub fn scan(step: &Step, op: &Scan) -> Result<String, Misfit> {
         keyword("offset", op.offset),
     ];
     let code = tuning::ask(step, &op.tuning, arguments, &assertion)?;
-    Ok(tuning::with_caches(&op.tuning, code))
+    Ok(tuning::with_caches(step, &op.tuning, code))
 }
 
 pub fn count(step: &Step, op: &Count) -> Result<String, Misfit> {

@@ -36,7 +36,7 @@ pub fn sql(step: &Step, op: &Sql) -> Result<String, Misfit> {
             )
         }
     };
-    Ok(tuning::with_caches(&op.tuning, code))
+    Ok(tuning::with_caches(step, &op.tuning, code))
 }
 
 fn arguments(step: &Step, op: &Sql) -> Result<Vec<Option<String>>, Misfit> {

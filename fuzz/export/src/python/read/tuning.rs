@@ -6,9 +6,9 @@
 use lance_fuzz_model::expect::Misfit;
 use lance_fuzz_model::op::read::{Materialization, Tuning};
 
-use crate::layout::{call, indent};
+use crate::layout::indent;
 use crate::plan::Step;
-use crate::python::keyword;
+use crate::python::{history, keyword};
 
 fn boolean(value: bool) -> &'static str {
     if value { "True" } else { "False" }
@@ -49,18 +49,17 @@ fn arguments(tuning: &Tuning) -> Result<Vec<Option<String>>, Misfit> {
 }
 
 /// The code becomes a function, so that its `ds` is its own.
-pub fn with_caches(tuning: &Tuning, code: String) -> String {
+pub fn with_caches(step: &Step, tuning: &Tuning, code: String) -> String {
     let Some(bytes) = tuning.cache_bytes else {
         return code;
     };
     let arguments = [
-        "uri".to_owned(),
         format!("index_cache_size_bytes={bytes}"),
         format!("metadata_cache_size_bytes={bytes}"),
     ];
     format!(
-        "def ask(ds):\n{}\n\n{}\nask(fresh)  # cold\nask(fresh)  # warm",
+        "def ask(ds):\n{}\n\nfresh = {}\nask(fresh)  # cold\nask(fresh)  # warm",
         indent(&code),
-        call("fresh = lance.dataset", arguments)
+        history::reopening(step, &arguments)
     )
 }

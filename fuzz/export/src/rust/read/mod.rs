@@ -126,6 +126,7 @@ pub fn scan(step: &Step, op: &Scan) -> Result<String, Misfit> {
     let mut calls = vec![project(&op.columns), limit(op.limit, op.offset)];
     calls.extend(tuning::calls(&op.tuning));
     Ok(tuning::with_caches(
+        step,
         &op.tuning,
         ask(step, calls, ALL, &assertion)?,
     ))

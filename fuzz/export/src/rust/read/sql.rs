@@ -31,7 +31,7 @@ pub fn sql(step: &Step, op: &Sql) -> Result<String, Misfit> {
             drain("actual", "query.build().await?.into_stream()"),
         ),
     };
-    Ok(tuning::with_caches(&op.tuning, code))
+    Ok(tuning::with_caches(step, &op.tuning, code))
 }
 
 fn drain(variable: &str, stream: &str) -> String {

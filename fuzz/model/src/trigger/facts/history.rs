@@ -1,32 +1,90 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! PLACEHOLDER
+//! The facts of ops on versions.
 
 use super::Summary;
-use crate::op::history::*;
-use crate::table::Table;
+use crate::history::History;
+use crate::op::Op;
+use crate::op::history::{At, AutoCleanup, Branch, Cleanup, CloneTable, DropBranch, Select, Tag};
+use crate::types::Name;
+
+/// A `Switch` has this, and so has a branch or a clone on which the case goes on.
+const CHANGES_LINE: &str = "changes line";
 
 impl Summary {
-    pub(super) fn drop_tag(&mut self, _: &DropTag, _: &Table) {}
+    /// Where any op runs, which earlier steps imply, and whether a new branch's name is free.
+    pub(super) fn among_versions(&mut self, op: &Op, history: &History) {
+        let place = history.place();
+        self.imply("on a branch", place.branch.is_some());
+        self.imply("on a clone", place.clone.is_some());
+        self.imply("during a visit", history.visited().is_some());
+        if let Op::Branch(op) = op {
+            self.note("name in use", history.branches().any(|it| *it.0 == op.name));
+        }
+    }
 
-    pub(super) fn visit(&mut self, _: &Visit, _: &Table) {}
+    pub(super) fn version_at(&mut self, at: &At) {
+        self.note(
+            "an older version",
+            matches!(at, At::Back(_) | At::Line(_, 1..)),
+        );
+        self.note("by tag", matches!(at, At::Tag(_)));
+        self.note("by line", matches!(at, At::Line(..)));
+    }
 
-    pub(super) fn branch(&mut self, _: &Branch, _: &Table) {}
+    fn ref_name(&mut self, name: &Name) {
+        let mut later_parts = name.split('/').skip(1);
+        let is_folder = later_parts.any(|it| it == "data" || it.starts_with('_'));
+        self.note("nested name", name.contains('/'));
+        self.note("named as a folder", is_folder);
+        self.note("dotted name", name.contains('.'));
+        self.note("non-ASCII name", !name.is_ascii());
+    }
 
-    pub(super) fn drop_branch(&mut self, _: &DropBranch, _: &Table) {}
+    pub(super) fn tag(&mut self, op: &Tag) {
+        self.ref_name(&op.name);
+        self.version_at(&op.at);
+        self.note("moves a tag", op.update);
+    }
 
-    pub(super) fn clone_table(&mut self, _: &CloneTable, _: &Table) {}
+    pub(super) fn branch(&mut self, op: &Branch) {
+        self.ref_name(&op.name);
+        self.version_at(&op.from);
+        self.note(CHANGES_LINE, op.switch);
+    }
 
-    pub(super) fn switch(&mut self, _: &Switch, _: &Table) {}
+    pub(super) fn drop_branch(&mut self, op: &DropBranch) {
+        self.ref_name(&op.name);
+        self.note("forced", op.force);
+    }
 
-    pub(super) fn age(&mut self, _: &Age, _: &Table) {}
+    pub(super) fn clone_table(&mut self, op: &CloneTable) {
+        self.version_at(&op.from);
+        self.note("deep", op.deep);
+        self.imply("shallow", !op.deep);
+        self.note(CHANGES_LINE, op.switch);
+    }
 
-    pub(super) fn cleanup(&mut self, _: &Cleanup, _: &Table) {}
+    pub(super) fn switch(&mut self) {
+        self.note(CHANGES_LINE, true);
+    }
 
-    pub(super) fn auto_cleanup(&mut self, _: &AutoCleanup, _: &Table) {}
+    pub(super) fn cleanup(&mut self, op: &Cleanup) {
+        self.note("before a version", matches!(op.select, Select::Before(_)));
+        self.note("before a time", matches!(op.select, Select::OlderThan(_)));
+        self.note("listed versions", matches!(op.select, Select::Only(_)));
+        self.note("retains versions", matches!(op.select, Select::Retain(_)));
+        self.note("unverified files", op.unverified);
+        self.note("skips tagged versions", op.skip_tagged);
+        self.note("cascade", op.cascade);
+        self.note("respelled URI", op.respelled);
+    }
 
-    pub(super) fn tag(&mut self, _: &Tag, _: &Table) {}
-
-    pub(super) fn restore(&mut self, _: &Restore, _: &Table) {}
+    pub(super) fn auto_cleanup(&mut self, op: &AutoCleanup) {
+        self.note("an interval", op.interval.is_some());
+        self.note("retains versions", op.retain.is_some());
+        self.note("before a time", op.older_than_days.is_some());
+        self.note("cascade", op.cascade);
+    }
 }

@@ -122,18 +122,15 @@ impl Summary {
             Op::Compact(op) => self.compact(op),
             Op::Delete(_) | Op::Reopen => {}
 
-            Op::Tag(op) => self.tag(op, table),
-            Op::Restore(op) => self.restore(op, table),
-            Op::Migrate(_) => {}
-            Op::DropTag(op) => self.drop_tag(op, table),
-            Op::Visit(op) => self.visit(op, table),
-            Op::Branch(op) => self.branch(op, table),
-            Op::DropBranch(op) => self.drop_branch(op, table),
-            Op::Clone(op) => self.clone_table(op, table),
-            Op::Switch(op) => self.switch(op, table),
-            Op::Age(op) => self.age(op, table),
-            Op::Cleanup(op) => self.cleanup(op, table),
-            Op::AutoCleanup(op) => self.auto_cleanup(op, table),
+            Op::Tag(op) => self.tag(op),
+            Op::Restore(_) | Op::Migrate(_) | Op::DropTag(_) | Op::Age(_) => {}
+            Op::Visit(op) => self.version_at(&op.at),
+            Op::Branch(op) => self.branch(op),
+            Op::DropBranch(op) => self.drop_branch(op),
+            Op::Clone(op) => self.clone_table(op),
+            Op::Switch(_) => self.switch(),
+            Op::Cleanup(op) => self.cleanup(op),
+            Op::AutoCleanup(op) => self.auto_cleanup(op),
 
             Op::Lineage(op) => self.lineage(op),
             Op::TakeRows(op) => self.take_rows(op, table),
@@ -185,6 +182,7 @@ pub fn summarize(op: &Op, model: &Model, after: &Table) -> Summary {
     let mut summary = Summary::default();
     summary.op(op, before);
     summary.among_rivals(op, model);
+    summary.among_versions(op, &model.history);
     let mut all = summary.own.clone();
     let mut setting = |fact: String, is_true: bool| all.has.extend(is_true.then_some(fact));
     setting("stable row ids".to_owned(), after.has_stable_row_ids);

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Ops on versions: their checks fire, and what Lance rightly does passes.
+
+use lance_fuzz_model::finding::Check;
+use lance_fuzz_tests::{case, replay};
+use rstest::rstest;
+
+const CREATE: &str = r#"Create(schema: [(name: "k", type: Int32)], rows: [[1], [2]])"#;
+const OVERWRITE: &str = r#"Overwrite(schema: [(name: "k", type: Int32)], rows: [[3]])"#;
+const APPEND: &str = r#"Append(columns: ["k"], rows: [[4]])"#;
+const INDEX: &str = r#"CreateIndex(name: "i", column: "k", kind: BTree)"#;
+const TAG: &str = r#"Tag(name: "t")"#;
+const BRANCH: &str = r#"Branch(name: "b")"#;
+const ON_BRANCH: &str = r#"Branch(name: "b", switch: true)"#;
+const TO_MAIN: &str = r#"Switch(to: "main")"#;
+const CLONE: &str = r#"Clone(name: "c")"#;
+const CLEANUP: &str = "Cleanup(skip_tagged: true)";
+const AUTO: &str = "AutoCleanup(interval: 1, retain: 2)";
+
+#[rstest]
+#[case(&[TAG], "lose_ref@history.tag", Check::History, "other tags or branches")]
+#[case(&[BRANCH], "lose_ref@history.branch", Check::History, "other tags or branches")]
+#[case(&[BRANCH], "lose_row@history.branch", Check::History, "missing row")]
+#[case(&[CLONE], "stale_value@history.clone", Check::History, "wrong cell")]
+#[case(&[APPEND, "Visit(at: Back(1))"], "drop_commit@history.visit", Check::Rows, "extra row")]
+#[case(&[APPEND, "Restore(back: 1)"], "drop_commit@history.restore", Check::Rows, "extra row")]
+#[case(&[ON_BRANCH, APPEND, TO_MAIN], "drop_commit@history.switch", Check::Rows, "extra row")]
+#[case(&[APPEND, TAG], "lose_version@read.reopen", Check::History, "is not listed")]
+#[case(&[TAG, OVERWRITE, CLEANUP], "lose_file@history.cleanup", Check::History, "not found")]
+#[case(&[INDEX, BRANCH, OVERWRITE, CLEANUP], "lose_file@history.cleanup", Check::History, "not found")]
+#[case(&[TAG, OVERWRITE, CLEANUP], "lose_version@history.cleanup", Check::Cleanup, "must be kept")]
+#[case(&[OVERWRITE, CLEANUP], "keep_version@history.cleanup", Check::Cleanup, "still listed")]
+#[case(&[OVERWRITE, CLEANUP], "sweep_files@history.cleanup", Check::Cleanup, "has lost a data file")]
+#[case(&[OVERWRITE, CLEANUP], "keep_files@history.cleanup", Check::Cleanup, "has left a data file")]
+#[case(&[APPEND, CLEANUP], "keep_files@history.cleanup", Check::Cleanup, "names other files")]
+#[case(&[APPEND, CLEANUP], "miscount@history.cleanup", Check::Cleanup, "other counts")]
+#[case(&[APPEND, CLEANUP], "wet_run@history.cleanup", Check::Cleanup, "a dry run removes")]
+#[case(&[AUTO, APPEND], "keep_version@write.append", Check::Cleanup, "still listed")]
+#[case(&[AUTO, APPEND], "lose_version@write.append", Check::Cleanup, "must be kept")]
+#[case(
+    &["AutoCleanup(interval: 1, older_than_days: 14)", APPEND],
+    "lose_version@write.append",
+    Check::Cleanup,
+    "must remove no version"
+)]
+fn a_check_fires_only_under_sabotage(
+    #[case] ops: &[&str],
+    #[case] sabotage: &str,
+    #[case] check: Check,
+    #[case] symptom: &str,
+) {
+    let case = case(&[&[CREATE], ops].concat());
+    assert_eq!(replay(&case, "").0, None);
+    let finding = replay(&case, sabotage).0.unwrap();
+    assert_eq!(finding.check, check, "{finding}");
+    let said = finding.symptom.to_string().to_lowercase();
+    assert!(said.contains(symptom), "{finding}");
+}
+
+#[rstest]
+#[case::a_tag_stops_a_cleanup(&[TAG, APPEND, "Cleanup()"], 1)]
+#[case::a_tag_on_the_latest_does_not(&[APPEND, TAG, "Cleanup()"], 0)]
+#[case::an_idle_op_makes_no_version(&[TAG, "Compact()", "Cleanup(select: Only([1]))"], 0)]
+#[case::a_branch_keeps_the_version_it_starts_from(&[BRANCH, OVERWRITE, CLEANUP], 0)]
+#[case::a_shallow_clone_may_lose_its_files(&[CLONE, OVERWRITE, CLEANUP], 0)]
+#[case::a_branch_with_a_branch_stays(
+    &[ON_BRANCH, r#"Branch(name: "c")"#, TO_MAIN, r#"DropBranch(name: "b", force: true)"#], 1
+)]
+#[case::a_missing_branch_is_dropped_by_force(&[r#"DropBranch(name: "b", force: true)"#], 0)]
+#[case::a_refusal_does_not_end_a_visit(
+    &[APPEND, "Visit(at: Back(1))", r#"Prewarm(name: "missing")"#, "Count()"], 1
+)]
+#[case::a_restore_brings_the_config_back(&[AUTO, "AutoCleanup()", APPEND, "Restore(back: 2)", APPEND], 0)]
+fn no_false_alarm(#[case] ops: &[&str], #[case] refused: u64) {
+    let (finding, stats) = replay(&case(&[&[CREATE], ops].concat()), "");
+    assert_eq!(finding, None);
+    let actual: u64 = stats.ops.values().map(|it| it.refused).sum();
+    assert_eq!(actual, refused);
+}
