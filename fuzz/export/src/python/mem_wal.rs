@@ -36,7 +36,10 @@ pub fn request(step: &Step) -> Result<String, Misfit> {
         Op::WalPut(op) => write(step, op, "put"),
         Op::WalDelete(op) => write(step, op, "delete"),
         Op::WalClose(op) if op.abort => lacks("abort a writer"),
-        Op::WalClose(op) if op.fenced => lacks("tell a fence from another error"),
+        Op::WalClose(op) if op.fenced => Ok(format!(
+            "try:\n    {}.close()\nexcept OSError as error:\n    assert \"fenced\" in str(error), error",
+            writer(&step.model.wal, op.shard, true)
+        )),
         Op::WalClose(op) => Ok(format!(
             "{}.close()",
             writer(&step.model.wal, op.shard, false)

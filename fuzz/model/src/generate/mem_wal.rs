@@ -37,13 +37,15 @@ const EVENTS: [&[OpKind]; 19] = [
 /// The writer before then tries to go on.
 const TAKEOVER: &[OpKind] = &[WalOpen];
 /// The share of rounds in which the store fails one op.
-const FAULT_RATE: f64 = 0.3;
+const FAULT_RATE: f64 = 0.6;
 
 /// Starts a case whose theme this is. The table may have the index of a chain already.
 pub fn open(generator: &mut Generator<'_>, ops: &mut Vec<Op>) {
-    if generator.rng.random_bool(0.4) {
-        let (kind, index) = (IndexKind::BTree, generator.draw(|u| u.arbitrary()));
-        ops.push(Op::CreateIndex(index::CreateIndex { kind, ..index }));
+    for kind in [IndexKind::BTree, IndexKind::Inverted, IndexKind::IvfFlat] {
+        if generator.rng.random_bool(0.35) {
+            let index = generator.draw(|u| u.arbitrary());
+            ops.push(Op::CreateIndex(index::CreateIndex { kind, ..index }));
+        }
     }
     ops.push(generator.op_of(WalInit));
     for shard in 0..=u8::from(generator.rng.random_bool(0.3)) {
@@ -70,12 +72,9 @@ pub fn round(generator: &mut Generator<'_>) -> Vec<Op> {
     let search = match generator.swarm.chain {
         Some(IndexKind::Inverted) => WalMatch,
         Some(kind) if kind.is_vector() => WalNearest,
-        _ => WalScan,
+        _ => one_of(rng, &[WalScan, WalMatch, WalNearest]),
     };
-    for reads in [
-        [search, search, WalNearest],
-        [WalScan, WalLookup, WalLookup],
-    ] {
+    for reads in [[search, search, WalScan], [WalScan, WalLookup, WalLookup]] {
         steps.push((one_of(rng, &reads), false));
     }
     let faulty = rng.random_range(0..steps.len() - 2);

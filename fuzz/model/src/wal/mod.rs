@@ -139,9 +139,26 @@ impl Shard {
         self.durable < self.log.len()
     }
 
+    fn unflushed_rows(&self) -> usize {
+        self.log[self.flushed..]
+            .iter()
+            .map(|it| it.rows.len())
+            .sum()
+    }
+
+    /// A replay splits no generation, and fails once it has claimed the shard if its memtable is
+    /// too small for one (`replay_memtable_from_wal`).
+    pub fn fits_in(&self, options: &WalOpen) -> bool {
+        let most = self
+            .writer
+            .as_ref()
+            .map_or(WalOpen::MOST_ROWS as usize, |it| it.options.capacity());
+        self.unflushed_rows().min(most) <= options.capacity()
+    }
+
     /// A full memtable is flushed unasked.
     pub fn note_if_full(&mut self) {
-        let rows: usize = (self.log[self.flushed..].iter().map(|it| it.rows.len())).sum();
+        let rows = self.unflushed_rows();
         self.is_vague |= (self.writer.iter()).any(|it| rows >= it.options.capacity());
     }
 

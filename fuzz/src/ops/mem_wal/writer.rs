@@ -192,7 +192,8 @@ pub fn close(trial: &mut Trial, op: &WalClose) -> Result<(), Failure> {
         false => trial.call(Box::pin(writer.shard.close())),
     };
     match result {
-        Err(Failure::Lance(kind, message)) if op.fenced && FENCED.accepts(kind, &message) => Ok(()),
+        // The flush that meets the fence passes its error on as text.
+        Err(Failure::Lance(_, message)) if op.fenced && message.contains(FENCED.word) => Ok(()),
         result => result,
     }
 }

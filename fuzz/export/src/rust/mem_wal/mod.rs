@@ -157,7 +157,7 @@ fn close(step: &Step, op: &WalClose) -> String {
     match op.fenced {
         true => format!(
             "if let Err(error) = {call} {{\n    \
-             assert!(error.fence_reason().is_some(), \"{{error}}\");\n}}"
+             assert!(error.to_string().contains(\"fenced\"), \"{{error}}\");\n}}"
         ),
         false => format!("{call}?;"),
     }

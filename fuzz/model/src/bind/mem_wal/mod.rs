@@ -22,11 +22,15 @@ use crate::types::{Field, Name, PRIMARY_KEY, Type};
 use crate::wal::{self, Shard};
 
 impl Binder<'_> {
-    /// Keeps the columns that a MemWAL can have, and mostly declares a primary key.
+    /// Keeps the columns that a MemWAL can have, adds some to search, and mostly declares a primary key.
     pub(super) fn suit_wal(&mut self, schema: &mut Vec<Field>) {
         use Type::*;
         let version = self.version();
         schema.retain(|it| wal::suits_column(it, version));
+        let vector = FixedSizeList(Float32.into(), one_of(self.rng, &[2, 3, 8]));
+        for (name, ty) in [("text", Utf8), ("vector", vector)] {
+            schema.extend(self.chance(0.4).then(|| Field::new(name, ty)));
+        }
         if !schema.is_empty() && self.chance(0.06) {
             return;
         }
@@ -98,6 +102,14 @@ impl Binder<'_> {
             return Op::WalInit(WalInit::default());
         }
         op.shard %= table.wal_spec.shards.max(1);
+        if self
+            .model
+            .wal
+            .shard(op.shard)
+            .is_ok_and(|it| !it.fits_in(&op))
+        {
+            op.memtable_rows = None;
+        }
         match self.model.wal.shard(op.shard).is_ok_and(Shard::is_at_risk) {
             true => flush(op.shard),
             false => Op::WalOpen(op),

@@ -40,6 +40,10 @@ pub fn open(model: &Model, op: &WalOpen) -> Result<Expectation, Misfit> {
         WalOpen::MOST_ROWS
     );
     check_nothing_at_risk(model, op.shard)?;
+    fits!(
+        model.wal.shard(op.shard).iter().all(|it| it.fits_in(op)),
+        "the memtable is too small for what it must replay"
+    );
     Ok(changing(model, op.shard, |shard| shard.open(op, table))
         .may_refuse(wal::lists_unmaintainable(table), refusal::UNMAINTAINABLE))
 }

@@ -4,7 +4,7 @@
 //! The facts of the MemWAL's ops. One that does on the base table what an op of another family
 //! does has that op's facts too, since it meets the same bugs.
 
-use super::{Step, Summary, traits};
+use super::{Summary, traits};
 use crate::expect::Model;
 use crate::op::mem_wal::{Sharding, WalWrite};
 use crate::op::write::{Matched, MergeInsert};
@@ -12,17 +12,23 @@ use crate::op::{Family, Op, OpKind};
 use crate::table::Table;
 use crate::types::Name;
 
+/// Implied, since the shrinker takes the key off any case that can lose it.
+const KEYLESS: &str = "no primary key";
 /// For bugs in making an SSTable.
 const MAY_FLUSH: &str = "may flush";
 
 /// The MemWAL is read after any op that is no query, so any may meet a bug in what it holds.
-pub(super) fn state(op: &Op, model: &Model, step: &mut Step) {
+pub(super) fn state(op: &Op, model: &Model, summary: &mut Summary) {
     let is_read =
         op.kind().family() == Family::MemWal || !op.kind().is_query() || *op == Op::Reopen;
-    if model.wal.shards.is_empty() || !is_read {
+    if (model.wal.shards.is_empty() && op.kind() != OpKind::WalOpen) || !is_read {
         return;
     }
+    let step = &mut summary.all;
     step.has.insert("reads the MemWAL".to_owned());
+    let is_keyless = model.table.primary_key().is_empty();
+    step.has.extend(is_keyless.then(|| KEYLESS.to_owned()));
+    summary.implied.insert(KEYLESS.to_owned());
     let (schema, writes) = (
         &model.table.schema,
         model.wal.shards.values().flat_map(|it| &it.log),
@@ -67,7 +73,6 @@ impl Summary {
             Op::WalEvolve(op) => self.note("indices only", op.indices_only),
             read => self.wal_read(read, table),
         }
-        self.imply("no primary key", table.primary_key().is_empty());
     }
 
     fn maintains(&mut self, indices: Option<&[Name]>, table: &Table) {

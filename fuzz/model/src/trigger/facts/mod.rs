@@ -210,7 +210,7 @@ pub fn summarize(op: &Op, model: &Model, after: &Table) -> Summary {
             facts.extend(before.indices_on(&field.name).flat_map(index::index_facts));
         }
     }
-    mem_wal::state(op, model, &mut all);
     summary.all = all;
+    mem_wal::state(op, model, &mut summary);
     summary
 }
