@@ -80,6 +80,7 @@ fn open(step: &Step, op: &WalOpen) -> Result<String, Misfit> {
         keyword("max_memtable_rows", op.memtable_rows),
         keyword("max_memtable_batches", op.memtable_rows),
         keyword("durable_write", op.lazy.then_some("False")),
+        keyword("max_wal_flush_interval_ms", op.lazy.then_some(3_600_000)),
     ];
     let (new, old) = (writer(wal, op.shard, false), writer(wal, op.shard, true));
     let request = call("ds.mem_wal_writer", arguments.into_iter().flatten());

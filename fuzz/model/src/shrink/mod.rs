@@ -13,11 +13,14 @@ mod plainer;
 mod types;
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 pub(crate) use types::plainest_of_class;
 
 use crate::Case;
 use crate::expect::Model;
+use crate::op::Op;
+use crate::table::Table;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {
@@ -83,7 +86,8 @@ fn run_pass(
     'proposals: loop {
         for candidate in pass(best).into_iter().skip(position) {
             let mut candidate = without_misfits(candidate);
-            if !candidate.ops.is_empty() && tried.insert(candidate.digest()) {
+            let is_alike = has_keyless_wal(best) || !has_keyless_wal(&candidate);
+            if !candidate.ops.is_empty() && is_alike && tried.insert(candidate.digest()) {
                 match still_fails(&candidate) {
                     Verdict::Fails { step } => {
                         candidate.ops.truncate(step + 1);
@@ -98,6 +102,13 @@ fn run_pass(
         }
         return true;
     }
+}
+
+/// A MemWAL means something else without a primary key, so such a case is no simpler.
+fn has_keyless_wal(case: &Case) -> bool {
+    let is_keyless = |table: &Arc<Table>| table.has_mem_wal && table.primary_key().is_empty();
+    case.ops.iter().any(|op| matches!(op, Op::WalOpen(_)))
+        && Model::tables(case).iter().any(is_keyless)
 }
 
 pub fn without_misfits(mut case: Case) -> Case {

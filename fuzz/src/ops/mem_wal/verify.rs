@@ -19,7 +19,7 @@ pub fn verify(trial: &mut Trial, op: &Op) -> Result<(), Mismatch> {
         !(wal.shards.keys()).any(|it| wal.id(*it) == id && wal.writer(*it, is_fenced).is_ok())
     })?;
     let is_concerned = trial.model.table.has_mem_wal || op.kind().family() == Family::MemWal;
-    if !is_concerned || (op.kind().is_query() && *op != Op::Reopen) {
+    if !is_concerned || !trial.model.table.exists() || (op.kind().is_query() && *op != Op::Reopen) {
         return Ok(());
     }
     state(trial, op).map_err(|it| it.in_check(Check::WalState))?;

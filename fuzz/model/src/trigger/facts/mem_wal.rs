@@ -12,8 +12,6 @@ use crate::op::{Family, Op, OpKind};
 use crate::table::Table;
 use crate::types::Name;
 
-/// Implied, since the shrinker takes the key off any case that can lose it.
-const KEYLESS: &str = "no primary key";
 /// For bugs in making an SSTable.
 const MAY_FLUSH: &str = "may flush";
 
@@ -27,8 +25,8 @@ pub(super) fn state(op: &Op, model: &Model, summary: &mut Summary) {
     let step = &mut summary.all;
     step.has.insert("reads the MemWAL".to_owned());
     let is_keyless = model.table.primary_key().is_empty();
-    step.has.extend(is_keyless.then(|| KEYLESS.to_owned()));
-    summary.implied.insert(KEYLESS.to_owned());
+    step.has
+        .extend(is_keyless.then(|| "no primary key".to_owned()));
     let (schema, writes) = (
         &model.table.schema,
         model.wal.shards.values().flat_map(|it| &it.log),
