@@ -86,7 +86,7 @@ fn a_wrong_read_is_found(
 }
 
 #[test]
-fn an_update_that_changes_no_value_is_still_missed() {
+fn a_lost_update_is_found_though_it_changed_no_value() {
     let update = r#"Update(set: [("a", Column("a"))])"#;
     let case = case(&[CREATE, STABLE, update, "Lineage()"]);
     assert_eq!(replay(&case, "").0, None);
@@ -108,7 +108,7 @@ fn wrong_metadata_is_found(#[case] ops: &[&str], #[case] sabotage: &str) {
 }
 
 #[test]
-fn a_migration_that_did_nothing_is_found() {
+fn a_migration_beneath_an_index_must_be_refused() {
     let index = r#"CreateIndex(name: "i", column: "k", kind: BTree)"#;
     let refused = [CREATE, index, STABLE];
     let reason = "accepted a bad request: row ids cannot be made stable beneath an index";

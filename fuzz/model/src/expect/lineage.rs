@@ -7,12 +7,13 @@ use std::sync::Arc;
 
 use super::read::{query, take};
 use super::{Expectation, Misfit, Model, fits, refusal};
+use crate::history::Line;
 use crate::op::lineage::{Address, Change, Delta, Lineage, NumberTest, System, TakeRows};
 use crate::table::Table;
 
 impl Model {
-    /// The table of this many commits before. The count stops short of a version that may have been
-    /// cleaned up, and of one from before row ids were made stable.
+    /// The table of this many commits before. The count stops short of a version that cannot be
+    /// read, and of one from before row ids were made stable.
     pub fn past(&self, back: u32) -> Arc<Table> {
         let line = self.table.ancestry().skip(1).take(back as usize);
         let line = line.take_while(|it| {
@@ -23,7 +24,10 @@ impl Model {
 
     /// Whether the current handle can check this ancestor out by its number.
     pub fn can_read(&self, ancestor: &Table) -> bool {
-        self.history.protects(ancestor.tick)
+        let history = &self.history;
+        let line = history.visited().map_or(history.current(), |it| &it.line);
+        let mut kept = history.lines().get(line).into_iter().flat_map(Line::kept);
+        kept.any(|(_, table)| table.tick == ancestor.tick)
     }
 
     /// The tables at which a delta begins and ends.
