@@ -8,9 +8,9 @@
 
 use itertools::Itertools;
 use lance_fuzz_model::expect::{Misfit, has_nullable_struct};
-use lance_fuzz_model::op::fragment::{FragmentAddColumn, FragmentDelete, Patch};
+use lance_fuzz_model::op::fragment::{Flaw, FragmentAddColumn, FragmentDelete, Patch};
 use lance_fuzz_model::op::write::Append;
-use lance_fuzz_model::types::Class;
+use lance_fuzz_model::types::{Class, Field, PRIMARY_KEY, Type};
 
 use super::{arrow, keyword, schema, text, write};
 use crate::layout::{call, indent};
@@ -52,7 +52,7 @@ const PATCHED: &str = r#"def patched(fragment, lookup):
     return both.take([picks.get(it, first) for it in range(fragment.physical_rows)])"#;
 
 const DATA_FILE: &str = r#"def data_file(ds, table, version):
-    name = f"{uuid4()}.lance"
+    name = uuid4().hex + ".lance"
     with LanceFileWriter(f"{ds.uri}/data/{name}", version=version) as writer:
         writer.write_batch(table)
     return DataFile.create(ds, name)"#;
@@ -103,6 +103,13 @@ pub fn write_columns(step: &Step, op: &Patch) -> Result<String, Misfit> {
 }
 
 pub fn update_columns(step: &Step, op: &Patch) -> Result<String, Misfit> {
+    let narrow = 1 + usize::from(op.flaw == Some(Flaw::WideBlob));
+    let fields = op.lookup(&step.before)?.fields;
+    if fields[narrow..].iter().any(|it| it.ty == Type::Blob) {
+        return Err(Misfit(
+            "pylance gives every blob a position and a size".to_owned(),
+        ));
+    }
     let source = match op.batch_rows {
         Some(size) => format!("lookup.to_reader({size})"),
         None => "lookup".to_owned(),
@@ -126,9 +133,10 @@ pub fn update_columns(step: &Step, op: &Patch) -> Result<String, Misfit> {
 
 pub fn overlay(step: &Step, op: &Patch) -> Result<String, Misfit> {
     let columns = op.lookup(&step.before)?.fields;
-    if op.sparse || columns.iter().any(has_nullable_struct) {
+    let is_checked = |it: &Field| it.is_marked(PRIMARY_KEY) || has_nullable_struct(it);
+    if op.sparse || columns[1..].iter().any(is_checked) {
         return Err(Misfit(
-            "pylance has no write_overlay, which covers columns apart and checks their structs"
+            "pylance has no write_overlay, which covers columns apart and checks their fields"
                 .to_owned(),
         ));
     }

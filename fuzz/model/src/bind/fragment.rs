@@ -87,6 +87,7 @@ impl Binder<'_> {
         if column.ty.class() == Class::Struct {
             flaws.extend([Reversed, Reversed, Metadata(self.other_layout(column))]);
         }
+        flaws.extend(vec![WideBlob; 4]);
         flaws.retain(|it| it.suits(via) && it.redeclare(&mut column.clone()).is_ok());
         flaws.choose(self.rng).cloned()
     }

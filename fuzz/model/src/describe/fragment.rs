@@ -35,6 +35,7 @@ fn flaw(flaw: &Flaw) -> String {
         Flaw::NullableSchema => "the first named and staged as nullable",
         Flaw::Required => "the first staged as NOT NULL",
         Flaw::Reversed => "the first staged with its fields in reverse",
+        Flaw::WideBlob => "the first staged with a position and a size",
         Flaw::Short => "a row short",
         Flaw::Long => "a row past the fragment's end",
         Flaw::Falling => "addresses fall",

@@ -26,13 +26,16 @@ pub fn patch(table: &Table, op: &Patch, via: Via) -> Result<Expectation, Misfit>
     let has_inner_null = (next.rows.iter()).any(|row| declared.admit(&row[first]).is_err());
     let columns = pick(&table.schema, &lookup.positions[1..]);
     let overlays = |test: fn(&Field) -> bool| via == Via::Overlay && columns.iter().any(test);
+    let has_several_fields = columns.iter().flat_map(Field::tree).count() > 1;
     let expectation = writing(next)
         .in_version(op.version)
+        .may_refuse(via == Via::Replacement && has_several_fields, refusal::PARTLY_STORED)
         .may_refuse(overlays(is_blob), refusal::OVERLAY_BLOB)
         .may_refuse(overlays(has_nullable_struct), refusal::OVERLAY_STRUCT)
         .must_refuse(has_inner_null, refusal::REQUIRED_NULL);
     Ok(match &op.flaw {
-        None => expectation,
+        // Writers take both shapes of a blob (`blob_field`).
+        None | Some(Flaw::WideBlob) => expectation,
         Some(Flaw::Short | Flaw::Long) => expectation.must_refuse(true, refusal::STAGED_LENGTH),
         Some(Flaw::Falling) => expectation.may_refuse(true, refusal::OVERLAY_ORDER),
         // Both writers promise to match fields by name, and to judge NULLs by the data alone.

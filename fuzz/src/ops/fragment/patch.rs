@@ -4,8 +4,10 @@
 //! Column writes: replacements, joins and overlays.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 
-use arrow::array::RecordBatch;
+use arrow::array::{Array, AsArray, RecordBatch, StructArray, new_null_array};
+use arrow::datatypes::{DataType, Field as ArrowField, Schema as ArrowSchema};
 use lance::Dataset;
 use lance::dataset::fragment::FileFragment;
 use lance::dataset::transaction::{
@@ -75,6 +77,24 @@ fn rows_by_fragment(trial: &mut Trial, dataset: &Dataset) -> Result<HashMap<usiz
     Ok(fragments)
 }
 
+/// The blobs are in the column after the key.
+fn with_wide_blob(lookup: RecordBatch) -> lance::Result<RecordBatch> {
+    let (schema, mut columns, rows) = lookup.into_parts();
+    let (inner, mut arrays, nulls) = columns[1].as_struct().clone().into_parts();
+    let mut inner = inner.to_vec();
+    for name in ["position", "size"] {
+        inner.push(ArrowField::new(name, DataType::UInt64, true).into());
+        arrays.push(new_null_array(&DataType::UInt64, rows));
+    }
+    columns[1] = Arc::new(StructArray::try_new(inner.into(), arrays, nulls)?);
+    let (mut fields, wide) = (schema.fields().to_vec(), columns[1].data_type().clone());
+    fields[1] = schema.field(1).clone().with_data_type(wide).into();
+    Ok(RecordBatch::try_new(
+        ArrowSchema::new(fields).into(),
+        columns,
+    )?)
+}
+
 impl<'a> Writer<'a> {
     fn new(dataset: &Dataset, op: &'a Patch, lookup: Lookup) -> Self {
         let mut schema = super::columns(dataset, &op.columns);
@@ -90,7 +110,10 @@ impl<'a> Writer<'a> {
 
     /// Slices of one batch, of which there is at least one.
     fn batches(&self, fields: &[Field], rows: &[Row]) -> Result<Vec<RecordBatch>, Mismatch> {
-        let whole = encode::batches(fields, rows, None)?.remove(0);
+        let mut whole = encode::batches(fields, rows, None)?.remove(0);
+        if self.op.flaw == Some(Flaw::WideBlob) {
+            whole = with_wide_blob(whole).map_err(Mismatch::harness)?;
+        }
         let size = self.op.batch_rows.map_or(usize::MAX, |size| size as usize);
         let starts = (0..rows.len().max(1)).step_by(size);
         let slice = |start| whole.slice(start, size.min(rows.len() - start));

@@ -17,7 +17,7 @@ use crate::plan::Step;
 
 pub const IMPORTS: &[(&str, &str)] = &[
     ("std::collections", "BTreeMap"),
-    ("arrow::array", "as_binary=AsArray"),
+    ("arrow::array", "as_binary=AsArray as_struct=AsArray"),
     (
         "arrow::compute",
         "filter_record_batch interleave is_not_null take_record_batch",

@@ -18,6 +18,7 @@ pub const HELPERS: &[(&str, &str)] = &[
     ("look_up", LOOK_UP),
     ("patched", PATCHED),
     ("addressed", ADDRESSED),
+    ("with_wide_blob", WITH_WIDE_BLOB),
     ("slices", SLICES),
 ];
 
@@ -61,6 +62,21 @@ fn addressed(lookup: &RecordBatch, found: &[(u64, usize)]) -> lance::Result<Reco
     Ok(RecordBatch::try_new(Arc::new(Schema::new(fields)), columns)?)
 }"#;
 
+const WITH_WIDE_BLOB: &str = r#"/// Gives the blobs of the second column their two optional fields.
+fn with_wide_blob(lookup: RecordBatch) -> lance::Result<RecordBatch> {
+    let (schema, mut columns, length) = lookup.into_parts();
+    let (inner, mut arrays, nulls) = columns[1].as_struct().clone().into_parts();
+    let mut inner = inner.to_vec();
+    for name in ["position", "size"] {
+        inner.push(Field::new(name, DataType::UInt64, true).into());
+        arrays.push(new_null_array(&DataType::UInt64, length));
+    }
+    columns[1] = Arc::new(StructArray::new(inner.into(), arrays, nulls));
+    let mut fields = schema.fields().to_vec();
+    fields[1] = schema.field(1).clone().with_data_type(columns[1].data_type().clone()).into();
+    Ok(RecordBatch::try_new(Schema::new(fields).into(), columns)?)
+}"#;
+
 const SLICES: &str = "fn slices(batch: &RecordBatch, size: usize) -> Vec<RecordBatch> {
     let slice = |start| batch.slice(start, size.min(batch.num_rows() - start));
     (0..batch.num_rows().max(1)).step_by(size).map(slice).collect()
@@ -82,7 +98,10 @@ fn lookup(step: &Step, op: &Patch) -> Result<String, Misfit> {
     let lookup = op.lookup(&step.before)?;
     let rows = lookup.rows.iter().map(|row| op.staged(row)).collect_vec();
     let batch = arrow::batch(&lookup.fields, &rows)?;
-    Ok(format!("let lookup = {batch};"))
+    Ok(match op.flaw {
+        Some(Flaw::WideBlob) => format!("let lookup = with_wide_blob({batch})?;"),
+        _ => format!("let lookup = {batch};"),
+    })
 }
 
 fn schema(op: &Patch) -> String {

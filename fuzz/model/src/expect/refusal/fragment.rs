@@ -19,6 +19,12 @@ pub const STAGED_LENGTH: Refusal = refusal(
     &[InvalidInput],
     "physical rows",
 );
+/// `build_manifest` in `lance-table`, as Lance's `test_datafile_replacement_error` demands.
+pub const PARTLY_STORED: Refusal = refusal(
+    "a fragment may store only some of the fields that are replaced",
+    &[InvalidInput],
+    "no changes were made",
+);
 /// `WriteOverlayError`, for these three.
 pub const OVERLAY_ORDER: Refusal = refusal(
     "the addresses of an overlay must rise",

@@ -25,6 +25,8 @@ pub enum Flaw {
     Metadata(Metadata),
     /// The batches have a struct's fields last to first.
     Reversed,
+    /// A join's blobs have the optional fields `position` and `size` too, as pylance's do.
+    WideBlob,
     /// A replacement lacks its last row.
     Short,
     /// A replacement has a row too many, or an overlay an address past the fragment's end.
@@ -38,6 +40,7 @@ impl Flaw {
         match self {
             Self::NullableSchema | Self::Long => via != Via::Join,
             Self::Short => via == Via::Replacement,
+            Self::WideBlob => via == Via::Join,
             Self::Falling => via == Via::Overlay,
             _ => true,
         }
@@ -72,6 +75,9 @@ impl Flaw {
                     "the metadata of a {own} column says what its type is"
                 );
                 column.meta.clone_from(meta);
+            }
+            (Self::WideBlob, own) => {
+                fits!(*own == Type::Blob, "{own} has no fields of a blob");
             }
             (Self::Reversed, Type::Struct(fields)) => fields.reverse(),
             (Self::Reversed, _) => return Err(Misfit("only a struct is reversed".to_owned())),

@@ -54,6 +54,7 @@ fn flaw_fact(flaw: &Flaw) -> &'static str {
         Flaw::Required => "staged as required",
         Flaw::Metadata(_) => "staged with other metadata",
         Flaw::Reversed => "staged in reverse",
+        Flaw::WideBlob => "staged as a wide blob",
         Flaw::Short => "staged short",
         Flaw::Long => "staged long",
         Flaw::Falling => "staged at falling addresses",
