@@ -29,7 +29,10 @@ pub fn patch(table: &Table, op: &Patch, via: Via) -> Result<Expectation, Misfit>
     let has_several_fields = columns.iter().flat_map(Field::tree).count() > 1;
     let expectation = writing(next)
         .in_version(op.version)
-        .may_refuse(via == Via::Replacement && has_several_fields, refusal::PARTLY_STORED)
+        .may_refuse(
+            via == Via::Replacement && has_several_fields,
+            refusal::PARTLY_STORED,
+        )
         .may_refuse(overlays(is_blob), refusal::OVERLAY_BLOB)
         .may_refuse(overlays(has_nullable_struct), refusal::OVERLAY_STRUCT)
         .must_refuse(has_inner_null, refusal::REQUIRED_NULL);
