@@ -109,3 +109,19 @@ fn an_index_serves_no_stale_value(#[values("WriteColumns", "UpdateColumns", "Ove
     let finding = replay(&case, "extra_row@read.scan").0;
     assert_eq!(finding.unwrap().check, Check::Scan);
 }
+
+#[test]
+fn a_newer_overlay_stays_on_top_of_a_staged_replacement() {
+    let case = case(&[
+        CREATE,
+        r#"Stage(name: "w")"#,
+        &patch("WriteColumns", SET_A, "None"),
+        r#"Overlay(on: "k", columns: ["a"], rows: [[2, 22]])"#,
+        r#"Commit(name: "w")"#,
+    ]);
+    let (finding, stats) = replay(&case, "");
+    assert_eq!(
+        (finding, stats.ops["write.write_columns"].rebases),
+        (None, 1)
+    );
+}

@@ -3,12 +3,17 @@
 
 //! Column writes, and appends, deletes and new columns that are made fragment by fragment.
 
+use std::collections::BTreeSet;
+
 use super::write::{self, omits_required, writing};
 use super::{Expectation, Misfit, check_sizes, fits, refusal, schema, storage};
+use crate::mark::Tick;
+use crate::op::Op;
 use crate::op::fragment::{Flaw, FragmentAddColumn, FragmentDelete, Lookup, Patch, Via};
 use crate::op::write::{Append, Delete};
+use crate::rivals::Staged;
 use crate::table::{Table, pick};
-use crate::types::{Class, Field, Type};
+use crate::types::{Class, Field, Name, PRIMARY_KEY, Type};
 
 pub fn patch(table: &Table, op: &Patch, via: Via) -> Result<Expectation, Misfit> {
     check_options(op, via)?;
@@ -26,6 +31,8 @@ pub fn patch(table: &Table, op: &Patch, via: Via) -> Result<Expectation, Misfit>
     let has_inner_null = (next.rows.iter()).any(|row| declared.admit(&row[first]).is_err());
     let columns = pick(&table.schema, &lookup.positions[1..]);
     let overlays = |test: fn(&Field) -> bool| via == Via::Overlay && columns.iter().any(test);
+    // A nullable primary key makes no valid schema (`Schema::verify_primary_key`).
+    let is_key = columns[0].tree().iter().any(|it| it.is_marked(PRIMARY_KEY));
     let has_several_fields = columns.iter().flat_map(Field::tree).count() > 1;
     let expectation = writing(next)
         .in_version(op.version)
@@ -42,7 +49,9 @@ pub fn patch(table: &Table, op: &Patch, via: Via) -> Result<Expectation, Misfit>
         Some(Flaw::Short | Flaw::Long) => expectation.must_refuse(true, refusal::STAGED_LENGTH),
         Some(Flaw::Falling) => expectation.may_refuse(true, refusal::OVERLAY_ORDER),
         // Both writers promise to match fields by name, and to judge NULLs by the data alone.
-        Some(Flaw::Reversed | Flaw::Nullable | Flaw::Required) if via != Via::Join => expectation,
+        Some(Flaw::Reversed | Flaw::Nullable | Flaw::Required) if via != Via::Join && !is_key => {
+            expectation
+        }
         Some(_) => expectation.may_refuse(true, refusal::STAGED_SCHEMA),
     })
 }
@@ -105,6 +114,40 @@ fn patched(table: &Table, op: &Patch, lookup: &Lookup, via: Via) -> Result<Table
         "a fragment's column might not fit the keys of its dictionary"
     );
     Ok(next)
+}
+
+/// Cells, by the identity of their row and the name of their column.
+pub type Cells = BTreeSet<((Tick, u32), Name)>;
+
+/// The cells that a staged replacement leaves alone: an overlay that is newer than its snapshot
+/// stays on top of it (`Operation::DataReplacement` in `manifest_build.rs`).
+pub fn shadowed(staged: &Staged) -> Cells {
+    let mut cells = Cells::new();
+    if !matches!(*staged.op, Op::WriteColumns(_)) {
+        return cells;
+    }
+    for (rival, after) in &staged.rivals {
+        let rival: &Op = rival;
+        match rival {
+            Op::Overlay(op) => cells.extend(covered(after, op).unwrap_or_default()),
+            Op::AlterColumn(op) => {
+                let renamed = cells.iter().map(|(row, name)| (*row, op.renamed(name)));
+                cells = renamed.collect();
+            }
+            _ => {}
+        }
+    }
+    cells
+}
+
+fn covered(table: &Table, op: &Patch) -> Result<Cells, Misfit> {
+    let (lookup, mut cells) = (op.lookup(table)?, Cells::new());
+    for (row, mark) in table.rows.iter().zip(&table.marks) {
+        let new = lookup.find(row).map_or(&[][..], |it| &it[1..]);
+        let written = op.columns.iter().zip(new).filter(|it| op.writes(it.1));
+        cells.extend(written.map(|(name, _)| (mark.identity(), name.clone())));
+    }
+    Ok(cells)
 }
 
 fn is_blob(column: &Field) -> bool {

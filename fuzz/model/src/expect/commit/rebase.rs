@@ -12,6 +12,7 @@ use std::sync::Arc;
 use itertools::izip;
 
 use crate::expect::Model;
+use crate::expect::fragment::{Cells, shadowed};
 use crate::expect::write::has_required_null;
 use crate::mark::{Mark, PENDING};
 use crate::op::Op;
@@ -51,6 +52,7 @@ pub fn rebased(latest: &Model, staged: &Staged, ours: &Arc<Table>) -> Option<Tab
         &ours,
         &mut merged,
         matches!(*staged.op, Op::Overlay(_)),
+        &shadowed(staged),
     )?;
     let is_second_wal = !base.has_mem_wal && ours.has_mem_wal && theirs.has_mem_wal;
     let is_sound = !is_second_wal
@@ -112,9 +114,15 @@ fn by_identity(table: &Table) -> BTreeMap<(u32, u32), (&Row, &Mark)> {
 }
 
 /// A row that either side deleted is gone. A cell that both changed is a clash.
-fn rows(base: &Table, ours: &Table, merged: &mut Table, wins_clashes: bool) -> Option<()> {
+fn rows(
+    base: &Table,
+    ours: &Table,
+    merged: &mut Table,
+    wins_clashes: bool,
+    shadowed: &Cells,
+) -> Option<()> {
     let (old, new) = (by_identity(base), by_identity(ours));
-    let mut has_clash = false;
+    let (mut has_clash, names) = (false, merged.names());
     merged.retain(|row, mark| {
         let Some((old, _)) = old.get(&mark.identity()) else {
             return true;
@@ -122,7 +130,10 @@ fn rows(base: &Table, ours: &Table, merged: &mut Table, wins_clashes: bool) -> O
         let Some((new, our_mark)) = new.get(&mark.identity()) else {
             return false;
         };
-        for (cell, old, new) in izip!(row, *old, *new).filter(|(_, old, new)| old != new) {
+        for (cell, old, new, name) in izip!(row, *old, *new, &names) {
+            if old == new || shadowed.contains(&(mark.identity(), name.clone())) {
+                continue;
+            }
             has_clash |= cell != old;
             cell.clone_from(new);
         }
