@@ -31,6 +31,7 @@ pub fn audited(
     op: &Op,
     request: &dyn Fn(&mut Trial) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
+    trial.history.is_touched = true;
     let Some(effect) = trial.model.expect(op)?.success else {
         return request(trial);
     };
@@ -54,7 +55,7 @@ pub fn reopen(trial: &mut Trial) -> Result<(), Mismatch> {
     verify::reopened(trial)?;
     let model = trial.model.clone();
     let history = &model.history;
-    if !(history.has_refs() || trial.history.has_cleaned) {
+    if !trial.history.is_touched {
         return Ok(());
     }
     audit(trial, &model, &history::audited(&model, &Op::Reopen))?;

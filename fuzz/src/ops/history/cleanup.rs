@@ -46,7 +46,6 @@ struct Prospect {
 }
 
 pub fn cleanup(trial: &mut Trial, op: &Cleanup) -> Result<(), Failure> {
-    trial.history.has_cleaned = true;
     audited(trial, &Op::Cleanup(op.clone()), &|trial| {
         let prospect = trial.unfaulted(|trial| prospect(trial, op))?;
         let dry_run = trial.unfaulted(|trial| dry_run(trial, &prospect));

@@ -38,7 +38,8 @@ pub struct Trail {
     home: Option<Dataset>,
     /// The versions before this op, if it may clean automatically.
     outset: Option<sweep::Outset>,
-    has_cleaned: bool,
+    /// An op has made, removed or cleaned something, or has tried to.
+    is_touched: bool,
 }
 
 /// Makes the handle and the store follow the model, which is about to become `settled`.

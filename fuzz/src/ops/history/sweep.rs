@@ -73,7 +73,7 @@ pub fn lose_files(trial: &mut Trial) -> Result<(), Failure> {
 pub fn note_outset(trial: &mut Trial, config: &Metadata) -> Result<(), Mismatch> {
     if AutoCleanup::of(config).interval.is_some() {
         let sweep = trial.unfaulted(begin);
-        trial.history.has_cleaned = true;
+        trial.history.is_touched = true;
         trial.history.outset = Some(Outset {
             sweep: sweep.map_err(|it| it.in_check(Check::Cleanup))?,
             clock: trial.model.clock,
