@@ -72,6 +72,14 @@ pub fn back(step: &Step, commits: u32) -> Result<Reference, Misfit> {
     Reference::of(&step.model.history, &at)
 }
 
+fn lists_refs(op: &Op, history: &History) -> bool {
+    match op {
+        Op::Tag(_) | Op::DropTag(_) | Op::Branch(_) | Op::DropBranch(_) | Op::Clone(_) => true,
+        Op::Cleanup(_) | Op::Reopen => history.has_refs(),
+        _ => false,
+    }
+}
+
 impl Audit {
     /// `symptom` is that of a filed case. Only its last step asserts anything.
     pub fn of(
@@ -93,6 +101,10 @@ impl Audit {
         if is_about_lists != Some(false) {
             audit.list(step, after);
         }
+        // An error may come from the listing, or from the reading.
+        if is_about_lists != Some(false) || matches!(symptom, Some(Symptom::Error(_))) {
+            audit.refs = lists_refs(&step.op, &after.history).then(|| Refs::of(&after.history));
+        }
         if is_about_lists != Some(true) {
             audit.read(step, after)?;
         }
@@ -106,12 +118,6 @@ impl Audit {
         let commits = after.clock > step.model.clock;
         self.automatic =
             Some(settings).filter(|it| commits && it.interval.is_some() && self.checks_lists);
-        let lists_refs = match step.op {
-            Op::Tag(_) | Op::DropTag(_) | Op::Branch(_) | Op::DropBranch(_) | Op::Clone(_) => true,
-            Op::Cleanup(_) | Op::Reopen => history.has_refs(),
-            _ => false,
-        };
-        self.refs = lists_refs.then(|| Refs::of(history));
         if step.op == Op::Reopen && (history.has_refs() || !history.protects(1)) {
             let older = history.here().kept().skip(1);
             self.kept = older.map(|(_, it)| plan::version(it.tick)).collect();

@@ -181,6 +181,14 @@ impl Plan {
             .any(|it| it.fault().is_some() || is_late(it))
     }
 
+    /// A store in memory escapes the letters of a path in its own way, so no folder can stand in.
+    pub(crate) fn needs_memory(&self) -> bool {
+        let ops = || self.steps.iter().map(|it| &it.op);
+        self.settings.storage == Storage::Memory
+            && ops().any(|op| matches!(op, Op::Branch(op) if !op.name.is_ascii()))
+            && !ops().any(|op| matches!(op, Op::Age(_)))
+    }
+
     /// A clone stores its source's URI, and one of memory has a scheme, as that of a file does.
     pub(crate) fn storage(&self) -> Storage {
         let has_clone = self.steps.iter().any(|it| matches!(it.op, Op::Clone(_)));

@@ -70,7 +70,7 @@ static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
     regex(concat!(
         r#""[^"]*"|\B'[^']*'|`[^`]*`|\[.*\]|\{.*\}|\b[A-Z]\w+\(.*\)|\([^()]+=\d+(?:, .+=\d+)+\)|\S*/\S*/\S*"#,
         r"|-?\b[\w.-]*\d[\w.-]*|\b(?:(?:\w+\.)?id|Boolean|(?:Large)?Binary)\b|\bwith name .+",
-        r"|\bnamed .+ (?:Valid fields|Did you mean) .+",
+        r"|\bof branch \S+|\bnamed .+ (?:Valid fields|Did you mean) .+",
     ))
 });
 

@@ -163,6 +163,7 @@ fn docstring(plan: &Plan) -> String {
 
 fn entry(plan: &Plan) -> String {
     let uri = match plan.storage() {
+        _ if plan.needs_memory() => "\"shared-memory://bucket\" + folder",
         Storage::FileUri => "Path(folder).as_uri()",
         Storage::Memory | Storage::Path => "folder",
     };

@@ -132,6 +132,9 @@ fn uri(plan: &Plan) -> &'static str {
     let is_reopened = plan.steps.iter().any(|step| step.opens_anew());
     match plan.storage() {
         Storage::Memory if plan.scripts_store() => fault::URI,
+        _ if plan.needs_memory() => {
+            "let uri: &str = &format!(\"shared-memory://{}/table\", Uuid::new_v4());"
+        }
         Storage::Memory if !is_reopened => "let uri = \"memory://\";",
         Storage::FileUri => {
             "let folder = TempStrDir::default();\n\

@@ -4,6 +4,7 @@
 //! The functions that a test of versions may call.
 
 pub const IMPORTS: &[(&str, &str)] = &[
+    ("std::time", "Duration"),
     ("lance::dataset::builder", "DatasetBuilder"),
     (
         "lance::dataset::cleanup",
@@ -27,7 +28,7 @@ fn back_date(path: &std::path::Path) -> std::io::Result<()> {
         return std::fs::read_dir(path)?.try_for_each(|entry| back_date(&entry?.path()));
     }
     let file = std::fs::File::open(path)?;
-    file.set_modified(file.metadata()?.modified()? - std::time::Duration::from_secs(8 * 86_400))
+    file.set_modified(file.metadata()?.modified()? - Duration::from_secs(8 * 86_400))
 }";
 
 const LISTED_REFS: &str = r#"async fn listed_refs(dataset: &Dataset) -> lance::Result<Vec<String>> {
