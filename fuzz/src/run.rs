@@ -135,20 +135,25 @@ fn blame_filter(
     op: &Op,
     mismatch: &Mismatch,
     before: &Model,
-    old_handle: Option<Dataset>,
+    mut old_handle: Option<Dataset>,
 ) -> Option<Mismatch> {
-    let filter = op
-        .filter()
-        .filter(|_| mismatch.symptom.kind() == Kind::WrongResult)?;
+    let mut before = before.settled(op);
+    let filter = before.rivals.acting(op).filter();
+    let filter = filter.filter(|_| mismatch.symptom.kind() == Kind::WrongResult)?;
     let scan = Op::Scan(Scan {
         filter: Some(filter.clone()),
         ..Scan::default()
     });
+    if let Some(staged) = before.rivals.committing.take() {
+        let (latest, version) = (old_handle?, *trial.versions.get(&staged.base.tick)?.end());
+        old_handle = Some(trial.call(latest.checkout_version(version)).ok()?);
+        before.table = staged.base;
+    }
     if scan == *op || before.expect(&scan).is_err() {
         return None;
     }
     trial.sabotage = Sabotage::of(scan.kind());
-    let model = std::mem::replace(&mut trial.model, before.clone());
+    let model = std::mem::replace(&mut trial.model, before);
     let handle = std::mem::replace(&mut trial.dataset, old_handle);
     let result = ops::perform(trial, &scan);
     (trial.model, trial.dataset) = (model, handle);

@@ -36,8 +36,9 @@ pub enum Verdict {
 /// Proposes simpler cases, the boldest first.
 type Pass = fn(&Case) -> Vec<Case>;
 
-const PASSES: [Pass; 10] = [
+const PASSES: [Pass; 11] = [
     ops::without_ops,
+    ops::without_staging,
     ops::with_less_bulk,
     ops::with_history_folded,
     columns::without_columns,

@@ -47,6 +47,29 @@ pub fn without_ops(case: &Case) -> Vec<Case> {
         .collect()
 }
 
+/// Runs a staged op at once: where it was staged, or where it was committed.
+pub fn without_staging(case: &Case) -> Vec<Case> {
+    let mut candidates = Vec::new();
+    for (end, op) in case.ops.iter().enumerate() {
+        let Op::Commit(commit) = op else { continue };
+        let is_its_stage = |op: &Op| matches!(op, Op::Stage(it) if it.name == commit.name);
+        let Some(start) = case.ops[..end.saturating_sub(1)]
+            .iter()
+            .rposition(is_its_stage)
+        else {
+            continue;
+        };
+        for turn in [0, 1] {
+            candidates.push(edited(case, |case| {
+                case.ops[start + 1..end].rotate_left(turn);
+                case.ops.remove(end);
+                case.ops.remove(start);
+            }));
+        }
+    }
+    candidates
+}
+
 /// Replaces the first ops with one that creates the table they led to, and its indices.
 pub fn with_history_folded(case: &Case) -> Vec<Case> {
     let tables = Model::tables(case);
