@@ -76,6 +76,12 @@ fn full_dictionary() -> String {
 #[case::no_schema_names_a_fixed_list_of_lists(
     &[CREATE, r#"AddColumn(name: "b", type: FixedSizeList(List(Int32), 1))"#], 1
 )]
+#[case::a_merge_that_must_fail_may_first_meet_a_limit_of_its_file_version(
+    &[
+        r#"Create(schema: [(name: "k", type: Int32), (name: "s", type: Struct([(name: "y", type: Int32)]))], rows: [[6, [2]]])"#,
+        r#"MergeInsert(on: ["k"], columns: ["k", "s"], rows: [[1, None], [3, None], [5, [3]], [6, None]], matched: Fail, insert: true, batch_rows: 1, version: V2_0)"#,
+    ], 1
+)]
 fn no_false_alarm(#[case] ops: &[&str], #[case] refused: u64) {
     let (finding, stats) = replay(&case(ops), "");
     assert_eq!(finding, None);

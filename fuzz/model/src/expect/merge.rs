@@ -67,6 +67,7 @@ pub fn merge_insert(table: &Table, op: &MergeInsert) -> Result<Expectation, Misf
     let is_idle = op.matched == Matched::Keep && !op.insert && op.by_source == BySource::Keep;
     let lacks_required = op.insert && omits_required(table, &source.positions);
     Ok(writing(next)
+        .in_version(op.version)
         .counting("inserted", tally.inserted..=tally.inserted)
         .counting("updated", tally.updated..=tally.updated)
         .counting("deleted", tally.deleted..=tally.deleted)

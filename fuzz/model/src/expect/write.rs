@@ -231,5 +231,5 @@ pub fn merge_insert(table: &Table, op: &MergeInsert) -> Result<Expectation, Misf
         !op.by_primary_key || op.on == table.primary_key(),
         "`on` is not the declared primary key"
     );
-    Ok(merge::merge_insert(table, op)?.in_version(op.version))
+    merge::merge_insert(table, op)
 }
