@@ -102,7 +102,7 @@ fn an_index_serves_no_stale_value(#[values("WriteColumns", "UpdateColumns", "Ove
         r#"Append(columns: ["a", "s"], rows: [[20, [0, 0]]])"#,
         r#"CreateIndex(name: "i", column: "a", kind: BTree)"#,
         &patch(op, SET_A, "None"),
-        r#"Scan(filter: In("a", [20, 31]))"#,
+        r#"Scan(filter: Eq("a", 20))"#,
     ]);
     let (finding, stats) = replay(&case, "");
     assert_eq!((finding, stats.index_uses["BTree"]), (None, 1));

@@ -40,6 +40,7 @@ pub fn patch(table: &Table, op: &Patch, via: Via) -> Result<Expectation, Misfit>
             via == Via::Replacement && has_several_fields,
             refusal::PARTLY_STORED,
         )
+        .may_refuse(may_be_promoted(table, &columns), refusal::STAGED_SCHEMA)
         .may_refuse(overlays(is_blob), refusal::OVERLAY_BLOB)
         .may_refuse(overlays(has_nullable_struct), refusal::OVERLAY_STRUCT)
         .must_refuse(has_inner_null, refusal::REQUIRED_NULL);
@@ -150,6 +151,12 @@ fn covered(table: &Table, op: &Patch) -> Result<Cells, Misfit> {
     Ok(cells)
 }
 
+/// A later file version makes a legacy blob column a new one (`promote_blob_v2` in `lance-table`),
+/// and the fragment writers take a column only as the manifest declares it.
+fn may_be_promoted(table: &Table, columns: &[Field]) -> bool {
+    table.has_mixed_versions && columns.iter().any(|it| it.ty == Type::LegacyBlob)
+}
+
 fn is_blob(column: &Field) -> bool {
     column.ty.class() == Class::Blob
 }
@@ -165,8 +172,10 @@ pub fn has_nullable_struct(column: &Field) -> bool {
 /// A commit does not look into the files that it is handed, so naming every required column is
 /// the caller's duty.
 pub fn append(table: &Table, op: &Append) -> Result<Expectation, Misfit> {
+    let positions = table.positions(&op.columns)?;
+    let columns = pick(&table.schema, &positions);
     fits!(
-        !omits_required(table, &table.positions(&op.columns)?),
+        !omits_required(table, &positions),
         "a fragment has every required column"
     );
     fits!(
@@ -176,6 +185,7 @@ pub fn append(table: &Table, op: &Append) -> Result<Expectation, Misfit> {
     let expectation = write::append(table, op)?;
     let is_loosened = expectation.success.is_none();
     Ok(expectation
+        .may_refuse(may_be_promoted(table, &columns), refusal::STAGED_SCHEMA)
         .may_refuse(is_loosened, refusal::FRAGMENT_NULLABILITY)
         .may_refuse(op.rows.is_empty(), refusal::EMPTY_FRAGMENT))
 }
