@@ -19,6 +19,7 @@ use lance_fuzz_model::op::lineage::{Address, Change, Delta, Lineage, System, Tak
 use lance_fuzz_model::symptom::Symptom;
 use lance_fuzz_model::table::{Table, pick};
 
+use super::history::number_of;
 use super::read::{Query, batches, collect, filter_sql};
 use crate::columnar::decode;
 use crate::trial::{Failure, Trial};
@@ -27,7 +28,7 @@ fn decoded(check: Check, batches: &[RecordBatch]) -> Result<Answer, Mismatch> {
     decode::answer(check, batches[0].schema().fields(), batches)
 }
 
-/// The version that holds the table of this tick.
+/// The last version that the op of this tick made.
 fn version_of(trial: &Trial, tick: Tick) -> Result<u64, Mismatch> {
     let last = trial.versions.get(&tick).map(|it| *it.end());
     last.ok_or_else(|| Mismatch::harness("a commit has no version"))
@@ -42,7 +43,7 @@ fn numbers(
 ) -> Result<Vec<u64>, Failure> {
     let mut dataset = trial.handle()?;
     if table.tick != trial.model.table.tick {
-        let version = version_of(trial, table.tick)?;
+        let version = number_of(trial, table.tick)?;
         dataset = trial.call(dataset.checkout_version(version))?;
     }
     let mut scanner = dataset.scan();
@@ -120,7 +121,7 @@ async fn changes(
 
 pub fn delta(trial: &mut Trial, op: &Delta) -> Result<(), Failure> {
     let (table, [begin, end]) = (trial.model.table.clone(), trial.model.range(op));
-    let range = [version_of(trial, begin.tick)?, version_of(trial, end.tick)?];
+    let range = [number_of(trial, begin.tick)?, number_of(trial, end.tick)?];
     let dataset = trial.handle()?;
     let mut answer = decoded(Check::Delta, &trial.call(changes(&dataset, op, range))?)?;
     let ids = lineage::split(Check::Delta, &mut answer, System::RowId)?;

@@ -114,3 +114,22 @@ fn a_migration_beneath_an_index_must_be_refused() {
     let reason = "accepted a bad request: row ids cannot be made stable beneath an index";
     assert_fires(&refused, "accept@history.upgrade", Check::Refusal, reason);
 }
+
+#[test]
+fn a_clone_starts_at_the_version_that_a_refused_compaction_left() {
+    let ops = [
+        CREATE,
+        STABLE,
+        r#"Stage(name: "s")"#,
+        "Compact()",
+        WRITES[2],
+        r#"Commit(name: "s")"#,
+        r#"Clone(name: "c", deep: true, switch: true)"#,
+        WRITES[0],
+        LINEAGE,
+        "Delta(rows: Deleted, commits: 3)",
+    ];
+    let (finding, stats) = replay(&case(&ops), "");
+    assert_eq!(finding, None);
+    assert_eq!(stats.ops["commit.commit"].refused, 1);
+}

@@ -24,9 +24,8 @@ impl Model {
 
     /// Whether the current handle can check this ancestor out by its number.
     pub fn can_read(&self, ancestor: &Table) -> bool {
-        let history = &self.history;
-        let line = history.visited().map_or(history.current(), |it| &it.line);
-        let mut kept = history.lines().get(line).into_iter().flat_map(Line::kept);
+        let line = self.history.lines().get(self.history.viewed());
+        let mut kept = line.into_iter().flat_map(Line::kept);
         kept.any(|(_, table)| table.tick == ancestor.tick)
     }
 

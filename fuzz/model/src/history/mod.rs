@@ -149,6 +149,11 @@ impl History {
         Some(&self.current).filter(|it| ***it != *MAIN)
     }
 
+    /// The line that reads go to.
+    pub fn viewed(&self) -> &Name {
+        self.visited.as_ref().map_or(&self.current, |it| &it.line)
+    }
+
     pub fn lines(&self) -> &BTreeMap<Name, Line> {
         &self.lines
     }

@@ -70,6 +70,16 @@ fn number(trial: &Trial, history: &History, line: &Name, back: u32) -> Result<u6
     number.ok_or_else(|| Mismatch::harness("a version has no number"))
 }
 
+/// The number by which the current handle finds its own version, or an earlier one of its line.
+pub fn number_of(trial: &Trial, tick: Tick) -> Result<u64, Mismatch> {
+    if tick == trial.model.table.tick {
+        return Ok(trial.version());
+    }
+    let key = (trial.model.history.viewed().clone(), tick);
+    let number = trial.history.numbers.get(&key).copied();
+    number.ok_or_else(|| Mismatch::harness("a version has no number"))
+}
+
 /// Each form of [`At`] has its own form of [`Ref`].
 fn reference_in(trial: &Trial, history: &History, at: &At) -> Result<Ref, Mismatch> {
     Ok(match at {
