@@ -68,8 +68,9 @@ const MODULES: [(&str, &str); 24] = [
 ];
 
 pub fn of(code: &str) -> String {
-    // This variant is no use of Arrow's `Schema`.
-    let words = layout::words(&code.replace("Error::Schema", "Error"));
+    // These are no use of Arrow's `Schema`, nor of Lance's `Error`.
+    let code = code.replace("Error::Schema", "Error");
+    let words = layout::words(&code.replace("object_store::Error", ""));
     let mut used = BTreeMap::<_, BTreeSet<&str>>::new();
     let areas = [
         history::IMPORTS,

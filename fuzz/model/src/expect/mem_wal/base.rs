@@ -10,6 +10,7 @@
 use crate::expect::{Effect, Expectation, Model, refusal, schema};
 use crate::expr::Expr;
 use crate::op::Op;
+use crate::op::fragment::FragmentAddColumn;
 use crate::op::schema::{AddColumn, AlterColumn, Owner, Source};
 use crate::table::{Index, Table};
 use crate::types::{Name, PRIMARY_KEY, Type};
@@ -50,23 +51,28 @@ fn guarded(table: &Table, op: &Op, it: Expectation) -> Expectation {
     match op {
         Op::AddColumn(AddColumn {
             sql: Some(sql), ty, ..
-        }) => {
-            let is_value = |row| {
-                sql.evaluate(ty, &table.schema, row)
-                    .is_ok_and(|it| !it.is_null())
-            };
-            match sql {
-                Expr::Literal(value) => it.must_refuse(!value.is_null(), refusal::WAL_ATTACHED),
-                // Lance takes what DataFusion can simplify to NULL.
-                Expr::Test(_) if !table.rows.iter().any(is_value) => {
-                    it.may_refuse(true, refusal::WAL_ATTACHED)
-                }
-                _ => it.must_refuse(true, refusal::WAL_ATTACHED),
-            }
-        }
+        }) => computing(table, sql, ty, it),
+        Op::FragmentAddColumn(FragmentAddColumn {
+            sql: Some(sql), ty, ..
+        }) => computing(table, sql, ty, it),
         Op::AddData(op) => it.must_refuse(op.from != Source::Join, refusal::WAL_ATTACHED),
         Op::AlterColumn(op) => it.must_refuse(is_guarded(table, op), refusal::WAL_ATTACHED),
         _ => it,
+    }
+}
+
+/// Lance takes only what DataFusion can simplify to NULL.
+fn computing(table: &Table, sql: &Expr, ty: &Type, it: Expectation) -> Expectation {
+    let is_value = |row| {
+        sql.evaluate(ty, &table.schema, row)
+            .is_ok_and(|it| !it.is_null())
+    };
+    match sql {
+        Expr::Literal(value) => it.must_refuse(!value.is_null(), refusal::WAL_ATTACHED),
+        Expr::Test(_) if !table.rows.iter().any(is_value) => {
+            it.may_refuse(true, refusal::WAL_ATTACHED)
+        }
+        _ => it.must_refuse(true, refusal::WAL_ATTACHED),
     }
 }
 
