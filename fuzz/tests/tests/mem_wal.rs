@@ -43,6 +43,7 @@ fn after_a_put(ops: &[&str]) -> String {
 #[case(&[r#"WalDelete(columns: ["id"], rows: [[1], [2]])"#, FLUSH, "WalFold()"],
     "drop_commit@mem_wal.fold", Check::WalState, "wrong count")]
 #[case(&[FLUSH, "WalFold()"], "drop_commit@mem_wal.fold", Check::Rows, "missing row")]
+#[case(&["Fault(files: MemWal, effect: Crash)", DELETE], "lose_row@mem_wal.delete", Check::Recovery, "missing row")]
 #[case(&["WalScan()"], "stale_value@mem_wal.scan", Check::WalRead, "wrong cell")]
 #[case(&["WalScan(limit: 1)"], "lose_row@mem_wal.scan", Check::WalRead, "missing row")]
 #[case(&["WalScan(limit: 1)"], "extra_row@mem_wal.scan", Check::WalRead, "extra row")]
