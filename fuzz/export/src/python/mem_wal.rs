@@ -103,7 +103,13 @@ fn write(step: &Step, op: &WalWrite, method: &str) -> Result<String, Misfit> {
         tables => group("pa.concat_tables([", tables.to_vec(), "])"),
     };
     let writer = writer(&step.model.wal, op.shard, op.fenced);
-    Ok(format!("data = {data}\n{writer}.{method}(data)"))
+    let options = &step.model.wal.writer(op.shard, op.fenced)?.options;
+    let wait = (options.memtable_rows)
+        .map(|_| format!("\nwhile {writer}.memtable_stats()[\"frozen_count\"]:\n    pass"));
+    Ok(format!(
+        "data = {data}\n{writer}.{method}(data){}",
+        wait.unwrap_or_default()
+    ))
 }
 
 /// A writer's scanner reads the base table as it was when the writer was opened, and its own shard.

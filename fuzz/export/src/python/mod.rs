@@ -167,7 +167,11 @@ fn entry(plan: &Plan) -> String {
         Storage::FileUri => "Path(folder).as_uri()",
         Storage::Memory | Storage::Path => "folder",
     };
-    let once = format!("with tempfile.TemporaryDirectory() as folder:\n    reproduce({uri})");
+    // A writer of a MemWAL may still be at work when the folder goes.
+    let has_writer = plan.steps.iter().any(|it| matches!(it.op, Op::WalOpen(_)));
+    let option = keyword("ignore_cleanup_errors", has_writer.then_some("True")).unwrap_or_default();
+    let once =
+        format!("with tempfile.TemporaryDirectory({option}) as folder:\n    reproduce({uri})");
     match plan.attempts {
         1 => once,
         attempts => format!(
