@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use super::write::{self, omits_required, writing};
+use super::write::{self, omits_required, writing_in};
 use super::{Expectation, Misfit, check_sizes, fits, refusal, schema, storage};
 use crate::mark::Tick;
 use crate::op::Op;
@@ -34,8 +34,7 @@ pub fn patch(table: &Table, op: &Patch, via: Via) -> Result<Expectation, Misfit>
     // A nullable primary key makes no valid schema (`Schema::verify_primary_key`).
     let is_key = columns[0].tree().iter().any(|it| it.is_marked(PRIMARY_KEY));
     let has_several_fields = columns.iter().flat_map(Field::tree).count() > 1;
-    let expectation = writing(next)
-        .in_version(op.version)
+    let expectation = writing_in(next, op.version)
         .may_refuse(
             via == Via::Replacement && has_several_fields,
             refusal::PARTLY_STORED,

@@ -8,7 +8,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::write::{admit_rows, omits_required, patch, widen, writing};
+use super::write::{admit_rows, omits_required, patch, widen, writing_in};
 use super::{Expectation, Misfit, check_sizes, fits, refusal};
 use crate::mark::Mark;
 use crate::op::write::{BySource, Condition, Matched, MergeInsert};
@@ -66,8 +66,7 @@ pub fn merge_insert(table: &Table, op: &MergeInsert) -> Result<Expectation, Misf
     };
     let is_idle = op.matched == Matched::Keep && !op.insert && op.by_source == BySource::Keep;
     let lacks_required = op.insert && omits_required(table, &source.positions);
-    Ok(writing(next)
-        .in_version(op.version)
+    Ok(writing_in(next, op.version)
         .counting("inserted", tally.inserted..=tally.inserted)
         .counting("updated", tally.updated..=tally.updated)
         .counting("deleted", tally.deleted..=tally.deleted)

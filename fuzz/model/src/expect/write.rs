@@ -120,13 +120,20 @@ pub fn has_required_null(table: &Table) -> bool {
 
 /// The outcome of writing rows so that the table becomes `next`.
 pub fn writing(next: Table) -> Expectation {
+    writing_in(next, None)
+}
+
+/// The same, for an op that may name a file version of its own.
+pub fn writing_in(next: Table, version: Option<FileVersion>) -> Expectation {
     let (limits, has_required_null) = (
         storage::limits(&next, next.version),
         has_required_null(&next),
     );
     let mut expectation = Expectation::becomes(next);
     expectation.refusals = limits;
-    expectation.must_refuse(has_required_null, refusal::REQUIRED_NULL)
+    expectation
+        .in_version(version)
+        .must_refuse(has_required_null, refusal::REQUIRED_NULL)
 }
 
 /// Sizes of zero make no sense, and may be refused or ignored.
@@ -181,8 +188,7 @@ pub fn append(table: &Table, op: &Append) -> Result<Expectation, Misfit> {
     let mut next = table.clone();
     let width = table.schema.len();
     next.insert(rows.iter().map(|row| widen(row, &positions, width)));
-    Ok(writing(next)
-        .in_version(op.version)
+    Ok(writing_in(next, op.version)
         .may_refuse(has_zero_size(op.file_rows, &op.files), refusal::BAD_OPTION)
         .must_refuse(omits_required(table, &positions), refusal::REQUIRED_MISSING))
 }
@@ -221,9 +227,7 @@ pub fn update(table: &Table, op: &Update) -> Result<Expectation, Misfit> {
             }
         }
     }
-    Ok(writing(next)
-        .in_version(op.version)
-        .counting("updated", updated..=updated))
+    Ok(writing_in(next, op.version).counting("updated", updated..=updated))
 }
 
 pub fn merge_insert(table: &Table, op: &MergeInsert) -> Result<Expectation, Misfit> {
