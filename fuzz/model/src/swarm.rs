@@ -23,7 +23,7 @@ pub fn rng(seed: u64) -> Rng {
 }
 
 /// How much likelier `--focus` makes the ops of its family.
-const FOCUS_FACTOR: u32 = 6;
+const FOCUS_FACTOR: u32 = 10;
 /// The share of cases that are a [chain](Swarm::chain), and the same under `--focus index`.
 const CHAIN_RATE: f64 = 0.35;
 const FOCUSED_CHAIN_RATE: f64 = 0.7;
@@ -157,7 +157,7 @@ fn draw_theme(rng: &mut Rng, focus: Option<Family>) -> Option<Theme> {
         Some(Family::MemWal) => (&[MemWal], FOCUSED_THEME_RATE),
         Some(Family::Write) => (&[Columns, Columns, Rivals, Lineage], THEME_RATE),
         Some(Family::Read) => (&[Lineage], THEME_RATE),
-        Some(_) => (&[History, Columns, Rivals, Faults], THEME_RATE / 2.0),
+        Some(_) => (&[History, Columns, Rivals, Faults], THEME_RATE / 4.0),
         None => (
             &[History, Lineage, Columns, Rivals, Rivals, Faults, MemWal],
             THEME_RATE,
