@@ -16,21 +16,25 @@ mod lineage;
 mod mem_wal;
 mod metadata;
 mod read;
+mod refusal;
+mod request;
 mod rows;
 mod schema;
+mod table;
 mod vector;
 mod write;
 
 use itertools::Itertools;
 use lance_fuzz_model::case::Storage;
 use lance_fuzz_model::expect::Misfit;
-use lance_fuzz_model::expect::refusal::Refusal;
 use lance_fuzz_model::op::Op;
-use lance_fuzz_model::table::Table;
 use lance_fuzz_model::types::Class;
 
+use self::refusal::guarded;
+use self::request::request;
+use self::table::{scan_of, table_check};
 use crate::layout::{self, group, indent};
-use crate::plan::{Outcome, Plan, Step, TableCheck};
+use crate::plan::{Plan, Step};
 
 const IMPORTS: [(&str, &str); 8] = [
     ("environ", "import os"),
@@ -181,82 +185,6 @@ fn entry(plan: &Plan) -> String {
     }
 }
 
-fn request(plan: &Plan, step: &Step) -> Result<String, Misfit> {
-    Ok(match &step.op {
-        Op::Create(op) => write::create(step, op, &plan.settings)?,
-        Op::Overwrite(op) => write::overwrite(step, op)?,
-        Op::Append(op) => write::append(step, op)?,
-        Op::Delete(_) => write::delete(step)?,
-        Op::Update(op) => write::update(step, op)?,
-        Op::MergeInsert(op) => write::merge_insert(step, op)?,
-        Op::Reopen => format!("ds = {}\nds.validate()", history::reopening(step, &[])),
-        Op::AddColumn(op) => schema::add_column(step, op)?,
-        Op::DropColumn(op) => schema::drop_column(step, op)?,
-        Op::AddData(op) => schema::add_data(step, op)?,
-        Op::AlterColumn(op) => schema::alter_column(step, op)?,
-        Op::Scan(op) => read::scan(step, op)?,
-        Op::Count(op) => read::count(step, op)?,
-        Op::Take(op) => read::take(step, op)?,
-        Op::Sql(op) => read::sql(step, op)?,
-        Op::Partition(op) => read::partition(step, op)?,
-        Op::Paging(op) => read::paging(step, op)?,
-        Op::CreateIndex(op) => index::create(step, op)?,
-        Op::OptimizeIndices(op) => index::optimize(step, op)?,
-        Op::DropIndex(op) => index::drop(step, op)?,
-        Op::Prewarm(op) => index::prewarm(step, op)?,
-        Op::Nearest(op) => vector::nearest(step, op)?,
-        Op::Match(op) => full_text::text_match(step, op)?,
-        Op::Search(op) => full_text::search(step, op)?,
-        Op::TakeBlobs(op) => blob::take_blobs(step, op)?,
-        Op::Compact(op) => compact::compact(op)?,
-        Op::Migrate(op) => write::migrate(op),
-
-        Op::Tag(op) => history::tag(step, op)?,
-        Op::Restore(op) => history::restore(step, op)?,
-        Op::DropTag(op) => history::drop_tag(op),
-        Op::Visit(op) => history::visit(step, op)?,
-        Op::Branch(op) => history::branch(step, op)?,
-        Op::DropBranch(op) => history::drop_branch(op)?,
-        Op::Clone(op) => history::clone_table(step, op)?,
-        Op::Switch(op) => history::switch(step, op),
-        Op::Age(_) => history::AGE.to_owned(),
-        Op::Cleanup(op) => history::cleanup(step, op)?,
-        Op::AutoCleanup(op) => history::auto_cleanup(op),
-
-        Op::Lineage(op) => lineage::lineage(step, op)?,
-        Op::TakeRows(op) => lineage::take_rows(step, op)?,
-        Op::Delta(op) => lineage::delta(step, op)?,
-        Op::Address(op) => lineage::address(step, op)?,
-
-        Op::SetMetadata(op) => metadata::set_metadata(step, op)?,
-        Op::Upgrade(op) => metadata::upgrade(step, op)?,
-
-        Op::WriteColumns(_) | Op::UpdateColumns(_) | Op::Overlay(_) => commit::at_once(step)?,
-        Op::FragmentAppend(_) | Op::FragmentDelete(_) | Op::FragmentAddColumn(_) => {
-            commit::at_once(step)?
-        }
-
-        Op::Stage(_) => String::new(),
-        Op::Fault(_) => return Err(Misfit("pylance has no store that fails".to_owned())),
-        Op::Commit(op) => commit::commit(plan, step, op)?,
-        Op::Crowd(op) => commit::crowd(step, op)?,
-
-        Op::WalInit(_)
-        | Op::WalOpen(_)
-        | Op::WalPut(_)
-        | Op::WalDelete(_)
-        | Op::WalFlush(_)
-        | Op::WalClose(_)
-        | Op::WalFold(_)
-        | Op::WalMaintain(_)
-        | Op::WalEvolve(_)
-        | Op::WalScan(_)
-        | Op::WalLookup(_)
-        | Op::WalNearest(_)
-        | Op::WalMatch(_) => mem_wal::request(step)?,
-    })
-}
-
 fn step(plan: &Plan, step: &Step) -> Result<String, Misfit> {
     let mut parts = vec![match step.staging() {
         Some((_, staging)) => commit::stage(plan, step, staging)?,
@@ -270,99 +198,6 @@ fn step(plan: &Plan, step: &Step) -> Result<String, Misfit> {
     }
     parts.extend(mem_wal::assertion(step)?);
     history::audited(plan, step, parts.join("\n\n"))
-}
-
-/// pylance has no exception for each kind of error, so a refusal is known by its words alone.
-fn guarded(code: &str, outcome: &Outcome) -> String {
-    let attempt = |refusals: &[Refusal]| {
-        let start = format!(
-            "try:\n{}\nexcept (OSError, RuntimeError, ValueError)",
-            indent(code)
-        );
-        if refusals.iter().any(|it| it.word.is_empty()) {
-            return (format!("{start}:"), false);
-        }
-        let words = refusals.iter().map(|it| it.word).unique();
-        let absent = words.map(|word| format!("{} not in str(error).lower()", text(word)));
-        let test = absent.collect_vec().join(" and ");
-        (
-            format!("{start} as error:\n    if {test}:\n        raise"),
-            true,
-        )
-    };
-    let handled = |refusals| match attempt(refusals) {
-        (code, true) => code,
-        (code, false) => format!("{code}\n    pass"),
-    };
-    let allowed =
-        |refusals: &[Refusal]| format!("# Lance may refuse this: {}.", refusals[0].reason);
-    match outcome {
-        Outcome::Succeeds => code.to_owned(),
-        Outcome::MayBeRefused(it) => format!("{}\n{}", allowed(it), handled(it)),
-        Outcome::MayEndHere(it) => format!("{}\n{}\n    return", allowed(it), attempt(it).0),
-        Outcome::MustBeRefused(it) => {
-            let message = text(&format!("accepted, though {}", it[0].reason));
-            format!(
-                "{}\nelse:\n    raise AssertionError({message})",
-                handled(it)
-            )
-        }
-    }
-}
-
-/// Binds `actual` to all of the table.
-fn scan_of(table: &Table) -> String {
-    let option = if table.has_blobs() {
-        blob::AS_BYTES
-    } else {
-        ""
-    };
-    format!("actual = ds.to_table({option})")
-}
-
-fn table_check(step: &Step, check: TableCheck) -> Result<String, Misfit> {
-    let table = &*step.after;
-    Ok(match check {
-        TableCheck::Rows => {
-            let assertion = rows::same_rows(&table.schema, &table.rows)?;
-            format!("{}\n{assertion}", scan_of(table))
-        }
-        TableCheck::Schema => {
-            let schema = arrow::schema(&table.schema)?;
-            let has_metadata = !table.meta.is_empty()
-                || table
-                    .schema
-                    .iter()
-                    .flat_map(|it| it.tree())
-                    .any(|it| !it.meta.is_empty());
-            let test = if has_metadata {
-                "ds.schema.equals(expected, check_metadata=True)"
-            } else {
-                "ds.schema == expected"
-            };
-            format!(
-                "expected = {schema}{}\nassert {test}, ds.schema",
-                arrow::metadata(&table.meta)
-            )
-        }
-        TableCheck::ResultTypes => {
-            let types: Vec<_> = step
-                .result_types()?
-                .iter()
-                .map(arrow::data_type)
-                .try_collect()?;
-            format!(
-                "assert actual.schema.types == {}, actual.schema",
-                group("[", types, "]")
-            )
-        }
-        TableCheck::Metadata => metadata::assertions(step),
-        TableCheck::Indices => format!(
-            "names = {{index.name for index in ds.describe_indices()}}\n\
-             assert sorted(names - {{\"__lance_frag_reuse\", \"__lance_mem_wal\"}}) == {}, names",
-            texts(step.index_names().iter().map(|it| &**it))
-        ),
-    })
 }
 
 fn escape(text: &str) -> String {

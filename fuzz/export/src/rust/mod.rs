@@ -18,19 +18,23 @@ mod lineage;
 mod mem_wal;
 mod metadata;
 mod read;
+mod refusal;
+mod request;
 mod rows;
 mod schema;
+mod table;
 mod vector;
 mod write;
 
 use itertools::Itertools;
 use lance_fuzz_model::case::Storage;
 use lance_fuzz_model::expect::Misfit;
-use lance_fuzz_model::expect::refusal::Refusal;
 use lance_fuzz_model::op::{Op, OpKind};
-use lance_fuzz_model::table::Table;
 
-use crate::layout::{self, call, group, indent};
+use self::refusal::{ending, guarded};
+use self::request::request;
+use self::table::{scan_of, table_check};
+use crate::layout::{self, indent};
 use crate::plan::{Outcome, Plan, Step, TableCheck};
 
 const NAME_WORDS: usize = 10;
@@ -144,86 +148,6 @@ fn uri(plan: &Plan) -> &'static str {
     }
 }
 
-/// The op's calls, which return any error with `?`.
-fn request(plan: &Plan, step: &Step) -> Result<String, Misfit> {
-    Ok(match &step.op {
-        Op::Create(op) => create(plan, step, &write::create(step, op, &plan.settings)?),
-        Op::Overwrite(op) => write::overwrite(step, op)?,
-        Op::Append(op) => write::append(step, op)?,
-        Op::Delete(_) => write::delete(step)?,
-        Op::Update(op) => write::update(step, op)?,
-        Op::MergeInsert(op) => write::merge_insert(step, op)?,
-        Op::Reopen => format!(
-            "{} = {};\ndataset.validate().await?;",
-            binding(plan, step),
-            history::reopening(step)
-        ),
-        Op::AddColumn(op) => schema::add_column(step, op)?,
-        Op::DropColumn(op) => schema::drop_column(step, op)?,
-        Op::AddData(op) => schema::add_data(step, op)?,
-        Op::AlterColumn(op) => schema::alter_column(step, op)?,
-        Op::Scan(op) => read::scan(step, op)?,
-        Op::Count(op) => read::count(step, op)?,
-        Op::Take(op) => read::take(step, op)?,
-        Op::Sql(op) => read::sql(step, op)?,
-        Op::Partition(op) => read::partition(step, op)?,
-        Op::Paging(op) => read::paging(step, op)?,
-        Op::CreateIndex(op) => index::create(step, op)?,
-        Op::OptimizeIndices(op) => index::optimize(step, op)?,
-        Op::DropIndex(op) => index::drop(step, op)?,
-        Op::Prewarm(op) => index::prewarm(step, op)?,
-        Op::Nearest(op) => vector::nearest(step, op)?,
-        Op::Match(op) => full_text::text_match(step, op)?,
-        Op::Search(op) => full_text::search(step, op)?,
-        Op::TakeBlobs(op) => blob::take_blobs(step, op)?,
-        Op::Compact(op) => compact::compact(op),
-        Op::Migrate(op) => write::migrate(op),
-
-        Op::Tag(op) => history::tag(step, op)?,
-        Op::Restore(op) => history::restore(step, op)?,
-        Op::DropTag(op) => history::drop_tag(op),
-        Op::Visit(op) => history::visit(step, op)?,
-        Op::Branch(op) => history::branch(step, op)?,
-        Op::DropBranch(op) => history::drop_branch(op),
-        Op::Clone(op) => history::clone_table(step, op)?,
-        Op::Switch(op) => history::switch(step, op),
-        Op::Age(_) => history::age(plan).to_owned(),
-        Op::Cleanup(op) => history::cleanup(step, op)?,
-        Op::AutoCleanup(op) => history::auto_cleanup(op),
-
-        Op::Lineage(op) => lineage::lineage(step, op)?,
-        Op::TakeRows(op) => lineage::take_rows(step, op)?,
-        Op::Delta(op) => lineage::delta(step, op)?,
-        Op::Address(op) => lineage::address(step, op)?,
-
-        Op::SetMetadata(op) => metadata::set_metadata(step, op)?,
-        Op::Upgrade(op) => metadata::upgrade(step, op)?,
-
-        Op::WriteColumns(_) | Op::UpdateColumns(_) | Op::Overlay(_) => commit::at_once(step)?,
-        Op::FragmentAppend(_) | Op::FragmentDelete(_) | Op::FragmentAddColumn(_) => {
-            commit::at_once(step)?
-        }
-
-        Op::Stage(_) | Op::Fault(_) => String::new(),
-        Op::Commit(op) => commit::commit(plan, step, op)?,
-        Op::Crowd(op) => commit::crowd(step, op)?,
-
-        Op::WalInit(_)
-        | Op::WalOpen(_)
-        | Op::WalPut(_)
-        | Op::WalDelete(_)
-        | Op::WalFlush(_)
-        | Op::WalClose(_)
-        | Op::WalFold(_)
-        | Op::WalMaintain(_)
-        | Op::WalEvolve(_)
-        | Op::WalScan(_)
-        | Op::WalLookup(_)
-        | Op::WalNearest(_)
-        | Op::WalMatch(_) => mem_wal::request(step)?,
-    })
-}
-
 fn step(plan: &Plan, step: &Step) -> Result<String, Misfit> {
     let code = match step.staging() {
         Some((_, staging)) => commit::stage(plan, step, staging)?,
@@ -275,102 +199,6 @@ fn create(plan: &Plan, step: &Step, set_up: &str) -> String {
         ),
         _ => format!("{set_up}\n{handle} = {request}?;"),
     }
-}
-
-fn guarded(code: &str, outcome: &Outcome) -> String {
-    let attempt = format!(
-        "let result: lance::Result<()> = async {{\n{}\n    Ok(())\n}}\n.await;",
-        indent(code)
-    );
-    match outcome {
-        Outcome::Succeeds => code.to_owned(),
-        Outcome::MustBeRefused(refusals) => format!(
-            "{attempt}\nlet error = result.expect_err({});\n{}",
-            text(refusals[0].reason),
-            is_refusal(refusals)
-        ),
-        Outcome::MayBeRefused(refusals) => format!("{attempt}\n{}", if_refused(refusals, "")),
-        Outcome::MayEndHere(refusals) => format!("{attempt}\n{}", ending(refusals)),
-    }
-}
-
-fn ending(refusals: &[Refusal]) -> String {
-    if_refused(refusals, "\nreturn Ok(());")
-}
-
-fn if_refused(refusals: &[Refusal], then: &str) -> String {
-    format!(
-        "// Lance may refuse this: {}.\nif let Err(error) = &result {{\n{}\n}}",
-        refusals[0].reason,
-        indent(&format!("{}{then}", is_refusal(refusals)))
-    )
-}
-
-fn is_refusal(refusals: &[Refusal]) -> String {
-    let test = |refusal: &Refusal| {
-        let kinds = refusal
-            .kinds
-            .iter()
-            .map(|kind| format!("Error::{kind:?} {{ .. }}"));
-        let is_kind = format!("matches!(error.find_root(), {})", kinds.format(" | "));
-        match refusal.word {
-            "" => is_kind,
-            word => format!(
-                "{is_kind}\n    && error.to_string().to_lowercase().contains({})",
-                text(word)
-            ),
-        }
-    };
-    let tests = refusals.iter().map(test).unique().join("\n|| ");
-    format!("{};", call("assert!", [tests, "\"{error}\"".to_owned()]))
-}
-
-/// Binds `actual` to all of the table.
-fn scan_of(table: &Table) -> String {
-    let blobs = if table.has_blobs() {
-        blob::AS_BYTES
-    } else {
-        ""
-    };
-    format!("let actual = dataset.scan(){blobs}.try_into_batch().await?;")
-}
-
-fn table_check(step: &Step, check: TableCheck) -> Result<String, Misfit> {
-    let table = &*step.after;
-    Ok(match check {
-        TableCheck::Rows => format!(
-            "{}\n{}",
-            scan_of(table),
-            rows::same_rows(&table.schema, &table.rows)?
-        ),
-        TableCheck::Schema => format!(
-            "let expected = {};\nassert_eq!(Schema::from(dataset.schema()).fields(), &expected);{}",
-            arrow::fields(&table.schema),
-            table
-                .meta
-                .iter()
-                .map(|(key, value)| format!(
-                    "\nassert_eq!(dataset.schema().metadata[{}], {});",
-                    text(key),
-                    text(value)
-                ))
-                .join("")
-        ),
-        TableCheck::ResultTypes => format!(
-            "let types = {};\nfor (column, expected) in actual.columns().iter().zip(&types) {{\n    assert!(column.data_type().equals_datatype(expected), \"{{}}\", column.data_type());\n}}",
-            group("[", step.result_types()?.iter().map(arrow::data_type), "]")
-        ),
-        TableCheck::Metadata => metadata::assertions(step),
-        TableCheck::Indices => {
-            let names = step.index_names();
-            format!(
-                "let indices = dataset.load_indices().await?;\n\
-                 let mut names: BTreeSet<_> = indices.iter().map(|index| &*index.name).collect();\n\
-                 names.retain(|name| !name.starts_with(\"__lance_\"));\nassert_eq!(names, {});",
-                group("BTreeSet::from([", names.iter().map(|it| text(it)), "])")
-            )
-        }
-    })
 }
 
 fn escape(text: &str) -> String {

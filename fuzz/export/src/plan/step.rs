@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! What one step asserts, and what its code is made from.
+
+use super::{Outcome, Step, TableCheck, outcome};
+use crate::history::Audit;
+use lance_fuzz_model::expect::{Misfit, Model};
+use lance_fuzz_model::op::commit::{Fault, Staging};
+use lance_fuzz_model::op::index::Coverage;
+use lance_fuzz_model::op::{Family, Op, OpKind};
+use lance_fuzz_model::source::Source;
+use lance_fuzz_model::sql;
+use lance_fuzz_model::symptom::Symptom;
+use lance_fuzz_model::types::{Name, Type};
+use std::ops::RangeInclusive;
+
+type Counts = Vec<(&'static str, RangeInclusive<u64>)>;
+
+impl Step {
+    /// A query that is no op of the case, as a part of the step with this number.
+    pub(crate) fn query(number: usize, op: Op, model: &Model) -> Result<Self, Misfit> {
+        Ok(Self {
+            number,
+            outcome: outcome(&op, model, &model.expect(&op)?, &[]),
+            others: Vec::new(),
+            wal: model.wal.clone(),
+            op,
+            model: model.clone(),
+            before: model.table.clone(),
+            after: model.table.clone(),
+            counts: Vec::new(),
+            checks: Vec::new(),
+            is_asked_twice: false,
+            is_ordered: false,
+            audit: Audit::default(),
+        })
+    }
+
+    pub(super) fn check_unfiled(&mut self, counts: Counts, next: Option<&Op>) {
+        use OpKind::{DropColumn, Overwrite, Restore, Switch, Visit};
+        self.counts = counts;
+        match next.map(Op::kind) {
+            None => self.checks = vec![TableCheck::Rows, TableCheck::Indices],
+            Some(Overwrite | Restore | DropColumn) => self.checks = vec![TableCheck::Rows],
+            Some(_) if matches!(self.op.kind(), Visit | Switch) => {
+                self.checks = vec![TableCheck::Rows]
+            }
+            Some(_) => {}
+        }
+        let table = &*self.after;
+        let has_any = !table.config.is_empty() || !table.table_meta.is_empty();
+        if matches!(self.op, Op::SetMetadata(_) | Op::Upgrade(_)) || (has_any && next.is_none()) {
+            self.checks.push(TableCheck::Metadata);
+        }
+    }
+
+    pub(super) fn check_symptom(&mut self, counts: Counts, symptom: &Symptom) {
+        if matches!(
+            (&self.op, symptom, &self.outcome),
+            (Op::Scan(_), Symptom::WrongSchema, Outcome::Succeeds)
+        ) {
+            self.checks = vec![TableCheck::ResultTypes];
+        }
+        if self.op.kind().is_query() && self.op != Op::Reopen {
+            return;
+        }
+        match symptom {
+            Symptom::WrongCount => (self.counts, self.checks) = (counts, vec![TableCheck::Rows]),
+            Symptom::WrongSchema if !self.before.meta.is_empty() => {
+                self.checks = vec![TableCheck::Schema, TableCheck::Metadata];
+            }
+            Symptom::WrongSchema => self.checks = vec![TableCheck::Schema],
+            Symptom::WrongMetadata => self.checks = vec![TableCheck::Metadata],
+            Symptom::WrongIndices => self.checks = vec![TableCheck::Indices],
+            Symptom::Accepted(_) | Symptom::WrongHistory(_) => {}
+            _ => self.checks = vec![TableCheck::Rows],
+        }
+    }
+
+    pub(crate) fn staging(&self) -> Option<(&Name, Staging)> {
+        self.model.rivals.staging(&self.op)
+    }
+
+    pub(crate) fn fault(&self) -> Option<Fault> {
+        self.model.rivals.fault(&self.op)
+    }
+
+    /// Whether the step opens a dataset by its URI.
+    pub(crate) fn opens_anew(&self) -> bool {
+        self.op == Op::Reopen
+            || matches!(self.op.kind().family(), Family::MemWal)
+            || matches!(
+                self.op,
+                Op::Branch(_) | Op::Clone(_) | Op::Cleanup(_) | Op::Age(_)
+            )
+            || !self.audit.readings.is_empty()
+    }
+
+    /// The op's filter as SQL.
+    pub(crate) fn filter(&self) -> Result<Option<String>, Misfit> {
+        let text = |filter| sql::predicate(filter, &self.before.schema, "");
+        self.op.filter().map(text).transpose()
+    }
+
+    pub(crate) fn source(&self) -> Result<Source, Misfit> {
+        Source::of(&self.op, &self.before)
+    }
+
+    /// The types of the columns that the step returns, if it is a scan.
+    pub(crate) fn result_types(&self) -> Result<Vec<Type>, Misfit> {
+        let Op::Scan(op) = &self.op else {
+            return Ok(Vec::new());
+        };
+        let schema = crate::answer::scan(self, op)?.0.schema;
+        Ok(schema.iter().map(|it| it.ty.returned()).collect())
+    }
+
+    /// The index statistic that must be zero, if this step asserts the indices.
+    pub(crate) fn zero_statistic(&self, expected: Coverage) -> Option<&'static str> {
+        self.checks
+            .contains(&TableCheck::Indices)
+            .then_some(match expected {
+                Coverage::Everything => "num_unindexed_fragments",
+                Coverage::Nothing => "num_indexed_fragments",
+            })
+    }
+
+    pub(crate) fn index_names(&self) -> Vec<Name> {
+        let mut names: Vec<_> = self
+            .after
+            .indices
+            .iter()
+            .map(|it| it.name.clone())
+            .collect();
+        names.sort();
+        names
+    }
+}

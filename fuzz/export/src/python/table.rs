@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Assertions on the whole table.
+
+use itertools::Itertools;
+use lance_fuzz_model::expect::Misfit;
+use lance_fuzz_model::table::Table;
+
+use super::{arrow, blob, metadata, rows, texts};
+use crate::layout::group;
+use crate::plan::{Step, TableCheck};
+
+/// Binds `actual` to all of the table.
+pub fn scan_of(table: &Table) -> String {
+    let option = if table.has_blobs() {
+        blob::AS_BYTES
+    } else {
+        ""
+    };
+    format!("actual = ds.to_table({option})")
+}
+
+pub fn table_check(step: &Step, check: TableCheck) -> Result<String, Misfit> {
+    let table = &*step.after;
+    Ok(match check {
+        TableCheck::Rows => {
+            let assertion = rows::same_rows(&table.schema, &table.rows)?;
+            format!("{}\n{assertion}", scan_of(table))
+        }
+        TableCheck::Schema => {
+            let schema = arrow::schema(&table.schema)?;
+            let has_metadata = !table.meta.is_empty()
+                || table
+                    .schema
+                    .iter()
+                    .flat_map(|it| it.tree())
+                    .any(|it| !it.meta.is_empty());
+            let test = if has_metadata {
+                "ds.schema.equals(expected, check_metadata=True)"
+            } else {
+                "ds.schema == expected"
+            };
+            format!(
+                "expected = {schema}{}\nassert {test}, ds.schema",
+                arrow::metadata(&table.meta)
+            )
+        }
+        TableCheck::ResultTypes => {
+            let types: Vec<_> = step
+                .result_types()?
+                .iter()
+                .map(arrow::data_type)
+                .try_collect()?;
+            format!(
+                "assert actual.schema.types == {}, actual.schema",
+                group("[", types, "]")
+            )
+        }
+        TableCheck::Metadata => metadata::assertions(step),
+        TableCheck::Indices => format!(
+            "names = {{index.name for index in ds.describe_indices()}}\n\
+             assert sorted(names - {{\"__lance_frag_reuse\", \"__lance_mem_wal\"}}) == {}, names",
+            texts(step.index_names().iter().map(|it| &**it))
+        ),
+    })
+}
