@@ -34,7 +34,7 @@ use crate::{corpus, files};
 pub const MIN_FREE_MIB: u64 = 64;
 const HARVEST_INTERVAL: Duration = Duration::from_secs(1);
 /// Corpus entries given to a worker for each second left: about a quarter of what it can run.
-const SEEDS_PER_SECOND: f64 = 1.0;
+const SEEDS_PER_SECOND: f64 = 0.5;
 /// Workers in a row that may end without running a case.
 const MAX_FALSE_STARTS: usize = 5;
 /// A process has one set of knobs, so workers are replaced after this share of a long run.

@@ -170,7 +170,7 @@ fn the_second_night_builds_on_the_first_and_files_no_duplicate() {
     );
     let saved = sandbox.names(SAVED);
     assert!(!saved.is_empty(), "a red night must save its corpus");
-    // A night this short replays three entries, picked at random. The planted case must be one.
+    // A night this short replays two entries, picked at random. The planted case must be one.
     for name in &saved[1..] {
         fs::remove_file(sandbox.path(SAVED).join(name)).unwrap();
     }

@@ -11,16 +11,16 @@ use lance_fuzz_model::value::Row;
 
 use crate::plan::{Step, version};
 
-/// A row, with the least and the greatest version that it may have, as code.
-pub type Span = (usize, String, String);
+/// How many rows, and their first and last allowed version.
+pub type Run = (usize, String, String);
 
 pub struct Stories {
     /// Those that the past table had come first.
     pub rows: Vec<Row>,
     /// What those were there.
     pub origins: Vec<Row>,
-    /// For each version column, runs of rows: how many, and their first and last allowed version.
-    pub versions: [(System, Vec<Span>); 2],
+    /// For each version column, its runs of rows.
+    pub versions: [(System, Vec<Run>); 2],
 }
 
 pub fn lineage(step: &Step, op: &Lineage, past: &Table) -> Stories {
