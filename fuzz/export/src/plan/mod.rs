@@ -60,6 +60,8 @@ pub struct Step {
     pub checks: Vec<TableCheck>,
     /// A query is asked without its indices, then with them.
     pub is_asked_twice: bool,
+    /// A query's plan is printed too, which the driver does to count the uses of indices.
+    pub is_explained: bool,
     /// A query's order is asserted too.
     pub is_ordered: bool,
     pub(crate) audit: Audit,
@@ -108,6 +110,9 @@ impl Plan {
                 counts: Vec::new(),
                 checks: Vec::new(),
                 is_asked_twice: bug.is_none() && has_index(op, &before),
+                is_explained: later.is_empty()
+                    && has_index(op, &before)
+                    && bug.is_some_and(|it| matches!(it.symptom, Symptom::Panic(_))),
                 is_ordered: bug.is_some_and(|it| it.symptom == Symptom::WrongOrder),
                 audit: Audit::default(),
                 model: settled,

@@ -32,6 +32,7 @@ impl Step {
             counts: Vec::new(),
             checks: Vec::new(),
             is_asked_twice: false,
+            is_explained: false,
             is_ordered: false,
             audit: Audit::default(),
         })

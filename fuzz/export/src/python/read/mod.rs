@@ -42,10 +42,16 @@ pub fn ask(
     then: &str,
 ) -> Result<String, Misfit> {
     let more = [more, vec![filter(step)?, index_switch(step)]].concat();
-    let code = format!(
+    let mut code = format!(
         "{}{then}",
         scanning(step, &format!("actual = ds.{method}"), more)
     );
+    if step.is_explained {
+        code.push_str(&format!(
+            "\n{}.explain_plan(True)",
+            call("ds.scanner", filter(step)?)
+        ));
+    }
     Ok(either_way(step, code))
 }
 

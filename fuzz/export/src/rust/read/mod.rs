@@ -81,7 +81,15 @@ pub fn ask(
     then: &str,
 ) -> Result<String, Misfit> {
     calls.extend([index_switch(step), Some(end.to_owned())]);
-    let code = format!("{}\n{then}", scanning(step, "actual", calls)?);
+    let mut code = format!("{}\n{then}", scanning(step, "actual", calls)?);
+    if step.is_explained {
+        code.push('\n');
+        code.push_str(&scanning(
+            step,
+            "_plan",
+            vec![Some(".explain_plan(true)".to_owned())],
+        )?);
+    }
     Ok(either_way(step, code))
 }
 
