@@ -125,3 +125,11 @@ fn a_newer_overlay_stays_on_top_of_a_staged_replacement() {
         (None, 1)
     );
 }
+
+#[test]
+fn a_sparse_overlay_writes_no_null_past_the_fragments_end() {
+    let overlay =
+        r#"Overlay(on: "k", columns: ["a"], rows: [[1, None], [2, 22]], sparse: true, flaw: Long)"#;
+    let (finding, stats) = replay(&case(&[CREATE, overlay]), "");
+    assert_eq!((finding, stats.ops["write.overlay"].executed), (None, 1));
+}

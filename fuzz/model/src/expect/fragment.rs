@@ -46,6 +46,16 @@ pub fn patch(table: &Table, op: &Patch, via: Via) -> Result<Expectation, Misfit>
     Ok(match &op.flaw {
         // Writers take both shapes of a blob (`blob_field`).
         None | Some(Flaw::WideBlob) => expectation,
+        // The row too many is a copy of another, and a sparse overlay hands over none of its NULLs.
+        Some(Flaw::Long)
+            if op.sparse
+                && op
+                    .rows
+                    .iter()
+                    .any(|row| row[1..].iter().all(|it| it.is_null())) =>
+        {
+            expectation.may_refuse(true, refusal::STAGED_LENGTH)
+        }
         Some(Flaw::Short | Flaw::Long) => expectation.must_refuse(true, refusal::STAGED_LENGTH),
         Some(Flaw::Falling) => expectation.may_refuse(true, refusal::OVERLAY_ORDER),
         // Both writers promise to match fields by name, and to judge NULLs by the data alone.
