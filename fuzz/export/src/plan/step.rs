@@ -127,6 +127,11 @@ impl Step {
             })
     }
 
+    /// A stale index may be listed under the right name, and yet be on a field that is gone.
+    pub(crate) fn may_orphan_index(&self) -> bool {
+        matches!(self.op, Op::Commit(_))
+    }
+
     pub(crate) fn index_names(&self) -> Vec<Name> {
         let mut names: Vec<_> = self
             .after

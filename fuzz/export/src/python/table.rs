@@ -11,6 +11,10 @@ use super::{arrow, blob, metadata, rows, texts};
 use crate::layout::group;
 use crate::plan::{Step, TableCheck};
 
+const HAVE_COLUMNS: &str = "
+for index in ds.describe_indices():
+    assert \"<unknown>\" not in index.field_names, index";
+
 /// Binds `actual` to all of the table.
 pub fn scan_of(table: &Table) -> String {
     let option = if table.has_blobs() {
@@ -60,8 +64,13 @@ pub fn table_check(step: &Step, check: TableCheck) -> Result<String, Misfit> {
         TableCheck::Metadata => metadata::assertions(step),
         TableCheck::Indices => format!(
             "names = {{index.name for index in ds.describe_indices()}}\n\
-             assert sorted(names - {{\"__lance_frag_reuse\", \"__lance_mem_wal\"}}) == {}, names",
-            texts(step.index_names().iter().map(|it| &**it))
+             assert sorted(names - {{\"__lance_frag_reuse\", \"__lance_mem_wal\"}}) == {}, names{}",
+            texts(step.index_names().iter().map(|it| &**it)),
+            if step.may_orphan_index() {
+                HAVE_COLUMNS
+            } else {
+                ""
+            }
         ),
     })
 }

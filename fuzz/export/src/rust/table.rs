@@ -11,6 +11,11 @@ use super::{arrow, blob, metadata, rows, text};
 use crate::layout::group;
 use crate::plan::{Step, TableCheck};
 
+const HAVE_COLUMNS: &str = "
+for id in indices.iter().flat_map(|index| &index.fields) {
+    assert!(dataset.schema().field_by_id(*id).is_some(), \"an index is on no column\");
+}";
+
 /// Binds `actual` to all of the table.
 pub fn scan_of(table: &Table) -> String {
     let blobs = if table.has_blobs() {
@@ -52,8 +57,13 @@ pub fn table_check(step: &Step, check: TableCheck) -> Result<String, Misfit> {
             format!(
                 "let indices = dataset.load_indices().await?;\n\
                  let mut names: BTreeSet<_> = indices.iter().map(|index| &*index.name).collect();\n\
-                 names.retain(|name| !name.starts_with(\"__lance_\"));\nassert_eq!(names, {});",
-                group("BTreeSet::from([", names.iter().map(|it| text(it)), "])")
+                 names.retain(|name| !name.starts_with(\"__lance_\"));\nassert_eq!(names, {});{}",
+                group("BTreeSet::from([", names.iter().map(|it| text(it)), "])"),
+                if step.may_orphan_index() {
+                    HAVE_COLUMNS
+                } else {
+                    ""
+                }
             )
         }
     })
