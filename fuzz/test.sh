@@ -13,6 +13,7 @@ unset LANCE_FUZZ_SABOTAGE
 provide_browser
 provide_python
 prepare_cargo
+provide_llvm
 provide_target
 export LANCE_FUZZ_TARGET=$target
 

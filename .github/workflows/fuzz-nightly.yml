@@ -43,6 +43,7 @@ env:
   FUZZ_TIME: ${{ inputs.time || '120m' }}
   TRIAGE_TIME: 40m
   MERGE_TIME: 90m
+  COVERAGE_TIME: 180m
   MAX_ISSUES: "3"
 
 jobs:
@@ -124,9 +125,12 @@ jobs:
           key: fuzz-corpus-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: fuzz-corpus-
       - name: Fuzz
-        # Status 1 means findings, which the report job judges across all shards.
+        env:
+          SHARD: ${{ matrix.shard }}
+        # Every other shard mutates the corpus. Status 1 means findings, which the report job judges.
         run: |
-          fuzz/lance-fuzz run --time "$FUZZ_TIME" --triage-time "$TRIAGE_TIME" || [[ $? == 1 ]]
+          fresh=$((SHARD % 2 ? 100 : 33))
+          fuzz/lance-fuzz run --time "$FUZZ_TIME" --triage-time "$TRIAGE_TIME" --fresh "$fresh" || [[ $? == 1 ]]
       - if: always()
         uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4
         with:
@@ -161,6 +165,51 @@ jobs:
       - run: tar -xf fuzz-build.tar
       - run: fuzz/lance-fuzz canary
 
+  releases:
+    needs: build
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    strategy:
+      fail-fast: false
+      matrix:
+        release: ["12.0.0", "13.0.0"]
+    env:
+      LANCE_FUZZ_CLI: lance-fuzz/lance-fuzz
+      LANCE_FUZZ_TARGET: lance-fuzz/dataset_ops
+      RELEASE: ${{ matrix.release }}
+      SAMPLE: "300"
+    steps:
+      - uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
+        with:
+          persist-credentials: false
+      - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
+        with:
+          name: fuzz-build
+      - run: tar -xf fuzz-build.tar
+      - name: Restore last night's corpus
+        uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+        with:
+          path: fuzz/corpus/grown
+          key: fuzz-corpus-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: fuzz-corpus-
+      - name: Run a sample across the upgrade
+        run: |
+          mkdir fuzz-releases
+          cp -R fuzz/corpus fuzz-releases
+          fuzz/lance-fuzz replay --written-by "$RELEASE" --sample "$SAMPLE" fuzz-releases/corpus |
+            tee fuzz-releases/report.txt
+      - name: Publish the totals
+        if: always()
+        run: sed -n '/^[0-9]* of [0-9]* case/,$s/^/    /p' fuzz-releases/report.txt >> "$GITHUB_STEP_SUMMARY"
+      - if: always()
+        uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4
+        with:
+          name: fuzz-releases-${{ matrix.release }}
+          path: fuzz-releases
+          if-no-files-found: error
+          overwrite: true
+          retention-days: 30
+
   report:
     needs: [build, fuzz]
     if: ${{ !cancelled() && needs.build.result == 'success' }}
@@ -192,7 +241,7 @@ jobs:
           pattern: fuzz-shard-run-*
           path: shard-runs
       - name: Merge and prune the corpus
-        run: fuzz/lance-fuzz corpus merge shard-corpora --into fuzz/corpus/grown --time "$MERGE_TIME"
+        run: fuzz/lance-fuzz corpus merge shard-corpora --into fuzz/corpus/grown --out shard-runs/merge --time "$MERGE_TIME"
       - name: Save the corpus
         if: always()
         uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
@@ -221,6 +270,68 @@ jobs:
         with:
           name: fuzz-report
           path: fuzz-report
+          if-no-files-found: error
+          overwrite: true
+          retention-days: 90
+
+  coverage:
+    needs: report
+    if: ${{ !cancelled() && needs.report.result != 'skipped' }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 300
+    steps:
+      - uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
+        with:
+          persist-credentials: false
+      - uses: actions-rust-lang/setup-rust-toolchain@a0b538fa0b742a6aa35d6e2c169b4bd06d225a98 # v1
+        with:
+          cache: false
+          rustflags: ""
+      - name: Check out Lance, unless this is Lance
+        if: hashFiles('rust/lance/Cargo.toml') == ''
+        uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
+        with:
+          repository: lance-format/lance
+          ref: ${{ inputs.lance_ref || 'main' }}
+          path: lance
+          persist-credentials: false
+      - name: Choose the fuzz/ folder to build
+        id: place
+        run: fuzz/scripts/place-night lance >> "$GITHUB_OUTPUT"
+      - name: Restore Lance's dependencies, as the build job compiled them
+        uses: Swatinem/rust-cache@779680da715d629ac1d338a641029a2f4372abb5 # v2
+        with:
+          workspaces: ${{ steps.place.outputs.folder }}
+          shared-key: fuzz-${{ hashFiles('fuzz/scripts/rustc-wrapper') }}
+          save-if: false
+      - name: Restore tonight's corpus
+        uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+        with:
+          path: fuzz/corpus/grown
+          key: fuzz-corpus-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: fuzz-corpus-
+      - name: Restore last night's figures, unless their format has changed
+        uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+        with:
+          path: fuzz-coverage/coverage.json
+          key: fuzz-coverage-${{ hashFiles('fuzz/cli/src/coverage/report.rs', 'fuzz/model/src/protocol.rs') }}-${{ inputs.lance_ref || 'main' }}-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: fuzz-coverage-${{ hashFiles('fuzz/cli/src/coverage/report.rs', 'fuzz/model/src/protocol.rs') }}-${{ inputs.lance_ref || 'main' }}-
+      - name: Build, and measure the seeds and the corpus
+        env:
+          FUZZ: ${{ steps.place.outputs.folder }}
+        run: |
+          mkdir -p fuzz/corpus/grown
+          "$FUZZ/lance-fuzz" coverage fuzz/corpus/{dataset_ops,grown} --out fuzz-coverage --time "$COVERAGE_TIME"
+          cat fuzz-coverage/summary.md >> "$GITHUB_STEP_SUMMARY"
+      - name: Save the figures
+        uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+        with:
+          path: fuzz-coverage/coverage.json
+          key: fuzz-coverage-${{ hashFiles('fuzz/cli/src/coverage/report.rs', 'fuzz/model/src/protocol.rs') }}-${{ inputs.lance_ref || 'main' }}-${{ github.run_id }}-${{ github.run_attempt }}
+      - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4
+        with:
+          name: fuzz-coverage
+          path: fuzz-coverage
           if-no-files-found: error
           overwrite: true
           retention-days: 90
@@ -300,7 +411,7 @@ jobs:
           path: fuzz/corpus/grown
           key: fuzz-corpus-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: fuzz-corpus-
-      - name: Run the corpus under AddressSanitizer, and fuzz on from it
+      - name: Run the corpus and fresh cases under AddressSanitizer
         run: fuzz/lance-fuzz run --time 180m --triage-time "$TRIAGE_TIME" --out fuzz-report
       - name: Publish the summary, and check that the sanitizer was on
         if: always()

@@ -186,7 +186,7 @@ provide_target() {
     when_changed wrapper "$(cksum <"$fuzz_dir/scripts/rustc-wrapper")" forget_target
     target=$target_dir/$host/release/dataset_ops
     [[ -e $target ]] ||
-      say "building Lance with coverage into $target_dir: about 35 minutes on 2 cores, once"
+      say "building Lance with coverage into $target_dir: about 45 minutes on 2 cores, once"
     # Any other flag would make this a different build from a bare `cargo fuzz run dataset_ops`.
     cargo_in_fuzz fuzz build dataset_ops >&2 || die "the dataset_ops target does not build"
   fi
@@ -205,6 +205,35 @@ install_build_tools() {
     cargo_in_fuzz install cargo-fuzz --version "$CARGO_FUZZ_VERSION" --locked >&2 ||
       die "could not install cargo-fuzz"
   fi
+}
+
+# find_llvm MAJOR: sets llvm to a folder whose llvm-cov and llvm-profdata are of that version.
+find_llvm() {
+  local sysroot on_path
+  sysroot=$(cd "$fuzz_dir" && rustc --print sysroot)
+  on_path=$(dirname -- "$(command -v llvm-cov)")
+  for llvm in "$sysroot"/lib/rustlib/*/bin "/usr/lib/llvm-$1/bin" "$on_path"; do
+    if [[ -x $llvm/llvm-profdata && $("$llvm/llvm-cov" --version 2>&1) == *"LLVM version $1."* ]]; then
+      return 0
+    fi
+  done
+  return 1
+}
+
+# Sets llvm to the folder of the tools that can read this rustc's line counts.
+provide_llvm() {
+  llvm=${LANCE_FUZZ_LLVM:-}
+  [[ -z $llvm ]] || return 0
+  local major
+  major=$(cd "$fuzz_dir" && rustc -vV | sed -n 's/^LLVM version: \([0-9]*\).*/\1/p') || true
+  [[ -n $major ]] || die "rustc does not say which LLVM it has"
+  ! find_llvm "$major" || return 0
+  if has rustup; then
+    say "installing llvm-tools with rustup"
+    (cd "$fuzz_dir" && rustup component add llvm-tools) >&2 || say "rustup could not install them"
+  fi
+  find_llvm "$major" || install_packages "llvm-cov $major" "llvm-$major" "llvm@$major"
+  find_llvm "$major" || die "found no llvm-cov $major: set LANCE_FUZZ_LLVM to its folder"
 }
 
 # For the test that opens the HTML report.

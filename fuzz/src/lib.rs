@@ -6,6 +6,7 @@
 
 mod columnar;
 mod datagen;
+mod handover;
 mod ops;
 mod process;
 mod run;
@@ -15,5 +16,6 @@ mod store;
 mod trial;
 mod verify;
 
-pub use process::fuzz::{Input, cross, fuzz, mutate};
+pub use process::fuzz::{Input, fuzz};
+pub use process::mutation::{cross, mutate};
 pub use process::start;

@@ -3,21 +3,23 @@
 
 //! Runs a case: for each op the model expects, Lance does, and the two are compared.
 
+use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use lance::Dataset;
 use lance_fuzz_model::Case;
 use lance_fuzz_model::bug::KnownBugs;
 use lance_fuzz_model::expect::Model;
+use lance_fuzz_model::feedback::Feature;
 use lance_fuzz_model::finding::{Check, Finding, Kind, Mismatch};
 use lance_fuzz_model::op::Op;
 use lance_fuzz_model::op::read::Scan;
 use lance_fuzz_model::protocol::Stats;
-use lance_fuzz_model::shrink::without_misfits;
+use lance_fuzz_model::shrink::{fitted, without_misfits};
 use lance_fuzz_model::trigger::Trace;
 
 use crate::ops;
-use crate::process::{panics, watchdog};
+use crate::process::{journal, panics, watchdog};
 use crate::sabotage::Sabotage;
 use crate::step::step;
 use crate::trial::Trial;
@@ -28,26 +30,60 @@ pub struct Outcome {
     pub finding: Option<Finding>,
     /// The case without the steps that met known bugs, if any did. The finding is in this one.
     pub cleared: Option<Case>,
+    /// The case as far as it was cleared, and the step that cut it short.
+    pub spoilt: Option<(Case, usize)>,
     /// The first finding that was muted, with its bug's name.
     pub first_known: Option<(String, Finding)>,
     /// A known panic may still echo in other tasks when the case ends.
     pub has_muted_panic: bool,
     pub stats: Stats,
+    /// The states of the model that the case went through.
+    pub states: BTreeSet<Feature>,
+}
+
+impl Outcome {
+    /// The outcome of a case that started again as `rest`. Its first ops count only once.
+    pub fn followed_by(self, rest: Case, mut next: Self) -> Self {
+        next.stats.add(&Stats {
+            restarts: self.stats.restarts + 1,
+            known_hits: self.stats.known_hits,
+            lance_seconds: self.stats.lance_seconds,
+            lance_cpu_seconds: self.stats.lance_cpu_seconds,
+            ..Stats::default()
+        });
+        Self {
+            cleared: next.cleared.or(Some(rest)),
+            first_known: self.first_known,
+            ..next
+        }
+    }
 }
 
 pub fn run(case: &Case, known: &KnownBugs, on_step: &dyn Fn(usize)) -> Outcome {
+    watched(case, on_step, &|on_step, outcome| {
+        run_steps(case, known, on_step, outcome);
+    })
+}
+
+/// Runs the steps of a case, and calls its first argument before each.
+type Steps<'a> = dyn Fn(&dyn Fn(usize), &mut Outcome) + 'a;
+
+/// Puts the steps under the watchdog, and turns a panic that outlives them into a finding.
+pub fn watched(case: &Case, on_step: &dyn Fn(usize), steps: &Steps<'_>) -> Outcome {
     let watch = watchdog::watch(case);
     let mut outcome = Outcome::default();
     let on_step = |step| {
         watch.step(step);
         on_step(step);
     };
-    let steps = AssertUnwindSafe(|| run_steps(case, known, &on_step, &mut outcome));
+    let steps = AssertUnwindSafe(|| steps(&on_step, &mut outcome));
     // Lance's panics are caught where it is called, so one that gets here is the driver's.
     if catch_unwind(steps).is_err() {
         let cause = panics::take().map(|it| format!("{} at {}", it.actual, it.detail));
         let fault = Mismatch::harness(cause.unwrap_or_default());
-        outcome.finding = Some(fault.in_step(case, watch.current_step()));
+        let (running, finding) = watch.finding(fault);
+        outcome.cleared = Some(running).filter(|it| it != case);
+        outcome.finding = Some(finding);
     }
     // A task may panic while the runtime stops.
     let late = panics::take().filter(|_| !outcome.has_muted_panic);
@@ -76,17 +112,17 @@ fn run_steps(case: &Case, known: &KnownBugs, on_step: &dyn Fn(usize), outcome: &
     };
     let mut removed = 0;
     for (number, op) in case.ops.iter().chain([&Op::Reopen]).enumerate() {
-        on_step(number);
-        let (before, old_handle) = (trial.model.clone(), trial.dataset.clone());
-        let Err(mismatch) =
-            step(&mut trial, op).and_then(|()| ops::mem_wal::verify(&mut trial, op))
-        else {
+        on_step(number - removed);
+        let (before, old_handle) = (trial.model.clone(), ops::history::handle_for(&trial, op));
+        let version = trial.version();
+        let Err(mismatch) = step(&mut trial, op) else {
             continue;
         };
         let mismatch =
             blame_filter(&mut trial, op, &mismatch, &before, old_handle).unwrap_or(mismatch);
         let finding = mismatch.in_step(&cleared, number - removed);
-        let Some(bug) = known.explaining(&Trace::of(&cleared), &finding) else {
+        let trace = Trace::through(&cleared, finding.step);
+        let Some(bug) = known.explaining(&trace, &finding) else {
             outcome.finding = Some(finding);
             break;
         };
@@ -102,29 +138,33 @@ fn run_steps(case: &Case, known: &KnownBugs, on_step: &dyn Fn(usize), outcome: &
             removed += cleared.ops.drain(start.unwrap_or(end - 1)..end).count();
         } else if *op != Op::Reopen
             && changed_nothing(&mut trial, &before)
+            // A version with the same rows would still be a rival to staged ops.
+            && trial.version() == version
             && ops::mem_wal::is_intact(&mut trial, op)
         {
             cleared.ops[number - removed] = Op::Reopen;
         } else {
-            trial.stats.cut_short_by_known = u64::from(number < case.ops.len());
+            if number < case.ops.len() {
+                trial.stats.cut_short_by_known = 1;
+                trial.stats.cut_short_by.insert(bug.to_owned(), 1);
+                outcome.spoilt = Some((cleared.clone(), number - removed));
+            }
             break;
         }
+        // A hang or a death further on must leave a case that gets that far.
+        journal::write(&without_misfits(cleared.clone()).to_text());
+        watchdog::go_on_with(&cleared);
     }
     if let Some(finding) = outcome
         .finding
         .as_mut()
         .filter(|_| outcome.first_known.is_some())
     {
-        // A later op may have needed one that is gone. It was skipped, but a case file cannot hold it.
-        let earlier = Case {
-            ops: cleared.ops[..finding.step].to_vec(),
-            ..cleared.clone()
-        };
-        finding.step = without_misfits(earlier).ops.len();
-        cleared = without_misfits(cleared);
+        (cleared, finding.step) = fitted(cleared, finding.step);
     }
     outcome.cleared = outcome.first_known.is_some().then_some(cleared);
     outcome.stats = std::mem::take(&mut trial.stats);
+    outcome.states = std::mem::take(&mut trial.tour.features);
 }
 
 /// A filter that selects the wrong rows spoils counts, pages, searches, deletes and updates, each
@@ -169,5 +209,8 @@ fn blame_filter(
 fn changed_nothing(trial: &mut Trial, before: &Model) -> bool {
     trial.sabotage = Sabotage::default();
     trial.model = before.settled(&Op::Reopen);
+    // A commit that failed has used up its staged op.
+    let staged = &mut trial.model.rivals.staged;
+    staged.retain(|name, _| trial.waiting.contains_key(name));
     trial.model.table.exists() && ops::history::reopen(trial).is_ok()
 }

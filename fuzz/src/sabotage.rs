@@ -75,9 +75,16 @@ pub enum Sabotage {
     StrayWrite,
     /// A cache reports more than its budget.
     OverfullCache,
+    /// A cache of bytes serves any entry of the right type.
+    MixUpCache,
 
     /// An acknowledged write to the MemWAL is never made.
     DropPut,
+
+    /// A row is missing from the version that an older release wrote with the op.
+    LoseOldRow,
+    /// If we run the op after an older release, all rows are deleted before that release reads again.
+    LoseRowsForOld,
 
     /// On a thread of its own, which the op outlives.
     Panic,

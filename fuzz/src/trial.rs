@@ -11,10 +11,13 @@ use std::pin::Pin;
 use std::time::{Duration, Instant};
 
 use lance::Dataset;
+use lance::dataset::scanner::Scanner;
+use lance_core::datatypes::BlobHandling;
 use lance_fuzz_model::Settings;
 use lance_fuzz_model::check::outcome;
 use lance_fuzz_model::expect::refusal::ErrorKind;
 use lance_fuzz_model::expect::{Effect, Misfit, Model};
+use lance_fuzz_model::feedback::states::Tour;
 use lance_fuzz_model::finding::{Check, Mismatch};
 use lance_fuzz_model::mark::Tick;
 use lance_fuzz_model::protocol::Stats;
@@ -22,11 +25,9 @@ use lance_fuzz_model::types::Name;
 use tokio::runtime::Runtime;
 
 use crate::ops::commit::Waiting;
-use crate::process::panics;
+use crate::process::{panics, usage};
 use crate::sabotage::Sabotage;
 use crate::store::Store;
-use lance::dataset::scanner::Scanner;
-use lance_core::datatypes::BlobHandling;
 
 /// Frames are larger in this build than in a release, where the default would do.
 const STACK_BYTES: usize = 16 << 20;
@@ -35,6 +36,9 @@ const PANIC_POLL: Duration = Duration::from_millis(250);
 pub struct Trial {
     pub model: Model,
     pub stats: Stats,
+    pub tour: Tour,
+    /// False only in the baseline of `bench`.
+    pub is_checked: bool,
     /// What is done to the current step's results, if anything was asked for.
     pub sabotage: Sabotage,
     pub dataset: Option<Dataset>,
@@ -158,6 +162,8 @@ impl Trial {
         Ok(Self {
             model: Model::new(settings),
             stats: Stats::default(),
+            tour: Tour::default(),
+            is_checked: true,
             sabotage: Sabotage::default(),
             dataset: None,
             versions: BTreeMap::new(),
@@ -222,6 +228,17 @@ impl Trial {
         Ok(result.ok_or_else(|| Mismatch::harness("a request ended with no result"))??)
     }
 
+    /// Runs a request that has no Lance beneath it, so its time is the fuzzer's own.
+    pub fn call_oracle<T>(
+        &mut self,
+        request: impl Future<Output = lance::Result<T>>,
+    ) -> Result<T, Failure> {
+        let before = (self.stats.lance_seconds, self.stats.lance_cpu_seconds);
+        let result = self.call(request);
+        (self.stats.lance_seconds, self.stats.lance_cpu_seconds) = before;
+        result
+    }
+
     fn drive(&mut self, request: Pin<Box<dyn Future<Output = ()> + '_>>) -> Result<(), Mismatch> {
         // A request may wait for ever on a task that has panicked.
         let panicked = async {
@@ -232,10 +249,11 @@ impl Trial {
         let race = async {
             tokio::select! { biased; () = request => (), () = panicked => () }
         };
-        let start = Instant::now();
+        let (start, cpu) = (Instant::now(), usage::cpu_seconds());
         // The hook has recorded whatever unwinds to here.
         let _ = catch_unwind(AssertUnwindSafe(|| self.runtime.block_on(race)));
         self.stats.lance_seconds += start.elapsed().as_secs_f64();
+        self.stats.lance_cpu_seconds += usage::cpu_seconds() - cpu;
         panics::take().map_or(Ok(()), Err)
     }
 }

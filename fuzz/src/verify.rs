@@ -6,12 +6,15 @@
 use std::sync::Arc;
 
 use arrow::datatypes::Schema;
+use lance::Dataset;
 use lance::index::DatasetIndexExt;
 use lance_fuzz_model::check::{outcome, rows};
 use lance_fuzz_model::finding::{Check, Mismatch};
 use lance_fuzz_model::symptom::{Site, Symptom};
 use lance_fuzz_model::table::Table;
 use lance_fuzz_model::types::{Name, Type};
+use lance_table::format::IndexMetadata;
+use lance_table::io::manifest::read_manifest_indexes;
 use lance_table::system_index::is_system_index;
 
 use crate::columnar::decode;
@@ -43,7 +46,7 @@ pub fn table(trial: &mut Trial, check: Check, computed: Option<&Name>) -> Result
 
     crate::ops::metadata::verify(trial.sabotage, &dataset, &mut expected)?;
 
-    let indices = trial.call(dataset.load_indices());
+    let indices = trial.call(indices(&dataset, expected.was_reclustered));
     let indices = indices.map_err(|it| it.in_check(Check::IndexList))?;
     let listed = indices
         .iter()
@@ -64,6 +67,24 @@ pub fn table(trial: &mut Trial, check: Check, computed: Option<&Name>) -> Result
     expected.reorder(scanned.rows);
     trial.model.table = Arc::new(expected);
     Ok(())
+}
+
+/// A reclustered table lists only the indices that it can use, so there the manifest is read.
+async fn indices(
+    dataset: &Dataset,
+    was_reclustered: bool,
+) -> lance::Result<Arc<Vec<IndexMetadata>>> {
+    let usable = dataset.load_indices().await?;
+    if !was_reclustered {
+        return Ok(usable);
+    }
+    let (store, location) = (
+        dataset.object_store(None).await?,
+        dataset.manifest_location(),
+    );
+    Ok(read_manifest_indexes(&store, location, dataset.manifest())
+        .await?
+        .into())
 }
 
 /// After a refusal, the latest version still equals the model.

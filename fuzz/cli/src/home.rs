@@ -25,10 +25,14 @@ const CACHE_VAR: &str = "LANCE_FUZZ_CACHE";
 const WORK: &str = "lance-fuzz-work";
 
 pub const BUILDER: &str = "scripts/build-target";
+pub const COVERAGE_BUILDER: &str = "scripts/build-coverage";
 pub const CRASHES: &str = "crashes/dataset_ops";
 pub const SEEDS: &str = "corpus/dataset_ops";
 pub const CORPUS: &str = "corpus/grown";
 pub const RUN_OUT: &str = "artifacts/run";
+pub const COVERAGE_OUT: &str = "artifacts/coverage";
+pub const BENCH_OUT: &str = "artifacts/bench";
+pub const MERGE_OUT: &str = "artifacts/merge";
 pub const TRIAGE_OUT: &str = "artifacts/triage";
 
 pub enum Home {

@@ -7,17 +7,21 @@
 //! Lance is something to report and never the end of this program.
 
 mod adopt;
+mod bench;
 mod bisect;
+mod bug_list;
 mod campaign;
 mod clock;
 mod commands;
 mod console;
 mod corpus;
+mod coverage;
 mod files;
 mod home;
 mod out;
 mod parallel;
 mod reduce;
+mod releases;
 mod report;
 mod scratch;
 mod sources;

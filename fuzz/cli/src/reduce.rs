@@ -86,12 +86,22 @@ impl Failure {
     }
 
     /// Shrinks for up to `time`. Confirming the result may take until `deadline`.
-    pub fn shrunk(mut self, target: &Target, time: Duration, deadline: Deadline) -> Result<Self> {
+    pub fn shrunk(self, target: &Target, time: Duration, deadline: Deadline) -> Result<Self> {
+        if self.finding.symptom != Symptom::Hang {
+            return self.shrunk_on(target, time, deadline);
+        }
+        let small = self
+            .clone()
+            .shrunk_on(&target.impatient(), time, deadline)?;
+        // A step that is only slow shrinks until it barely misses the short deadline.
+        Ok(match target.run_fresh(&small.case, deadline)? {
+            Outcome::Passed => self,
+            _ => small,
+        })
+    }
+
+    fn shrunk_on(mut self, target: &Target, time: Duration, deadline: Deadline) -> Result<Self> {
         let symptom = self.finding.symptom.clone();
-        let target = match symptom {
-            Symptom::Hang => &target.impatient(),
-            _ => target,
-        };
         let mut probe = Probe {
             target,
             server: Some(Server::new(target)),

@@ -12,6 +12,7 @@ use anyhow::{Context, Result};
 use lance_fuzz_model::Case;
 use lance_fuzz_model::bug::{Bug, Origin, Signature, Status};
 use lance_fuzz_model::finding::Finding;
+use lance_fuzz_model::pylance::Verdicts;
 use lance_fuzz_model::trigger::Trace;
 
 use crate::{files, home};
@@ -135,7 +136,9 @@ pub fn new_bug(case: &Case, finding: &Finding, rate: f64) -> Bug {
         title: default_title(case, finding),
         status: Status::Open,
         origin: Origin::Fuzzer,
+        pylance: Verdicts::default(),
         rate: ((rate * 100.0).round() / 100.0).max(0.01),
+        builds: None,
         upstream: None,
         note: String::new(),
         symptom,

@@ -8,10 +8,11 @@ use std::cell::LazyCell;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use crate::Case;
 use crate::finding::{Finding, Kind};
+use crate::pylance::Verdicts;
 use crate::symptom::Symptom;
 use crate::trigger::{Trace, Trigger};
+use crate::{Case, is_default};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display)]
 #[serde(rename_all = "snake_case")]
@@ -29,6 +30,15 @@ pub enum Origin {
     Written,
 }
 
+/// The builds of Lance in which a case fails.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Builds {
+    All,
+    /// It trips a debug assertion or an overflow check.
+    Debug,
+}
+
 /// The `bug` section of a crash file.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -36,8 +46,14 @@ pub struct Bug {
     pub title: String,
     pub status: Status,
     pub origin: Origin,
+    /// As `bisect` measured it. Wheels are release builds.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pylance: Verdicts,
     /// The share of fresh processes in which the case failed, above 0 and at most 1.
     pub rate: f64,
+    /// As Lance's source says, for a bug that no wheel shows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub builds: Option<Builds>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub upstream: Option<String>,
     /// The cause, and where Lance promises otherwise.
@@ -76,6 +92,12 @@ impl Bug {
     pub fn signatures(&self) -> impl Iterator<Item = (&Symptom, &Trigger)> {
         let others = self.also.iter().map(|it| (&it.symptom, &it.trigger));
         std::iter::once((&self.symptom, &self.trigger)).chain(others)
+    }
+
+    /// The worst way in which it shows.
+    pub fn severity(&self) -> Kind {
+        let others = self.also.iter().map(|it| it.symptom.kind());
+        others.fold(self.symptom.kind(), Kind::max)
     }
 
     /// Whether the finding has this bug's symptom and trigger, whatever the bug's status.

@@ -96,6 +96,14 @@ pub enum Check {
     /// The MemWAL is there, maintains the right indices, opens a writer and records each fold.
     WalState,
 
+    /// The hits of a MinHash search, and their distances.
+    Similar,
+    /// The pairs of rows that a vector index holds in one partition, and their distances.
+    Duplicates,
+    /// An index's description and statistics, and the range of values that it reports.
+    Description,
+    /// A copy of the table in the legacy file format.
+    Legacy,
     /// No thread panics.
     NoPanic,
     /// An op ends in time.

@@ -61,9 +61,6 @@ pub fn stamp(marks: &mut [Mark], tick: Tick) {
 
 /// The marks of `rows`, in the order that the same rows have in `reordered`. Equal rows keep theirs.
 pub fn follow(rows: &[Row], marks: &[Mark], reordered: &[Row]) -> Vec<Mark> {
-    if rows == reordered {
-        return marks.to_vec();
-    }
     let mut by_value = BTreeMap::<&Row, Vec<Mark>>::new();
     for (row, mark) in rows.iter().zip(marks).rev() {
         by_value.entry(row).or_default().push(*mark);

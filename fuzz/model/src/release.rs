@@ -6,6 +6,7 @@
 //! The nightly run meets newer Lance than the one that the model was written against. What Lance
 //! merely comes to support needs no entry here, since the model allows "refused, or else right".
 
+use std::cell::Cell;
 use std::sync::OnceLock;
 
 /// The major version that holds where no Lance is linked, as in `export`.
@@ -19,8 +20,24 @@ pub fn declare(version: &str) {
     MAJOR.get_or_init(|| major.unwrap_or(PINNED));
 }
 
+thread_local! {
+    static OTHER: Cell<Option<u32>> = const { Cell::new(None) };
+}
+
+/// Runs `judge` with the meanings of another major version, for ops that such a release runs.
+pub fn as_in<T>(major: u32, judge: impl FnOnce() -> T) -> T {
+    struct Restore(Option<u32>);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            OTHER.set(self.0);
+        }
+    }
+    let _restore = Restore(OTHER.replace(Some(major)));
+    judge()
+}
+
 fn major() -> u32 {
-    MAJOR.get().copied().unwrap_or(PINNED)
+    OTHER.get().or(MAJOR.get().copied()).unwrap_or(PINNED)
 }
 
 /// Up to 14, filters use IEEE total order, where a NaN with its sign set is below every number.
@@ -38,4 +55,15 @@ pub fn tells_zeros_of_columns_apart() -> bool {
 /// NULL instead of 0.
 pub fn has_lenient_json() -> bool {
     major() >= 15
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn another_release_has_its_meanings_only_while_it_is_judged() {
+        let inside = as_in(15, || (has_lenient_json(), as_in(12, has_lenient_json)));
+        assert_eq!((inside, has_lenient_json()), ((true, false), false));
+    }
 }

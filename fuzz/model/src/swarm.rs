@@ -46,6 +46,7 @@ pub enum Theme {
     Rivals,
     Faults,
     MemWal,
+    Remaps,
 }
 
 #[derive(Debug, Clone)]
@@ -104,7 +105,11 @@ fn op_weight(kind: OpKind) -> u32 {
         Crowd => 2,
 
         WalInit | WalOpen | WalPut | WalDelete | WalFlush | WalClose | WalFold | WalMaintain
-        | WalEvolve | WalScan | WalLookup | WalNearest | WalMatch => 0,
+        | WalEvolve | WalScan | WalLookup | WalNearest | WalMatch | WalSearch => 0,
+
+        RemapIndex | TrimRemaps => 0,
+        Recluster | Similar | Duplicates | SerializeCache | Legacy => 1,
+        DescribeIndex | MemtableSearch => 2,
     }
 }
 
@@ -128,6 +133,7 @@ fn chain_needs(kind: IndexKind) -> (u32, Option<Class>) {
         Bitmap | ZoneMap => (4, None),
         BloomFilter => (2, None),
         NGram | Fm => (4, Some(Class::String)),
+        MinHashLsh => (2, Some(Class::String)),
         Inverted => (6, Some(Class::String)),
         LabelList => (3, Some(Class::List)),
         Json => (5, Some(Class::Json)),
@@ -156,10 +162,13 @@ fn draw_theme(rng: &mut Rng, focus: Option<Family>) -> Option<Theme> {
         Some(Family::Commit) => (&[Rivals, Rivals, Faults], FOCUSED_THEME_RATE),
         Some(Family::MemWal) => (&[MemWal], FOCUSED_THEME_RATE),
         Some(Family::Write) => (&[Columns, Columns, Rivals, Lineage], THEME_RATE),
+        Some(Family::Compact) => (&[Remaps, Remaps, Remaps, Rivals], THEME_RATE / 2.0),
         Some(Family::Read) => (&[Lineage], THEME_RATE),
         Some(_) => (&[History, Columns, Rivals, Faults], THEME_RATE / 4.0),
         None => (
-            &[History, Lineage, Columns, Rivals, Rivals, Faults, MemWal],
+            &[
+                History, Lineage, Columns, Rivals, Rivals, Faults, MemWal, Remaps,
+            ],
             THEME_RATE,
         ),
     };

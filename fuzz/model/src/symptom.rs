@@ -68,11 +68,15 @@ static WRAPPER: LazyLock<Regex> = LazyLock::new(|| {
 /// Quoted text, bracketed lists, lists of counts, Arrow types, paths, the generator's names, and words with digits.
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
     regex(concat!(
-        r#""[^"]*"|\B'[^']*'|`[^`]*`|\[.*\]|\{.*\}|\b[A-Z]\w+\(.*\)|\([^()]+=\d+(?:, .+=\d+)+\)|\S*/\S*/\S*"#,
+        r#""(?:[^"\\]|\\.)*"|"[^"]*"|\B'[^']*'|`[^`]*`|\[.*\]|\{.*\}|\b[A-Z]\w+\(.*\)|\([^()]+=\d+(?:, .+=\d+)+\)|\S*/\S*/\S*"#,
         r"|-?\b[\w.-]*\d[\w.-]*|\b(?:(?:\w+\.)?id|Boolean|(?:Large)?Binary)\b|\bwith name .+",
-        r"|\bof branch \S+|\bnamed .+ (?:Valid fields|Did you mean) .+",
+        r"|\bBlockInfo\(.*|\bof branch \S+|\bnamed .+ (?:Valid fields|Did you mean) .+|\bLSH index found for column [^;]+",
     ))
 });
+
+/// Which comparison failed rarely tells two bugs apart.
+static COMPARISON: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"_ (?:!=|[<>]=?|IS (?:NOT )?DISTINCT FROM) _"));
 
 impl Site {
     /// From an error's text, in which Lance puts the source location. The first is the innermost.
@@ -80,8 +84,10 @@ impl Site {
         let mut files = LOCATION
             .captures_iter(text)
             .filter_map(|found| found.get(1));
-        // An error that a combinator converted names a file of the standard library.
-        let file = files.find(|file| !file.as_str().starts_with("/rustc/"));
+        // An error that a combinator converted names a file of the standard library, and one that
+        // the driver converted names the driver's.
+        let is_elsewhere = |file: &str| file.starts_with("/rustc/") || file.starts_with("src/");
+        let file = files.find(|file| !is_elsewhere(file.as_str()));
         let file = file.map_or("", |file| file.as_str());
         Self::new(file, &LOCATION.replace_all(text, ""))
     }
@@ -101,6 +107,7 @@ fn generalize(message: &str) -> String {
     let line = line.replace("`left == right`", "left == right");
     let line = WRAPPER.replace_all(&line, "");
     let plain = VARIABLE.replace_all(&line, "_");
+    let plain = COMPARISON.replace_all(&plain, "_ == _");
     let plain: String = plain.chars().take(MESSAGE_CHARS).collect();
     plain.trim().to_owned()
 }
@@ -183,6 +190,30 @@ mod tests {
         assert_eq!(published, checkout);
         assert_eq!(published.file, "lance/src/dataset/take.rs");
         assert_eq!(published.message, "Internal: no fragment _ for _");
+    }
+
+    #[test]
+    fn a_site_is_never_in_the_driver() {
+        let site = Site::of_error("LanceError(Arrow): no such thing, src/ops/read.rs:12:5");
+        assert_eq!(site, Site::new("", "no such thing"));
+    }
+
+    #[test]
+    fn the_statistics_of_a_block_are_no_part_of_its_site() {
+        let site = |first: &str| {
+            let message = format!("block_info: BlockInfo(RwLock {{ data: {{{first}: Array\n[]");
+            Site::new("", &message)
+        };
+        assert_eq!(site("MaxLength").message, "block_info: _");
+        assert_eq!(site("DataSize"), site("MaxLength"));
+    }
+
+    #[test]
+    fn neither_a_quote_in_a_name_nor_the_operator_is_part_of_a_site() {
+        let message = |text| Site::new("", text).message;
+        assert_eq!(message(r#"field "a\"b", not "c""#), "field _, not _");
+        assert_eq!(message(r#"field "a\" is bad"#), "field _ is bad");
+        assert_eq!(message("invalid: Int32 <= Int64"), "invalid: _ == _");
     }
 
     #[test]

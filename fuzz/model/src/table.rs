@@ -9,6 +9,7 @@ use crate::case::FileVersion;
 use crate::expect::Misfit;
 use crate::mark::{Mark, Tick};
 use crate::op::index::CreateIndex;
+use crate::rows::Rows;
 use crate::types::{Class, Field, Metadata, Name, PRIMARY_KEY, Type, check_distinct};
 use crate::value::{Row, Value};
 
@@ -18,7 +19,7 @@ pub struct Table {
     pub schema: Vec<Field>,
     pub meta: Metadata,
     /// A multiset: Lance promises no order across writes.
-    pub rows: Vec<Row>,
+    pub rows: Rows,
     /// One for each row.
     pub marks: Vec<Mark>,
     pub indices: Vec<Index>,
@@ -28,6 +29,8 @@ pub struct Table {
     pub has_mixed_versions: bool,
     /// A compaction may have left the indices to catch up later.
     pub has_deferred_remap: bool,
+    /// This version or an earlier one was reclustered, which changes how Lance records moves.
+    pub was_reclustered: bool,
     pub drifts: crate::full_text::history::Drifts,
     pub has_stable_row_ids: bool,
     /// No field id is ever used again.
@@ -139,13 +142,21 @@ impl Table {
         let rows = std::mem::take(&mut self.rows).into_iter();
         let mut marked: Vec<_> = rows.zip(std::mem::take(&mut self.marks)).collect();
         marked.retain_mut(|(row, mark)| stays(row, mark));
-        (self.rows, self.marks) = marked.into_iter().unzip();
+        let (rows, marks): (Vec<_>, _) = marked.into_iter().unzip();
+        (self.rows, self.marks) = (rows.into(), marks);
     }
 
     /// Takes the same rows in another order.
     pub fn reorder(&mut self, rows: Vec<Row>) {
-        self.marks = crate::mark::follow(&self.rows, &self.marks, &rows);
-        self.rows = rows;
+        if *self.rows != rows {
+            self.marks = crate::mark::follow(&self.rows, &self.marks, &rows);
+            self.rows = rows.into();
+        }
+    }
+
+    /// Whether the columns and their cells are known to be the same, without a look at any cell.
+    pub fn shares_cells_with(&self, other: &Self) -> bool {
+        self.rows.is_shared_with(&other.rows) && self.schema == other.schema
     }
 
     /// This version, then those before it.

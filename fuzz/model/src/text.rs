@@ -4,6 +4,7 @@
 //! The stored form of a case: RON text, one op a line.
 
 use std::fmt::Write;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use ron::extensions::Extensions;
@@ -15,6 +16,7 @@ use crate::bug::Bug;
 use crate::expect::Model;
 use crate::limits::{MAX_FILE_BYTES, MAX_OPS};
 use crate::op::Op;
+use crate::pylance::Verdicts;
 use crate::{Case, Settings, generate, is_default};
 
 /// The number that changes when a stored case would mean something else.
@@ -82,7 +84,49 @@ pub fn quoted(text: &str) -> String {
 }
 
 fn print_bug(bug: &Bug) -> String {
-    ron_text(bug, 3)
+    let [spread, verdicts] = [2, 0].map(|levels| ron_text(&bug.pylance, levels));
+    let spread = format!("\n    pylance: {}", spread.replace('\n', "\n    "));
+    ron_text(bug, 3).replacen(&spread, &format!("\n    pylance: {verdicts}"), 1)
+}
+
+/// A crash file with these verdicts, and with its comments and its layout as they were.
+pub fn with_verdicts(text: &str, verdicts: &Verdicts) -> Result<String, ParseError> {
+    #[derive(Deserialize)]
+    #[serde(rename = "Case")]
+    struct File<'a> {
+        #[serde(borrow)]
+        bug: Fields<'a>,
+    }
+    #[derive(Deserialize)]
+    #[serde(rename = "Bug")]
+    struct Fields<'a> {
+        #[serde(borrow)]
+        rate: &'a RawValue,
+        #[serde(borrow, default)]
+        pylance: Option<&'a RawValue>,
+    }
+    let body = text.trim_start_matches(BYTE_ORDER_MARK);
+    let file = OPTIONS.from_str::<File<'_>>(body);
+    let Fields { rate, pylance } = file.map_err(|error| syntax_error(body, &error))?.bug;
+    let (mut edited, verdicts) = (text.to_owned(), ron_text(verdicts, 0));
+    match pylance {
+        Some(old) => edited.replace_range(place(text, old), &verdicts),
+        None => {
+            let rate = place(text, rate);
+            let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+            let field = format!("pylance: {verdicts},{line_end}        ");
+            // Before the field, since a comment may follow it.
+            edited.insert_str(text[..rate.start].rfind("rate").unwrap_or(0), &field);
+        }
+    }
+    Ok(edited)
+}
+
+/// Where a value is in the text that it was read from, less the comments around it.
+fn place(text: &str, value: &RawValue) -> Range<usize> {
+    let value = value.trim().get_ron();
+    let start = value.as_ptr() as usize - text.as_ptr() as usize;
+    start..start + value.len()
 }
 
 /// Reads a text case, and checks that each op fits the table at its step.
@@ -198,9 +242,7 @@ fn syntax_error(text: &str, error: &ron::error::SpannedError) -> ParseError {
 fn op_offset(text: &str, step: usize) -> usize {
     let outline = OPTIONS.from_str::<Outline<'_>>(text).ok();
     let op = outline.and_then(|outline| outline.ops.get(step).copied());
-    op.map_or(0, |op| {
-        op.trim().get_ron().as_ptr() as usize - text.as_ptr() as usize
-    })
+    op.map_or(0, |op| place(text, op).start)
 }
 
 fn error_at(text: &str, offset: usize, cause: String) -> ParseError {

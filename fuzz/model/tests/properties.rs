@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use lance_fuzz_model::bind::NoSource;
 use lance_fuzz_model::expect::Model;
 use lance_fuzz_model::generate::{self, Generator};
-use lance_fuzz_model::op::{Family, Op, OpKind};
+use lance_fuzz_model::op::{Family, OpKind};
 use lance_fuzz_model::trigger::{Trace, Trigger};
 use lance_fuzz_model::{Case, describe, mutate, swarm, text};
 use rand::{Rng, RngCore};
@@ -93,7 +93,6 @@ fn a_case_that_is_too_long_loses_whole_ops() {
 #[test]
 fn random_input_gives_long_and_effective_cases() {
     let (mut drawn, mut bound, mut refused) = (0, 0, 0);
-    let mut kinds = BTreeSet::new();
     for seed in SEEDS {
         let mut generator = generator(seed);
         let (settings, ops) = generator.sketch(&random_bytes(seed));
@@ -102,7 +101,6 @@ fn random_input_gives_long_and_effective_cases() {
         bound += case.ops.len();
         let mut model = Model::new(&case.settings);
         for op in &case.ops {
-            kinds.insert(op.kind().to_string());
             refused += usize::from(model.settled(op).expect(op).unwrap().success.is_none());
             model.assume(op).unwrap();
         }
@@ -113,16 +111,30 @@ fn random_input_gives_long_and_effective_cases() {
         idle * 10 < drawn,
         "of {drawn} ops, {bound} are bound and {refused} of those refused"
     );
-    assert_eq!(kinds, OpKind::iter().map(|kind| kind.to_string()).collect());
+}
+
+#[test]
+fn every_kind_of_op_is_generated() {
+    let mut missing: BTreeSet<_> = OpKind::iter().map(|kind| kind.to_string()).collect();
+    let mut cases = (0..2000).map(generate::from_seed);
+    let is_complete = cases.any(|case| {
+        for op in &case.ops {
+            missing.remove(&op.kind().to_string());
+        }
+        missing.is_empty()
+    });
+    assert!(is_complete, "{missing:?}");
 }
 
 #[test]
 fn focus_weights_its_family() {
     let compactions = |focus| {
-        let ops = (0..30).flat_map(|seed| Generator::new(seed, focus, &NoSource).case().ops);
-        ops.filter(|op| matches!(op, Op::Compact(_))).count()
+        let ops = (0..100).flat_map(|seed| Generator::new(seed, focus, &NoSource).case().ops);
+        ops.filter(|op| op.kind().family() == Family::Compact)
+            .count()
     };
-    assert!(compactions(Some(Family::Compact)) > 3 * compactions(None));
+    let (focused, usual) = (compactions(Some(Family::Compact)), compactions(None));
+    assert!(focused > 3 * usual, "{focused} against {usual}");
 }
 
 #[test]

@@ -36,6 +36,13 @@ fn no_update_is_lost_and_no_deleted_row_returns() {
 }
 
 #[test]
+fn a_stale_overlay_wins_even_with_the_value_that_it_read() {
+    let same = r#"Overlay(on: "id", columns: ["n"], rows: [[1, 10]])"#;
+    let rival = r#"WriteColumns(on: "id", columns: ["n"], rows: [[1, 12]])"#;
+    assert_eq!(outcomes(same, rival), ["1:10"]);
+}
+
+#[test]
 fn a_declared_key_stays_unique() {
     assert_eq!(outcomes(INSERT, APPEND), ["1:10 2:20"]);
 }

@@ -4,8 +4,8 @@
 //! Shrinking and triggers, against made-up bugs that need no Lance.
 
 use lance_fuzz_model::expect::Model;
-use lance_fuzz_model::op::Op;
 use lance_fuzz_model::op::index::IndexKind;
+use lance_fuzz_model::op::{Family, Op};
 use lance_fuzz_model::shrink::{Verdict, shrink};
 use lance_fuzz_model::table::Table;
 use lance_fuzz_model::trigger::{Trace, Trigger};
@@ -70,17 +70,16 @@ fn a_trigger_tells_the_bug_from_its_look_alikes() {
             "{trigger}"
         );
     }
-    let is_query = |op: &Op| op.kind().is_query();
+    // A MemWAL's facts tell of rows that the made-up bug does not look at.
+    let is_query = |op: &Op| op.kind().is_query() && op.kind().family() != Family::MemWal;
     for case in (0..60)
         .map(generate::from_seed)
         .filter(|case| failing_step(case).is_none())
     {
         let trace = Trace::of(&case);
         let mut queries = (0..case.ops.len()).filter(|step| is_query(&case.ops[*step]));
-        assert!(
-            !queries.any(|step| trigger.matches(&trace, step)),
-            "{trigger}"
-        );
+        let matched = queries.find(|step| trigger.matches(&trace, *step));
+        assert_eq!(matched, None, "{trigger}\n{}", case.to_text());
     }
 }
 

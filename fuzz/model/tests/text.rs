@@ -4,6 +4,7 @@
 //! Case files as people save, type and truncate them.
 
 use lance_fuzz_model::limits::*;
+use lance_fuzz_model::pylance::{Release, Verdict, Verdicts};
 use lance_fuzz_model::{generate, text};
 use rstest::rstest;
 
@@ -69,6 +70,42 @@ fn a_truncated_case_is_never_taken_for_raw_bytes() {
             assert!(text::decode(&whole[..length]).is_err(), "cut at {length}");
         }
     }
+}
+
+const FILED: &str = r#"// Why.
+Case(format: 1, bug: (
+        title: "rate: 1.0, pylance: ()", status: open, origin: written,
+        rate: 1.0, // Measured.
+        symptom: MissingRow, trigger: [],
+    ),
+    ops: [Create(schema: [(name: "a", type: Int8)])],
+)"#;
+
+#[rstest]
+#[case::plain(FILED.to_owned())]
+#[case::crlf(FILED.replace('\n', "\r\n"))]
+#[case::byte_order_mark(format!("\u{feff}{FILED}"))]
+fn verdicts_are_all_that_recording_changes(#[case] old: String) {
+    let one = Verdicts([(Release([9, 0, 1]), Verdict::Passes)].into());
+    let mut two = one.clone();
+    two.0.insert(Release([10, 0, 0]), Verdict::Buggy);
+    let new = text::with_verdicts(&text::with_verdicts(&old, &one).unwrap(), &two).unwrap();
+    let line = r#"        pylance: (buggy: ["10.0.0"], passes: ["9.0.1"]),"#;
+    let lines = new.split_inclusive('\n');
+    let others: String = lines.filter(|it| it.trim_end() != line).collect();
+    assert_eq!(others, old);
+    let case = text::parse(new.as_bytes()).unwrap();
+    assert!(case.to_text().contains(line), "{}", case.to_text());
+    assert_eq!(case.bug.unwrap().pylance, two);
+}
+
+#[rstest]
+#[case(r#"(buggy: ["14"])"#, "three numbers")]
+#[case(r#"(buggy: ["1.0.0"], passes: ["1.0.0"])"#, "1.0.0 has two verdicts")]
+fn broken_verdicts_are_refused(#[case] verdicts: &str, #[case] cause: &str) {
+    let broken = FILED.replace("// Measured.", &format!("pylance: {verdicts},"));
+    let error = text::parse(broken.as_bytes()).unwrap_err();
+    assert!(error.line == 4 && error.cause.contains(cause), "{error}");
 }
 
 #[test]

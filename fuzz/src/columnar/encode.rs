@@ -11,6 +11,7 @@ use arrow::buffer::{BooleanBuffer, Buffer, MutableBuffer, NullBuffer};
 use arrow::datatypes::Schema;
 use arrow::error::ArrowError;
 use lance::BlobArrayBuilder;
+use lance_fuzz_decode::types::Half;
 use lance_fuzz_model::case::fingerprint;
 use lance_fuzz_model::finding::Mismatch;
 use lance_fuzz_model::op::data::Layout;
@@ -20,7 +21,6 @@ use lance_fuzz_model::source::{
 use lance_fuzz_model::types::{Field, Type};
 use lance_fuzz_model::value::{Row, Value};
 
-use super::Half;
 use super::schema::{to_arrow, to_fields};
 use crate::store::file_uri;
 

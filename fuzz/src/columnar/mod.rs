@@ -3,10 +3,7 @@
 
 //! Between the model's types and values, and Arrow's.
 
-pub mod decode;
 pub mod encode;
 pub mod schema;
 
-use arrow::datatypes::{ArrowPrimitiveType, Float16Type};
-
-type Half = <Float16Type as ArrowPrimitiveType>::Native;
+pub use lance_fuzz_decode as decode;

@@ -135,8 +135,7 @@ pub fn commit(trial: &mut Trial, op: &Commit) -> Result<Reported, Failure> {
         return Err(Mismatch::harness("nothing waits for this commit").into());
     };
     let (latest, table) = (trial.handle()?, trial.model.table.clone());
-    // Work that is done is handed to whoever has the latest version, as a coordinator would be.
-    if staged.staging.is_idle() || op.late || op.detached {
+    if op.needs_old_handle(staged.staging) {
         trial.dataset = Some(waiting.handle);
     }
     if op.late {

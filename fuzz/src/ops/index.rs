@@ -33,6 +33,7 @@ fn index_type(kind: IndexKind) -> IndexType {
         LabelList => IndexType::LabelList,
         Inverted => IndexType::Inverted,
         Fm => IndexType::Fm,
+        MinHashLsh => IndexType::MinHashLsh,
         Json => IndexType::Scalar,
         IvfFlat | IvfPq | IvfSq | IvfRq | IvfHnswFlat | IvfHnswPq | IvfHnswSq => IndexType::Vector,
     }
@@ -122,7 +123,7 @@ async fn build_in_segments(
 /// Reads only the manifest: `index_statistics` would load the index before the first query does.
 fn check_coverage(trial: &mut Trial, name: &Name, expected: Coverage) -> Result<(), Failure> {
     let staged = trial.model.rivals.committing.as_ref();
-    if staged.is_some_and(|it| !it.rivals.is_empty()) {
+    if !trial.is_checked || staged.is_some_and(|it| !it.rivals.is_empty()) {
         // The index knows nothing of what the rivals wrote.
         return Ok(());
     }

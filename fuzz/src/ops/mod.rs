@@ -3,17 +3,22 @@
 
 //! Each op as calls to Lance's public API. Queries check their own answers.
 
+mod alike;
 mod blob;
 pub mod commit;
 mod compact;
 pub mod fragment;
 pub mod history;
 mod index;
+mod inspect;
+mod legacy;
 pub mod lineage;
 pub mod mem_wal;
+mod memtable;
 pub mod metadata;
 mod plans;
 pub mod read;
+mod remap;
 mod schema;
 mod text;
 mod vector;
@@ -105,6 +110,17 @@ pub fn perform(trial: &mut Trial, op: &Op) -> Result<Reported, Failure> {
         Op::WalLookup(op) => mem_wal::lookup(trial, op),
         Op::WalNearest(op) => mem_wal::nearest(trial, op),
         Op::WalMatch(op) => mem_wal::text_match(trial, op),
+        Op::WalSearch(op) => mem_wal::search(trial, op),
+
+        Op::Recluster(op) => remap::recluster(trial, op),
+        Op::RemapIndex(op) => remap::remap_index(trial, op),
+        Op::TrimRemaps(_) => remap::trim(trial),
+        Op::Similar(op) => alike::similar(trial, op),
+        Op::Duplicates(op) => alike::duplicates(trial, op),
+        Op::DescribeIndex(op) => inspect::describe(trial, op),
+        Op::SerializeCache(_) => inspect::serialize_cache(trial),
+        Op::Legacy(op) => legacy::legacy(trial, op),
+        Op::MemtableSearch(op) => memtable::search(trial, op),
     }
     .map(|()| Reported::new())
 }

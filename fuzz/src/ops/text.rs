@@ -19,7 +19,7 @@ use lance_index::scalar::inverted::{DocumentGranularity, InvertedListFormatVersi
 use lance_index::scalar::{FullTextSearchQuery, InvertedIndexParams};
 
 use super::plans::count_index_use;
-use super::read::{collect, filter_sql, split_scores};
+use super::read::{collect, filter_sql, split_scores, unspoilt_if};
 use crate::trial::{Failure, Trial};
 
 pub fn index_params(trial: &mut Trial, index: &Index) -> Result<InvertedIndexParams, Failure> {
@@ -189,13 +189,9 @@ pub fn text_match(trial: &mut Trial, op: &Match) -> Result<(), Failure> {
 
 fn judge(trial: &mut Trial, op: &Search) -> Result<(), Failure> {
     ask(trial, op, |trial, scanner| {
-        // With a limit, only that answer is sabotaged, or its check could never fire.
-        let sabotage = trial.sabotage;
-        if op.limit.is_some() {
-            trial.sabotage = Default::default();
-        }
-        let all = ranking(trial, Check::TextMatch, scanner)?;
-        trial.sabotage = sabotage;
+        let all = unspoilt_if(trial, op.limit.is_some(), |trial| {
+            ranking(trial, Check::TextMatch, scanner)
+        })?;
         text::all_hits(&trial.model.table, op, &all)?;
         let Some(limit) = op.limit else {
             return Ok(());

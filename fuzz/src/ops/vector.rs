@@ -10,7 +10,7 @@ use arrow::compute::cast;
 use arrow::datatypes::Field;
 use arrow::error::ArrowError;
 use lance::dataset::scanner::Scanner;
-use lance::index::vector::VectorIndexParams;
+use lance::index::vector::{IndexFileVersion, VectorIndexParams};
 use lance_fuzz_model::check::vector;
 use lance_fuzz_model::check::vector::ranking::locate;
 use lance_fuzz_model::finding::{Check, Mismatch};
@@ -19,7 +19,7 @@ use lance_fuzz_model::op::vector::{Approx, Metric, Nearest, Shape, VectorOptions
 use lance_fuzz_model::table::Index;
 use lance_fuzz_model::types::Type;
 use lance_index::vector::ApproxMode;
-use lance_index::vector::bq::RQBuildParams;
+use lance_index::vector::bq::{RQBuildParams, RQRotationType};
 use lance_index::vector::hnsw::builder::HnswBuildParams;
 use lance_index::vector::ivf::IvfBuildParams;
 use lance_index::vector::pq::PQBuildParams;
@@ -57,7 +57,7 @@ fn or(value: Option<u32>, default: usize) -> usize {
 }
 
 fn ivf(op: &Index, shape: Shape) -> Result<IvfBuildParams, ArrowError> {
-    let options = &op.vector;
+    let (options, streaming) = (&op.vector, op.vector.streaming);
     let layout = match options.partition_rows {
         Some(rows) => IvfBuildParams::with_target_partition_size(rows as usize),
         None if options.centroids.is_empty() => IvfBuildParams::new(or(op.size, 1)),
@@ -69,6 +69,9 @@ fn ivf(op: &Index, shape: Shape) -> Result<IvfBuildParams, ArrowError> {
     Ok(IvfBuildParams {
         sample_rate: or(options.sample_rate, layout.sample_rate),
         max_iters: or(options.iterations, layout.max_iters),
+        streaming_sample_rate: streaming.map(|it| it.rate.into()),
+        streaming_coreset_rate: streaming.and_then(|it| it.coreset).map(usize::from),
+        streaming_refine_passes: streaming.map_or(0, |it| it.passes.into()),
         ..layout
     })
 }
@@ -95,6 +98,14 @@ fn sq(options: &VectorOptions) -> SQBuildParams {
     }
 }
 
+fn rq(options: &VectorOptions) -> RQBuildParams {
+    let bits = options.rq_bits() as u8;
+    match options.matrix {
+        true => RQBuildParams::with_rotation_type(bits, RQRotationType::Matrix),
+        false => RQBuildParams::new(bits),
+    }
+}
+
 fn hnsw(options: &VectorOptions) -> HnswBuildParams {
     let plain = HnswBuildParams::default();
     HnswBuildParams {
@@ -108,12 +119,10 @@ fn hnsw(options: &VectorOptions) -> HnswBuildParams {
 fn params(op: &Index, shape: Shape) -> Result<VectorIndexParams, ArrowError> {
     use VectorIndexParams as Params;
     let (metric, ivf, options) = (distance_type(op.metric), ivf(op, shape)?, &op.vector);
-    Ok(match op.kind {
+    let mut params = match op.kind {
         IndexKind::IvfPq => Params::with_ivf_pq_params(metric, ivf, pq(options, shape)?),
         IndexKind::IvfSq => Params::with_ivf_sq_params(metric, ivf, sq(options)),
-        IndexKind::IvfRq => {
-            Params::with_ivf_rq_params(metric, ivf, RQBuildParams::new(options.rq_bits() as u8))
-        }
+        IndexKind::IvfRq => Params::with_ivf_rq_params(metric, ivf, rq(options)),
         IndexKind::IvfHnswFlat => Params::ivf_hnsw(metric, ivf, hnsw(options)),
         IndexKind::IvfHnswPq => {
             Params::with_ivf_hnsw_pq_params(metric, ivf, hnsw(options), pq(options, shape)?)
@@ -122,7 +131,11 @@ fn params(op: &Index, shape: Shape) -> Result<VectorIndexParams, ArrowError> {
             Params::with_ivf_hnsw_sq_params(metric, ivf, hnsw(options), sq(options))
         }
         _ => Params::with_ivf_flat_params(metric, ivf),
-    })
+    };
+    if options.legacy {
+        params.version(IndexFileVersion::Legacy);
+    }
+    Ok(params)
 }
 
 pub fn index_params(trial: &mut Trial, op: &Index) -> Result<VectorIndexParams, Failure> {

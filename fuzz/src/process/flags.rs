@@ -32,12 +32,14 @@ pub fn named_files() -> Vec<PathBuf> {
 }
 
 /// libFuzzer has no other way to set defaults. Its own `-max_len` would cut cases short, hit
-/// counts are mostly scheduling noise, the watchdog reports memory with the step that used it,
-/// and new functions would be listed by their bare addresses.
+/// counts are mostly scheduling noise, the entropic schedule takes time quadratic in the edges,
+/// the watchdog reports memory with the step that used it, and new functions would be listed by
+/// their bare addresses.
 pub fn restart_with_defaults() {
     let defaults = [
         ("max_len", MAX_FILE_BYTES),
         ("use_counters", 0),
+        ("entropic", 0),
         ("rss_limit_mb", 0),
         ("detect_leaks", 0),
         ("print_funcs", 0),

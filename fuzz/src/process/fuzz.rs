@@ -5,43 +5,65 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use arbitrary::{Arbitrary, Unstructured};
 use lance_fuzz_model::bug::KnownBugs;
+use lance_fuzz_model::feedback::Feature;
 use lance_fuzz_model::finding::Finding;
-use lance_fuzz_model::generate::Generator;
 use lance_fuzz_model::knobs::Knobs;
-use lance_fuzz_model::protocol::{JOURNAL_FILE, Stats, WORKER_VAR, Worker};
+use lance_fuzz_model::protocol::{JOURNAL_FILE, Stats, Task, WORKER_VAR, Worker};
 use lance_fuzz_model::text::{self, ParseError};
-use lance_fuzz_model::{Case, describe, mutate as mutation};
+use lance_fuzz_model::{Case, describe, detour};
 use libfuzzer_sys::Corpus;
 
-use super::{build, flags, give_up, journal, knobs, say, suite, usage, variable, watchdog, worker};
-use crate::datagen::Datagen;
+use super::steering::Steering;
+use super::{
+    bench, build, counters, flags, give_up, journal, knobs, mutation, say, suite, usage, variable,
+    watchdog, worker,
+};
 use crate::run::{Outcome, run};
+use crate::step::unchecked;
 
-/// One mutation in this many is a new case, since no small change gives a table a new shape.
-const FRESH_ONE_IN: u32 = 3;
+/// The most runs that may be further ones. Beyond it, a doubtful case leaves its edges to a later one.
+const RERUN_ONE_IN: u64 = 20;
+const RERUNS_AT_FIRST: u64 = 5;
+/// A case that needs more has a table on which most writes meet the bug.
+const MOST_RESTARTS: u64 = 3;
+/// A case that writes this many rows leaves enough freed memory to be worth giving back.
+const MANY_ROWS: usize = 1000;
 /// A worker still runs one in this many of the cases that an open bug would likely kill it on.
 const FATAL_SAMPLE_ONE_IN: u64 = 50;
 
-struct Mode {
-    worker: Option<Worker>,
+pub struct Mode {
+    pub worker: Option<Worker>,
+    pub task: Task,
     known: KnownBugs,
     /// Stamped on each case. None when files are given by name, which keep their own.
     knobs: Option<Knobs>,
 }
 
 static MODE: OnceLock<Mode> = OnceLock::new();
-static STATS: LazyLock<Mutex<Stats>> = LazyLock::new(Mutex::default);
+static PROGRESS: LazyLock<Mutex<(Stats, Steering)>> = LazyLock::new(Mutex::default);
 
-fn mode() -> &'static Mode {
+/// What libFuzzer would save, if there is no worker's folder to save in.
+fn input() -> MutexGuard<'static, Option<Case>> {
+    static INPUT: Mutex<Option<Case>> = Mutex::new(None);
+    INPUT.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn mode() -> &'static Mode {
     MODE.get().expect("libFuzzer calls `start` first")
 }
 
 /// libFuzzer's bytes as a case. cargo-fuzz prints a failing input's `Debug` form.
 pub struct Input(Result<Case, ParseError>);
+
+impl Input {
+    pub(super) fn of(bytes: &[u8]) -> Self {
+        Self(text::decode(bytes))
+    }
+}
 
 impl<'a> Arbitrary<'a> for Input {
     /// Every run starts with the empty input, so a finding in it would stop them all.
@@ -50,7 +72,7 @@ impl<'a> Arbitrary<'a> for Input {
     }
 
     fn arbitrary(u: &mut Unstructured<'a>) -> arbitrary::Result<Self> {
-        Ok(Self(text::decode(u.bytes(u.len())?)))
+        Ok(Self::of(u.bytes(u.len())?))
     }
 }
 
@@ -99,12 +121,24 @@ pub fn start() {
     let knobs = seed
         .filter(|_| has_supervisor)
         .map(lance_fuzz_model::knobs::draw);
-    MODE.get_or_init(|| Mode {
+    if let Some(ledger) = worker.as_ref().and_then(|it| it.ledger.as_deref()) {
+        PROGRESS.lock().unwrap_or_else(PoisonError::into_inner).1 = Steering::sharing(ledger);
+    }
+    let mode = MODE.get_or_init(|| Mode {
+        task: match &worker {
+            Some(worker) => worker.task.clone(),
+            None if named.is_empty() => Task::default(),
+            // `cargo fuzz tmin` looks for a smaller mutant of the file.
+            None => Task::Guided { fresh_percent: 0 },
+        },
         knobs: named.is_empty().then(|| knobs.unwrap_or_default()),
         worker,
         known: known.unwrap_or_default(),
     });
     watchdog::start(has_supervisor, report);
+    if let Task::Bench { cases, .. } = &mode.task {
+        bench::run(cases);
+    }
 }
 
 fn refuse_if_broken(file: &Path) {
@@ -130,6 +164,9 @@ fn report(case: &Case, finding: Finding) {
     match &mode().worker {
         Some(worker) => worker::save_finding(&worker.folder, case, &finding),
         None => {
+            if input().as_ref() != Some(case) {
+                save_beside_artifacts(case);
+            }
             say(format_args!("\nFINDING: {finding}"));
             say("To see it again, give the artifact named below to `fuzz/lance-fuzz replay`.\n");
             journal::remove();
@@ -150,7 +187,7 @@ fn save_beside_artifacts(cleared: &Case) {
     }
 }
 
-fn stamped(mut case: Case) -> Case {
+pub fn stamped(mut case: Case) -> Case {
     if let Some(knobs) = &mode().knobs {
         case.settings.knobs.clone_from(knobs);
     }
@@ -158,87 +195,124 @@ fn stamped(mut case: Case) -> Case {
 }
 
 pub fn fuzz(input: Input) -> Corpus {
-    let case = match input.0 {
+    let is_kept = try_out(input);
+    // libFuzzer's merge takes no notice of a rejection.
+    if let (Some(worker), Task::Merge { .. }) = (&mode().worker, &mode().task) {
+        worker::save_verdict(&worker.folder, is_kept);
+    }
+    match is_kept {
+        true => Corpus::Keep,
+        false => Corpus::Reject,
+    }
+}
+
+fn try_out(Input(read): Input) -> bool {
+    let case = match read {
         Ok(case) => stamped(case),
         Err(error) => {
             say(format_args!("an input is skipped: {error}"));
-            return Corpus::Reject;
+            return false;
         }
     };
     knobs::enter(&case.settings.knobs);
+    if mode().worker.is_none() {
+        *input() = Some(case.clone());
+    }
+    let mut progress = PROGRESS.lock().unwrap_or_else(PoisonError::into_inner);
+    let (totals, steering) = &mut *progress;
+    let is_kept = is_worth_keeping(&case, totals, steering);
+    if case.row_count() >= MANY_ROWS {
+        usage::release_memory();
+    }
+    totals.kept += u64::from(is_kept);
+    save(totals);
+    is_kept
+}
+
+/// Runs the case, and again if its novelty is in doubt.
+fn is_worth_keeping(case: &Case, totals: &mut Stats, steering: &mut Steering) -> bool {
+    let (features, is_sound) = execute(case, totals);
+    let has_budget = totals.reruns <= RERUNS_AT_FIRST + totals.cases / RERUN_ONE_IN;
+    let mut rerun = || {
+        totals.reruns += 1;
+        counters::clear();
+        execute(case, totals).0
+    };
+    let is_kept = match mode().task {
+        Task::Merge { least } => steering.judge(&features, least, || Some(rerun())),
+        // The children of a case that ended early would mostly end on the same bug.
+        Task::Guided { .. } | Task::Repeat if is_sound => match mutation::has_begun() {
+            true => steering.judge(&features, 1, || has_budget.then(&mut rerun)),
+            false => true,
+        },
+        _ => false,
+    };
+    steering.enter(&features, is_kept);
+    if is_kept {
+        counters::show(&features);
+    }
+    is_kept
+}
+
+/// Returns the features of one run, rising, and whether it went straight to the end of the case.
+fn execute(case: &Case, totals: &mut Stats) -> (Vec<Feature>, bool) {
     let mode = mode();
-    let mut totals = STATS.lock().unwrap_or_else(PoisonError::into_inner);
     let mut outcome = Outcome::default();
-    if is_likely_fatal(&case, &totals) {
+    if is_likely_fatal(case, totals) {
         outcome.stats.skipped_for_known = 1;
     } else {
-        journal::write(&case.to_text());
-        outcome = run(&case, &mode.known, &|_| {});
-        journal::remove();
+        outcome = past_known_bugs(case);
     }
+    let features = outcome.states.into_iter().chain(counters::edges());
+    let features = features.collect();
     totals.add(&outcome.stats);
-    totals.cpu_seconds = usage::cpu_seconds();
-    if let Some(worker) = &mode.worker {
-        worker::save_stats(&worker.folder, &totals);
-        // A replay stops at its first finding, so only that one can stand for its bug.
-        if let Some((bug, finding)) = &outcome.first_known {
-            worker::sample_known(&worker.folder, bug, totals.known_hits[bug], &case, finding);
-        }
+    // A replay stops at its first finding, so only that one can stand for its bug.
+    if let (Some(worker), Some((bug, finding))) = (&mode.worker, &outcome.first_known) {
+        worker::sample_known(&worker.folder, bug, totals.known_hits[bug], case, finding);
     }
-    match outcome.finding {
-        Some(finding) => {
-            if let (None, Some(cleared)) = (&mode.worker, &outcome.cleared) {
-                save_beside_artifacts(cleared);
-            }
-            report(outcome.cleared.as_ref().unwrap_or(&case), finding);
-            Corpus::Reject
-        }
-        // The children of such a case would mostly end on the same bug.
-        None if outcome.stats.cut_short_by_known > 0 || outcome.stats.cases == 0 => Corpus::Reject,
-        None => Corpus::Keep,
+    let stats = &outcome.stats;
+    let is_whole = stats.cases > 0 && stats.cut_short_by_known + stats.restarts == 0;
+    let Some(finding) = outcome.finding else {
+        return (features, is_whole);
+    };
+    save(totals);
+    report(outcome.cleared.as_ref().unwrap_or(case), finding);
+    (features, false)
+}
+
+fn past_known_bugs(case: &Case) -> Outcome {
+    let once = |case: &Case| {
+        journal::write(&case.to_text());
+        let outcome = match mode().task {
+            Task::Bench { checks: false, .. } => unchecked::run(case),
+            _ => run(case, &mode().known, &|_| {}),
+        };
+        journal::remove();
+        outcome
+    };
+    let mut outcome = once(case);
+    while outcome.stats.restarts < MOST_RESTARTS
+        && let Some((spoilt, step)) = &outcome.spoilt
+        && let Some(rest) = detour::around(spoilt, *step, outcome.stats.restarts > 0)
+    {
+        let next = once(&rest);
+        outcome = outcome.followed_by(rest, next);
+    }
+    outcome
+}
+
+fn save(totals: &mut Stats) {
+    totals.cpu_seconds = usage::cpu_seconds();
+    totals.peak_resident_mib = usage::peak_resident_mib();
+    if let Some(worker) = &mode().worker {
+        worker::save_stats(&worker.folder, totals);
     }
 }
 
 fn is_likely_fatal(case: &Case, totals: &Stats) -> bool {
     let mode = mode();
     let is_sampled = mode.worker.is_some()
+        && !matches!(mode.task, Task::Bench { .. })
         && (totals.skipped_for_known + totals.cases + 1).is_multiple_of(FATAL_SAMPLE_ONE_IN);
     !is_sampled && mode.known.fatal_to(case).is_some()
-}
-
-fn generator(seed: u32) -> Generator<'static> {
-    let focus = mode().worker.as_ref().and_then(|worker| worker.focus);
-    Generator::new(seed.into(), focus, &Datagen)
-}
-
-/// The case to change, or none if this mutation is to be a new case.
-fn parent(bytes: &[u8], seed: u32) -> Option<Case> {
-    let is_blind = mode().worker.as_ref().is_some_and(|it| it.is_blind);
-    let wants_fresh = is_blind || seed.is_multiple_of(FRESH_ONE_IN);
-    (!wants_fresh).then(|| text::decode(bytes).ok()).flatten()
-}
-
-/// Returns the number of bytes written, which is 0 if not even one op has room.
-fn emit(case: Case, out: &mut [u8]) -> usize {
-    let text = mutation::text_within(stamped(case), out.len()).unwrap_or_default();
-    out[..text.len()].copy_from_slice(text.as_bytes());
-    text.len()
-}
-
-pub fn mutate(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
-    let mut generator = generator(seed);
-    let case = match parent(&data[..size], seed) {
-        Some(case) => mutation::mutate(&case, &mut generator),
-        None => generator.case(),
-    };
-    emit(case, &mut data[..max_size])
-}
-
-pub fn cross(first: &[u8], second: &[u8], out: &mut [u8], seed: u32) -> usize {
-    let mut generator = generator(seed);
-    let case = match parent(first, seed).zip(parent(second, seed)) {
-        Some((first, second)) => mutation::cross(&first, &second, &mut generator),
-        None => generator.case(),
-    };
-    emit(case, out)
 }

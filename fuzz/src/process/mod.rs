@@ -5,14 +5,18 @@
 //!
 //! The modes and their environment are described in [`lance_fuzz_model::protocol`].
 
+mod bench;
+mod counters;
 mod flags;
 pub mod fuzz;
-mod journal;
+pub mod journal;
 mod knobs;
+pub mod mutation;
 pub mod panics;
 mod serve;
+mod steering;
 mod suite;
-mod usage;
+pub mod usage;
 pub mod watchdog;
 mod worker;
 

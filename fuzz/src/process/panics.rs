@@ -33,7 +33,9 @@ pub fn install_hook() {
         let site = Site::new(file, message);
         let place = format!("{}:{line}", site.file);
         // Cargo gives only this workspace's files by relative paths.
-        let is_own = ["src/", "model/"].iter().any(|it| file.starts_with(it));
+        let is_own = ["src/", "model/", "decode/"]
+            .iter()
+            .any(|it| file.starts_with(it));
         let mismatch = match is_own && !file.ends_with("sabotage.rs") {
             true => Mismatch::harness(message),
             false => Mismatch::new(Check::NoPanic, Symptom::Panic(site), "no panic", message),

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! The serving mode: runs the cases that the command line sends, and mutes nothing.
+//! The serving mode: runs the cases that the command line sends, and mutes nothing unasked.
 
 use std::io::Write;
+use std::path::Path;
 
-use lance_fuzz_model::bug::KnownBugs;
 use lance_fuzz_model::finding::Finding;
-use lance_fuzz_model::protocol::{Event, Request, Stats};
+use lance_fuzz_model::protocol::{Event, MUTE_VAR, Request, Stats};
 use lance_fuzz_model::text;
 
-use super::{build, give_up, knobs, leave, usage, watchdog};
+use super::{build, give_up, knobs, leave, suite, usage, variable, watchdog};
 use crate::run::run;
 
 fn send(event: &Event) {
@@ -33,15 +33,20 @@ fn finish(finding: Option<Finding>, stats: Stats) {
 }
 
 pub fn serve() -> ! {
+    let known = variable(MUTE_VAR).map(|it| suite::load(Path::new(&it)));
+    let known = known.transpose().unwrap_or_else(|cause| give_up(cause));
+    let known = known.unwrap_or_default();
     watchdog::start(true, |_, finding| finish(Some(finding), Stats::default()));
     send(&Event::Ready(build()));
     for line in std::io::stdin().lines().map_while(Result::ok) {
         let request: Request = serde_json::from_str(&line).unwrap_or_else(|error| give_up(error));
         let case = text::parse(request.case.as_bytes()).unwrap_or_else(|error| give_up(error));
         knobs::enter(&case.settings.knobs);
-        let outcome = run(&case, &KnownBugs::default(), &|step| {
-            send(&Event::Step(step))
-        });
+        let on_step = |step| send(&Event::Step(step));
+        let outcome = match &request.handover {
+            None => run(&case, &known, &on_step),
+            Some(handover) => crate::handover::run(&case, handover, &on_step),
+        };
         finish(outcome.finding, outcome.stats);
     }
     leave(0)

@@ -12,10 +12,15 @@ fn usage() -> libc::rusage {
     }
 }
 
+/// Of all threads. `getrusage` would be too coarse for one call.
 pub fn cpu_seconds() -> f64 {
-    let usage = usage();
-    let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
-    seconds(usage.ru_utime) + seconds(usage.ru_stime)
+    let mut time = libc::timespec {
+        tv_sec: 0,
+        tv_nsec: 0,
+    };
+    // SAFETY: the pointer is to a `timespec`.
+    unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut time) };
+    time.tv_sec as f64 + time.tv_nsec as f64 / 1e9
 }
 
 pub fn peak_resident_mib() -> u64 {
@@ -25,4 +30,13 @@ pub fn peak_resident_mib() -> u64 {
         1 << 10
     };
     usage().ru_maxrss as u64 / per_mib
+}
+
+/// glibc would otherwise hold on to what the largest case so far has freed.
+pub fn release_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: `malloc_trim` has no preconditions.
+    unsafe {
+        libc::malloc_trim(0);
+    }
 }

@@ -2,8 +2,6 @@
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
 //! A thread that turns a step which never ends, or eats the memory, into a finding.
-//!
-//! It counts its own ticks and not the clock, so a suspended machine makes no hang.
 
 use std::os::unix::process::parent_id;
 use std::str::FromStr;
@@ -11,20 +9,28 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use lance_fuzz_model::Case;
+use lance_fuzz_model::deadline::{TICK, charged};
 use lance_fuzz_model::finding::{Check, Finding, Mismatch};
 use lance_fuzz_model::protocol::{
     DEADLINE_VAR, DEFAULT_DEADLINE_SECONDS, DEFAULT_MEMORY_MIB, MEMORY_VAR,
 };
+use lance_fuzz_model::shrink::fitted;
 use lance_fuzz_model::symptom::Symptom;
 
 use super::{give_up, leave, panics, usage, variable};
-
-const TICK: Duration = Duration::from_millis(100);
 
 struct Running {
     case: Case,
     step: usize,
     elapsed: Duration,
+}
+
+impl Running {
+    fn finding(&self, mismatch: Mismatch) -> (Case, Finding) {
+        let (case, step) = fitted(self.case.clone(), self.step);
+        let finding = mismatch.in_step(&case, step);
+        (case, finding)
+    }
 }
 
 static RUNNING: Mutex<Option<Running>> = Mutex::new(None);
@@ -45,6 +51,13 @@ pub fn watch(case: &Case) -> Watch {
     Watch(())
 }
 
+/// The steps to come are counted in this case, and a finding is reported in it.
+pub fn go_on_with(case: &Case) {
+    if let Some(running) = running().as_mut() {
+        running.case.clone_from(case);
+    }
+}
+
 pub fn is_watching() -> bool {
     RUNNING.try_lock().map_or(true, |running| running.is_some())
 }
@@ -56,8 +69,11 @@ impl Watch {
         }
     }
 
-    pub fn current_step(&self) -> usize {
-        running().as_ref().map_or(0, |running| running.step)
+    /// The mismatch as a finding in the current step, with the case that it is in.
+    pub fn finding(&self, mismatch: Mismatch) -> (Case, Finding) {
+        let running = running();
+        let running = running.as_ref().expect("a case runs while it is watched");
+        running.finding(mismatch)
     }
 }
 
@@ -101,11 +117,14 @@ pub fn start(has_supervisor: bool, report: fn(&Case, Finding)) {
     };
     std::thread::spawn(move || {
         while !has_supervisor || parent_id() == parent {
+            let cpu = usage::cpu_seconds();
             std::thread::sleep(TICK);
+            let cpu = Duration::from_secs_f64(usage::cpu_seconds() - cpu);
             if let Some(running) = running().as_mut() {
-                running.elapsed += TICK;
+                running.elapsed += charged(cpu);
                 if let Some(mismatch) = overrun(running) {
-                    report(&running.case, mismatch.in_step(&running.case, running.step));
+                    let (case, finding) = running.finding(mismatch);
+                    report(&case, finding);
                     leave(1);
                 }
             }

@@ -3,12 +3,13 @@
 
 //! What a campaign's worker leaves in its folder for the supervisor.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Write};
 use std::path::Path;
 
 use lance_fuzz_model::Case;
 use lance_fuzz_model::finding::Finding;
-use lance_fuzz_model::protocol::{FINDINGS_DIR, KNOWN_DIR, STATS_FILE, Stats};
+use lance_fuzz_model::protocol::{FINDINGS_DIR, KNOWN_DIR, STATS_FILE, Stats, VERDICTS_FILE};
 
 use super::give_up;
 
@@ -19,6 +20,13 @@ pub fn save_stats(folder: &Path, stats: &Stats) {
             .map_err(io::Error::from)
             .and_then(|json| replace(&folder.join(STATS_FILE), &json)),
     );
+}
+
+pub fn save_verdict(folder: &Path, is_kept: bool) {
+    let path = folder.join(VERDICTS_FILE);
+    let file = File::options().create(true).append(true).open(path);
+    let written = file.and_then(|mut it| it.write_all(&[is_kept.into()]));
+    or_give_up(folder, written);
 }
 
 pub fn save_finding(folder: &Path, case: &Case, finding: &Finding) {

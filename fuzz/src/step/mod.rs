@@ -4,6 +4,7 @@
 //! One op: the model expects, Lance does, and the two are compared.
 
 mod recovery;
+pub mod unchecked;
 
 use lance_fuzz_model::case::Storage;
 use lance_fuzz_model::check::outcome;
@@ -11,11 +12,12 @@ use lance_fuzz_model::expect::{Effect, Expectation, refusal};
 use lance_fuzz_model::finding::{Check, Mismatch};
 use lance_fuzz_model::op::commit::Fault;
 use lance_fuzz_model::op::{Op, OpKind};
-use lance_fuzz_model::protocol::{OpCounts, Requests};
+use lance_fuzz_model::protocol::{Cost, OpCounts, Requests};
 use lance_fuzz_model::symptom::{Site, Symptom};
 use lance_fuzz_model::trigger::forms;
 
 use crate::ops::{self, Reported};
+use crate::process::usage;
 use crate::sabotage::Sabotage;
 use crate::store::script::Traffic;
 use crate::trial::{Failure, Trial};
@@ -34,6 +36,27 @@ fn counts(trial: &mut Trial, kind: OpKind) -> &mut OpCounts {
 }
 
 pub fn step(trial: &mut Trial, op: &Op) -> Result<(), Mismatch> {
+    metered(trial, op, |trial| {
+        checked(trial, op).and_then(|()| ops::mem_wal::verify(trial, op))
+    })
+}
+
+/// Adds what the work takes to the cost of the op's kind.
+fn metered<T>(trial: &mut Trial, op: &Op, work: impl FnOnce(&mut Trial) -> T) -> T {
+    let (ops, lance) = (trial.stats.ops_checked, trial.stats.lance_cpu_seconds);
+    let start = usage::cpu_seconds();
+    let result = work(trial);
+    let cost = Cost {
+        ops: trial.stats.ops_checked - ops,
+        cpu_seconds: usage::cpu_seconds() - start,
+        lance_cpu_seconds: trial.stats.lance_cpu_seconds - lance,
+    };
+    let costs = &mut trial.stats.costs;
+    costs.entry(op.kind().to_string()).or_default().add(&cost);
+    result
+}
+
+fn checked(trial: &mut Trial, op: &Op) -> Result<(), Mismatch> {
     let settled = trial.model.settled(op);
     let Ok(expectation) = settled.expect(op) else {
         counts(trial, op.kind()).skipped += 1;
@@ -113,6 +136,9 @@ fn conclude(
             tally(trial, op, |it| it.executed += u64::from(verdict.is_err()));
             verdict?;
             counts(trial, acting).conflicts += u64::from(refusal::CONFLICT.accepts(kind, &message));
+            if acting.is_query() {
+                wrote_nothing(&attempt.traffic)?;
+            }
             verify::unchanged(trial)
         }
         Ok(reported) => {
@@ -124,6 +150,7 @@ fn conclude(
             for form in forms(op, &trial.model.table) {
                 *trial.stats.forms.entry(form).or_default() += 1;
             }
+            trial.tour.visit(&trial.model, op);
             let effects = outcome::success(expectation)?;
             if acting.is_query() {
                 wrote_nothing(&attempt.traffic)?;

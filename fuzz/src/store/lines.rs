@@ -42,9 +42,13 @@ impl Store {
 
     /// The version that a handle on the current dataset has, with none of its caches.
     pub async fn open_again(&self, handle: &Dataset, bytes: usize) -> lance::Result<Dataset> {
+        self.open_in(handle, empty_session(bytes)).await
+    }
+
+    pub async fn open_in(&self, handle: &Dataset, session: Arc<Session>) -> lance::Result<Dataset> {
         let (uri, manifest) = (self.uri_of(&self.place()), handle.manifest());
         let (branch, version) = (manifest.branch.as_deref(), Some(manifest.version));
-        self.load(&uri, branch, version, empty_session(bytes)).await
+        self.load(&uri, branch, version, session).await
     }
 
     pub async fn load(
@@ -65,7 +69,7 @@ impl Store {
 
     pub fn age(&self) -> io::Result<()> {
         self.memory.script().age();
-        self.folder.iter().try_for_each(|it| back_date(it.path()))
+        self.folder.as_deref().map_or(Ok(()), back_date)
     }
 }
 

@@ -3,21 +3,24 @@
 
 //! Where a case's dataset lives. Everything in it is gone when the case ends.
 
+mod cache;
 mod layer;
 mod lines;
 pub mod script;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use lance::Dataset;
 use lance::dataset::WriteParams;
 use lance::session::Session;
 use lance_fuzz_model::case::Storage;
+use lance_fuzz_model::handover::TABLE_DIR;
 use lance_fuzz_model::history::Place;
 use lance_io::object_store::ObjectStoreParams;
 use tempfile::TempDir;
 
+pub use self::cache::ByteCache;
 use self::layer::Layer;
 
 /// Lance's default budgets are gibibytes, and it sizes its tables by them up front.
@@ -28,7 +31,9 @@ pub struct Store {
     pub params: ObjectStoreParams,
     /// Lance reaches local files without it.
     pub memory: Layer,
-    folder: Option<TempDir>,
+    folder: Option<PathBuf>,
+    /// Removes the folder, unless that was handed over.
+    _temporary: Option<TempDir>,
     /// The line that is opened.
     place: Mutex<Place>,
     blobs: OnceLock<TempDir>,
@@ -46,21 +51,32 @@ impl Store {
                 params,
                 memory,
                 folder: None,
+                _temporary: None,
                 place: Mutex::default(),
                 blobs: OnceLock::new(),
             });
         }
         let folder = TempDir::with_prefix("lance-fuzz-")?;
-        let path = std::path::absolute(folder.path().join("table"))?;
+        let store = Self::in_folder(storage, folder.path())?;
+        Ok(Self {
+            _temporary: Some(folder),
+            ..store
+        })
+    }
+
+    /// The folder may hold the dataset already, and stays when the case ends.
+    pub fn in_folder(storage: Storage, folder: &Path) -> std::io::Result<Self> {
+        let path = std::path::absolute(folder.join(TABLE_DIR))?;
         let uri = match storage {
             Storage::FileUri => file_uri(&path)?,
             _ => path.display().to_string(),
         };
         Ok(Self {
             uri,
-            params,
-            memory,
-            folder: Some(folder),
+            params: ObjectStoreParams::default(),
+            memory: Layer::default(),
+            folder: Some(folder.to_owned()),
+            _temporary: None,
             place: Mutex::default(),
             blobs: OnceLock::new(),
         })

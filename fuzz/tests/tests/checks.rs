@@ -21,6 +21,7 @@ const REFUSED: &str = r#"DropColumn(name: "missing")"#;
 const SCAN: &str = r#"Scan(filter: Lt("id", 3))"#;
 const TAKE: &str = "Take(offsets: [2, 0])";
 const NEAREST: &str = r#"Nearest(column: "v", query: [0.0, 0.0], k: 2)"#;
+const MEMTABLE: &str = r#"MemtableSearch(column: "s", words: "a", freeze_rows: 1)"#;
 const MATCH: &str = r#"Match(column: "s", words: "a")"#;
 
 #[rstest]
@@ -77,6 +78,13 @@ const MATCH: &str = r#"Match(column: "s", words: "a")"#;
 #[case(NEAREST, "misorder@search.nearest", Check::Nearest, "wrong order")]
 #[case(NEAREST, "wrong_distance@search.nearest", Check::Nearest, "wrong cell")]
 #[case(MATCH, "lose_row@search.match", Check::TextMatch, "missing row")]
+#[case(MEMTABLE, "lose_row@search.memtable", Check::TextMatch, "missing row")]
+#[case(
+    MEMTABLE,
+    "wrong_distance@search.memtable",
+    Check::Ranking,
+    "wrong cell"
+)]
 #[case("Reopen", "stale_value@read.reopen", Check::Reopen, "wrong cell")]
 #[case("Reopen", "invalid@read.reopen", Check::Validate, "invalid structure")]
 #[case(

@@ -79,3 +79,11 @@ fn no_false_alarm(#[case] ops: &[&str], #[case] refused: u64) {
     let actual: u64 = stats.ops.values().map(|it| it.refused).sum();
     assert_eq!(actual, refused);
 }
+
+#[test]
+fn a_write_that_ends_a_visit_is_not_blamed_on_its_filter() {
+    let delete = r#"Delete(filter: Eq("k", 4))"#;
+    let case = case(&[CREATE, APPEND, "Visit(at: Back(1))", delete]);
+    let finding = replay(&case, "lose_row@write.delete").0.unwrap();
+    assert_eq!(finding.check, Check::Rows, "{finding}");
+}

@@ -82,6 +82,17 @@ fn full_dictionary() -> String {
         r#"MergeInsert(on: ["k"], columns: ["k", "s"], rows: [[1, None], [3, None], [5, [3]], [6, None]], matched: Fail, insert: true, batch_rows: 1, version: V2_0)"#,
     ], 1
 )]
+#[case::an_optimize_with_nothing_to_do_meets_no_conflict(
+    &[
+        CREATE,
+        INDEX,
+        r#"Stage(name: "w")"#,
+        r#"OptimizeIndices(names: ["i"])"#,
+        r#"Overwrite(schema: [(name: "z", type: Int32)])"#,
+        r#"Commit(name: "w")"#,
+    ],
+    0
+)]
 fn no_false_alarm(#[case] ops: &[&str], #[case] refused: u64) {
     let (finding, stats) = replay(&case(ops), "");
     assert_eq!(finding, None);

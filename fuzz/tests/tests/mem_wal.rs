@@ -51,6 +51,9 @@ fn after_a_put(ops: &[&str]) -> String {
 #[case(&[NEAREST], "lose_row@mem_wal.nearest", Check::Nearest, "missing row")]
 #[case(&[NEAREST], "wrong_distance@mem_wal.nearest", Check::Nearest, "wrong cell")]
 #[case(&[FLUSH, MATCH], "lose_row@mem_wal.match", Check::TextMatch, "missing row")]
+#[case(&[r#"WalSearch(query: Words(column: "s", words: "a"))"#], "lose_row@mem_wal.search", Check::TextMatch, "missing row")]
+#[case(&[r#"WalSearch(query: Words(column: "s", words: "a"), limit: 1)"#], "lose_row@mem_wal.search", Check::Ranking, "missing row")]
+#[case(&[r#"WalSearch(query: Words(column: "s", words: "a cat"))"#], "misorder@mem_wal.search", Check::Ranking, "wrong order")]
 fn a_sabotage_is_found(
     #[case] ops: &[&str],
     #[case] sabotage: &str,

@@ -7,7 +7,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Output;
 
-use lance_fuzz_model::protocol::SABOTAGE_VAR;
+use lance_fuzz_model::protocol::{MEMORY_VAR, SABOTAGE_VAR};
 use lance_fuzz_model::symptom::Symptom;
 use lance_fuzz_model::text;
 use lance_fuzz_tests::{case, replay, target};
@@ -55,6 +55,7 @@ impl Folder {
         let runs = if input.is_dir() { "-runs=0" } else { "-runs=1" };
         target()
             .env(SABOTAGE_VAR, sabotage)
+            .env(MEMORY_VAR, "600")
             .args([&prefix, runs])
             .arg(input)
             .output()
@@ -127,6 +128,29 @@ fn a_new_bug_behind_a_known_one_gets_a_case_that_replays_it() {
 }
 
 #[test]
+fn a_case_starts_again_without_a_write_that_a_known_bug_spoilt() {
+    let sabotage = "miscount@write.delete,miscount@read.count";
+    let folder =
+        Folder::with(&[CREATE, DELETE, COUNT]).knowing("open", "WrongCount", "write.delete");
+    assert!(stderr(&folder.fuzz(sabotage)).contains("expected: 2\n"));
+    let cleared = text::parse(folder.artifact("new-").unwrap().as_bytes());
+    assert_eq!(cleared, text::parse(case(&[CREATE, COUNT]).as_bytes()));
+}
+
+#[test]
+fn a_known_bug_that_leaves_a_version_with_the_same_rows_has_changed_something() {
+    let append = r#"Append(columns: ["a"], rows: [[3]])"#;
+    let folder = Folder::with(&[CREATE, append, "Compact()", COUNT]);
+    let folder = folder.knowing("open", "MissingRow", "compact.compact");
+    folder.fuzz("lose_row@compact.compact,miscount@read.count");
+    let cleared = text::parse(folder.artifact("new-").unwrap().as_bytes());
+    assert_eq!(
+        cleared,
+        text::parse(case(&[CREATE, append, COUNT]).as_bytes())
+    );
+}
+
+#[test]
 fn a_case_that_a_known_abort_would_end_is_skipped() {
     let folder = Folder::with(&[CREATE, DELETE]).knowing("open", r#"Abort("any")"#, "write.delete");
     assert!(folder.fuzz("abort@write.delete").status.success());
@@ -137,6 +161,20 @@ fn a_stack_overflow_leaves_the_case() {
     let folder = Folder::with(&[CREATE, DELETE]);
     assert!(!folder.fuzz("stack_overflow@write.delete").status.success());
     let left = text::parse(folder.artifact("running-").unwrap().as_bytes());
+    assert_eq!(left, text::parse(case(&[CREATE, DELETE]).as_bytes()));
+}
+
+#[rstest::rstest]
+#[case("stack_overflow", "running-")]
+#[case("memory", "new-")]
+fn a_death_behind_a_known_bug_leaves_a_case_that_gets_that_far(
+    #[case] death: &str,
+    #[case] artifact: &str,
+) {
+    let folder = Folder::with(&[CREATE, COUNT, DELETE]).knowing("open", "WrongCount", "read.count");
+    let ran = folder.fuzz(&format!("{MISCOUNT},{death}@write.delete"));
+    assert!(!ran.status.success());
+    let left = text::parse(folder.artifact(artifact).unwrap().as_bytes());
     assert_eq!(left, text::parse(case(&[CREATE, DELETE]).as_bytes()));
 }
 

@@ -66,3 +66,15 @@ fn no_false_alarm(#[case] ops: &[&str], #[case] refused: u64) {
     let actual: u64 = stats.ops.values().map(|it| it.refused).sum();
     assert_eq!(actual, refused);
 }
+
+#[rstest]
+#[case(r#"[Json("f", Float)], Eq("it", 1.5)"#)]
+#[case(r#"[JsonExtract("$.f")], Eq("it", "1")"#)]
+fn a_required_column_may_compute_a_null(#[case] test: &str) {
+    let create =
+        r#"Create(schema: [(name: "a", type: Json, required: true)], rows: [["{\"i\":1}"]])"#;
+    let add = format!(r#"AddColumn(name: "b", type: Boolean, sql: Test(Of("a", {test})))"#);
+    let (finding, stats) = replay(&case(&[create, &add]), "");
+    assert_eq!(finding, None);
+    assert_eq!(stats.ops["schema.add_column"].refused, 0);
+}

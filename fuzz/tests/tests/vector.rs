@@ -87,6 +87,67 @@ fn a_bad_search_is_refused(#[case] kind: &str, #[case] options: &str) {
     assert_eq!(stats.ops["search.nearest"].refused, 1);
 }
 
+#[rstest]
+#[case::streaming("IvfFlat", "size: 2, vector: (sample_rate: 2, streaming: (rate: 1))")]
+#[case::coreset(
+    "IvfFlat",
+    "size: 257, vector: (sample_rate: 2, iterations: 1, streaming: (rate: 1, coreset: 1, passes: 1))"
+)]
+#[case::matrix("IvfRq", "vector: (matrix: true)")]
+#[case::legacy("IvfPq", "vector: (iterations: 1, legacy: true)")]
+fn each_way_to_build_is_searched_and_checked(#[case] kind: &str, #[case] options: &str) {
+    let create = format!(
+        r#"Create(schema: [(name: "v", type: FixedSizeList(Float32, 8))], rows: [[{ZERO}]],
+            bulk: (rows: 520, patterns: {{"v": Rising}}))"#
+    );
+    let index = format!(r#"CreateIndex(name: "i", column: "v", kind: {kind}, {options})"#);
+    let case = case(&[&create, &index, &nearest("k: 2, refine: 260")]);
+    let (finding, stats) = replay(&case, "");
+    assert_eq!(finding, None);
+    assert_eq!(stats.index_uses.get(kind), Some(&1));
+    let finding = replay(&case, "lose_row@search.nearest").0;
+    assert_eq!(finding.map(|it| it.check), Some(Check::Nearest));
+}
+
+#[rstest]
+fn bad_streaming_rates_are_refused(#[values("rate: 0", "rate: 1, coreset: 3")] rates: &str) {
+    let index = format!(
+        r#"CreateIndex(name: "i", column: "v", kind: IvfFlat,
+            vector: (sample_rate: 2, streaming: ({rates})))"#
+    );
+    let (finding, stats) = replay(&case(&[CREATE, &index]), "");
+    assert_eq!(finding, None);
+    assert_eq!(stats.ops["index.create"].refused, 1);
+}
+
+#[test]
+fn like_vectors_may_not_fill_many_partitions() {
+    let create = r#"Create(schema: [(name: "v", type: FixedSizeList(Float32, 1))],
+        rows: [[[1]], [[2]]], bulk: (rows: 300))"#;
+    let index = r#"CreateIndex(name: "i", column: "v", kind: IvfFlat, size: 257)"#;
+    let (finding, stats) = replay(&case(&[create, index]), "");
+    assert_eq!(finding, None);
+    assert_eq!(stats.ops["index.create"].refused, 1);
+}
+
+/// Lance samples multivectors only from more than 128 rows.
+#[rstest]
+#[case::table("[None]", "")]
+#[case::segment("[[[1, 2]]]", "segments: (fragments: 1)")]
+fn multivectors_that_are_all_null_train_nothing(#[case] first: &str, #[case] options: &str) {
+    let create = format!(
+        r#"Create(schema: [(name: "v", type: List(FixedSizeList(Float32, 2)))], rows: [{first}])"#
+    );
+    let append = r#"Append(columns: ["v"], rows: [[None]], bulk: (rows: 300))"#;
+    let index = format!(
+        r#"CreateIndex(name: "i", column: "v", kind: IvfFlat, metric: Cosine,
+            vector: (sample_rate: 1), {options})"#
+    );
+    let (finding, stats) = replay(&case(&[&create, append, &index]), "");
+    assert_eq!(finding, None);
+    assert_eq!(stats.ops["index.create"].refused, 1);
+}
+
 /// Fifty vectors that Lance drops nearly always crowd the one usable vector out of the sample.
 #[test]
 fn a_small_sample_may_have_no_usable_vector() {

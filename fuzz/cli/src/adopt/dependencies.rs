@@ -133,14 +133,15 @@ fn exclude_shared(manifest: &mut DocumentMut) -> Result<()> {
     Ok(())
 }
 
-/// What the crates that do not link Lance depend on. Lance's upgrades must not break those.
+/// What the crates that share no types with Lance depend on. Lance's upgrades must not break those.
 fn used_without_lance(sources: &Sources, manifest: &DocumentMut) -> Result<BTreeSet<String>> {
     let members = lookup(manifest.as_item(), &["workspace", "members"]).and_then(Item::as_array);
     let mut names = BTreeSet::new();
     for member in members.into_iter().flatten().filter_map(Value::as_str) {
         let member = parse(sources, Path::new("fuzz").join(member).join("Cargo.toml"))?;
         let member = member.as_item();
-        if lookup(member, &["package", "metadata", "cargo-fuzz"]).is_none() {
+        let has = |key| lookup(member, &["package", "metadata", key]).is_some();
+        if !has("cargo-fuzz") && !has("follows-lance") {
             let tables = ["dependencies", "dev-dependencies", "build-dependencies"];
             let tables = tables
                 .iter()

@@ -3,48 +3,19 @@
 
 //! Published pylance releases, and a cached virtual environment for each.
 
+use std::env;
 use std::ffi::OsString;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::str::FromStr;
-use std::{env, fmt};
 
 use anyhow::{Context, Result, bail, ensure};
-use serde::{Serialize, Serializer};
+pub use lance_fuzz_model::pylance::Release;
 
 use crate::console::note;
 use crate::{files, home};
 
 const PYTHON_VAR: &str = "LANCE_FUZZ_PYTHON";
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Release(pub [u32; 3]);
-
-impl FromStr for Release {
-    type Err = anyhow::Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let numbers: Option<Vec<u32>> = text.split('.').map(|it| it.parse().ok()).collect();
-        let numbers = numbers.and_then(|numbers| numbers.try_into().ok());
-        numbers
-            .map(Self)
-            .context("a release is three numbers, such as 14.0.2")
-    }
-}
-
-impl fmt::Display for Release {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [major, minor, patch] = self.0;
-        write!(f, "{major}.{minor}.{patch}")
-    }
-}
-
-impl Serialize for Release {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.collect_str(self)
-    }
-}
 
 /// The folder of environments, which is outside any checkout.
 pub struct Cache(PathBuf);

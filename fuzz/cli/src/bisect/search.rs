@@ -9,19 +9,14 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use serde::Serialize;
-
-use super::release::Release;
-use super::trial::Verdict;
-
-pub type Verdicts = BTreeMap<Release, Verdict>;
+use lance_fuzz_model::pylance::{Release, Verdict, Verdicts};
 
 /// `releases` is in rising order. No release is tried twice.
 pub fn search(
     releases: &[Release],
     mut attempt: impl FnMut(Release) -> Result<Verdict>,
 ) -> Result<Verdicts> {
-    let mut verdicts = Verdicts::new();
+    let mut verdicts = BTreeMap::new();
     let mut is_buggy = |release: Release| -> Result<bool> {
         let verdict = match verdicts.get(&release) {
             Some(verdict) => *verdict,
@@ -41,7 +36,7 @@ pub fn search(
             break;
         }
     }
-    Ok(verdicts)
+    Ok(Verdicts(verdicts))
 }
 
 /// Finds the first of `outward` without the bug. Near ones go first, since most bugs are young.
@@ -57,37 +52,10 @@ fn find_end(outward: &[Release], is_buggy: &mut impl FnMut(Release) -> Result<bo
     Ok(())
 }
 
-/// The releases tried that have the bug, and the nearest on each side that pass.
-#[derive(Debug, PartialEq, Serialize)]
-pub struct Span {
-    pub first_buggy: Release,
-    pub last_buggy: Release,
-    /// The newest release before the bug that passes.
-    pub passes_before: Option<Release>,
-    /// The oldest release after the bug that passes.
-    pub fixed_in: Option<Release>,
-}
-
-impl Span {
-    pub fn of(verdicts: &Verdicts) -> Option<Self> {
-        let with = |wanted| {
-            verdicts
-                .iter()
-                .filter(move |(_, it)| **it == wanted)
-                .map(|(it, _)| *it)
-        };
-        let (first_buggy, last_buggy) = (with(Verdict::Buggy).min()?, with(Verdict::Buggy).max()?);
-        Some(Self {
-            first_buggy,
-            last_buggy,
-            passes_before: with(Verdict::Passes).rfind(|it| *it < first_buggy),
-            fixed_in: with(Verdict::Passes).find(|it| *it > last_buggy),
-        })
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use lance_fuzz_model::pylance::Span;
+
     use super::*;
 
     fn release(number: u32) -> Release {
@@ -110,7 +78,7 @@ mod tests {
                 passes_before: came.checked_sub(1).map(release),
                 fixed_in: (went < 20).then(|| release(went)),
             };
-            assert_eq!(Span::of(&verdicts.unwrap()), Some(expected));
+            assert_eq!(verdicts.unwrap().span(), Some(expected));
         }
     }
 
@@ -122,8 +90,8 @@ mod tests {
             false => Ok(Verdict::Buggy),
         });
         let verdicts = verdicts.unwrap();
-        let span = Span::of(&verdicts).unwrap();
+        let span = verdicts.span().unwrap();
         assert_eq!((span.first_buggy, span.passes_before), (release(30), None));
-        assert!(verdicts.len() < 10, "{verdicts:?}");
+        assert!(verdicts.0.len() < 10, "{verdicts:?}");
     }
 }

@@ -16,24 +16,12 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use lance_fuzz_model::bug::Bug;
 use lance_fuzz_model::finding::Kind;
+use lance_fuzz_model::pylance::Verdict;
 use lance_fuzz_model::symptom::Symptom;
-use serde::Serialize;
-use strum::Display;
 
 const RUNNER: &str = include_str!("runner.py");
 const POLL: Duration = Duration::from_millis(20);
 const DETAIL_CHARS: usize = 300;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Display)]
-#[serde(rename_all = "snake_case")]
-pub enum Verdict {
-    #[strum(serialize = "passes")]
-    Passes,
-    #[strum(serialize = "has the bug")]
-    Buggy,
-    #[strum(serialize = "not testable")]
-    NotTestable,
-}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Ending {
@@ -60,6 +48,8 @@ impl Ending {
 
     fn shows(self, symptom: &Symptom, output: &str) -> bool {
         match symptom {
+            // pyarrow has words of its own for an invalid array.
+            Symptom::Invalid(_) if output.starts_with("ArrowInvalid: Column ") => true,
             Symptom::Error(site) | Symptom::Panic(site) | Symptom::Invalid(site) => {
                 let mut words: Vec<_> =
                     site.message.split(|it: char| !it.is_alphabetic()).collect();

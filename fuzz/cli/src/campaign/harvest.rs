@@ -10,7 +10,6 @@ use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use lance_fuzz_model::finding::Kind;
@@ -24,15 +23,10 @@ use crate::triage::Artifact;
 use crate::{corpus, files};
 
 const SAMPLES_PER_BUG: usize = 2;
-/// A list of features that has not changed for this long is taken to be whole.
-const SETTLED: Duration = Duration::from_millis(200);
 
 pub struct Harvest<'a> {
     out: &'a Out,
     plan: &'a Plan,
-    /// With hit counts off, a libFuzzer feature is an edge, and is the same in every worker.
-    /// An edge that shares its slot in libFuzzer's table with an earlier one is not listed.
-    edges: HashSet<u32>,
     samples: BTreeMap<String, usize>,
     /// Workers that have reported a hang or a memory finding, after which they exit.
     leaving: HashSet<PathBuf>,
@@ -46,7 +40,6 @@ impl<'a> Harvest<'a> {
         Self {
             out,
             plan,
-            edges: HashSet::new(),
             samples: BTreeMap::new(),
             leaving: HashSet::new(),
             added: Vec::new(),
@@ -54,23 +47,13 @@ impl<'a> Harvest<'a> {
         }
     }
 
-    pub fn edges(&self) -> usize {
-        self.edges.len()
-    }
-
     /// Empties the folders of an earlier run's workers.
     pub fn recover(&mut self) -> Result<()> {
         for folder in files::entries_if_any(&self.out.join(out::WORKERS))? {
-            self.take_results(&folder, true)?;
+            self.take(&folder, true)?;
         }
         self.added.clear();
         Ok(())
-    }
-
-    /// With `has_ended`, also removes the worker's folder.
-    pub fn take(&mut self, folder: &Path, features: &Path, has_ended: bool) -> Result<()> {
-        self.take_features(features, has_ended)?;
-        self.take_results(folder, has_ended)
     }
 
     /// Keeps the journalled case of a dead worker. Returns whether a finding explains the death.
@@ -88,7 +71,8 @@ impl<'a> Harvest<'a> {
         Ok(true)
     }
 
-    fn take_results(&mut self, folder: &Path, has_ended: bool) -> Result<()> {
+    /// With `has_ended`, also removes the worker's folder.
+    pub fn take(&mut self, folder: &Path, has_ended: bool) -> Result<()> {
         self.take_findings(folder)?;
         self.take_entries(folder)?;
         if has_ended {
@@ -137,27 +121,11 @@ impl<'a> Harvest<'a> {
             if name != files::stem(&path) {
                 continue;
             }
-            if !self.plan.is_blind && corpus::store(&self.plan.corpus, &bytes)? {
+            if corpus::store(&self.plan.corpus, &bytes)? {
                 self.added
                     .push(std::path::absolute(self.plan.corpus.join(name))?);
             }
             remove(&path)?;
-        }
-        Ok(())
-    }
-
-    fn take_features(&mut self, folder: &Path, has_ended: bool) -> Result<()> {
-        for path in files::entries(folder)? {
-            let modified = fs::metadata(&path).and_then(|file| file.modified());
-            let is_settled = modified.is_ok_and(|it| it.elapsed().is_ok_and(|age| age > SETTLED));
-            if (has_ended || is_settled)
-                && let Ok(bytes) = fs::read(&path)
-            {
-                let (words, _) = bytes.as_chunks();
-                self.edges
-                    .extend(words.iter().map(|word| u32::from_ne_bytes(*word)));
-                remove(&path)?;
-            }
         }
         Ok(())
     }

@@ -18,12 +18,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use lance_fuzz_model::op::Family;
-use lance_fuzz_model::protocol::Build;
+use lance_fuzz_model::protocol::{Build, Task};
 
 use self::harvest::Harvest;
 use self::worker::Worker;
 use crate::clock::{self, Deadline, POLL};
 use crate::console::Progress;
+use crate::corpus::reach::Reach;
 use crate::out::Out;
 use crate::report::Fuzzing;
 use crate::suite::Suite;
@@ -48,7 +49,7 @@ pub struct Plan {
     pub jobs: usize,
     pub seed: u64,
     pub focus: Option<Family>,
-    pub is_blind: bool,
+    pub task: Task,
     /// Read, and added to.
     pub corpus: PathBuf,
     /// Only read.
@@ -62,6 +63,7 @@ pub struct Campaign<'a> {
     suite: &'a Suite,
     out: &'a Out,
     harvest: Harvest<'a>,
+    reach: Reach,
     workers: Vec<Worker>,
     /// The corpus in random order. Workers take from the front, and put back at the end.
     pool: Vec<PathBuf>,
@@ -79,7 +81,7 @@ impl<'a> Campaign<'a> {
         files::create_folder(&plan.corpus)?;
         let mut harvest = Harvest::new(out, plan);
         harvest.recover()?;
-        let mut pool = match plan.is_blind {
+        let mut pool = match plan.task == Task::Blind {
             true => Vec::new(),
             false => corpus::list(plan.seeds.iter().chain([&plan.corpus]))?,
         };
@@ -90,6 +92,7 @@ impl<'a> Campaign<'a> {
             suite,
             out,
             harvest,
+            reach: Reach::new(target)?,
             workers: Vec::new(),
             max_share: usize::MAX,
             false_starts: 0,
@@ -106,9 +109,11 @@ impl<'a> Campaign<'a> {
     pub fn run(mut self, mut is_enough: impl FnMut() -> bool) -> Fuzzing {
         let mut errors = vec![self.supervise(&mut is_enough)];
         errors.extend(self.dismiss_workers());
+        errors.push(self.reach.catch_up());
         self.plot();
         self.result.seconds = self.start.elapsed().as_secs_f64();
-        self.result.edges = self.harvest.edges();
+        self.result.edges = self.reach.ledger.edges;
+        self.result.states = self.reach.ledger.states;
         self.result.corpus_added = self.harvest.added.len();
         self.result.was_interrupted = clock::is_interrupted();
         let errors = errors.into_iter().filter_map(Result::err);
@@ -143,9 +148,9 @@ impl<'a> Campaign<'a> {
             }
             harvested = Instant::now();
             for worker in &self.workers {
-                self.harvest
-                    .take(&worker.folder, &worker.features(), false)?;
+                self.harvest.take(&worker.folder, false)?;
             }
+            self.reach.catch_up()?;
             self.check_disks()?;
             progress.show(self.progress_line());
             if plotted.elapsed() >= self.plan.time / PLOT_POINTS {
@@ -180,8 +185,8 @@ impl<'a> Campaign<'a> {
         let affordable = (deadline.left().as_secs_f64() * SEEDS_PER_SECOND).ceil() as usize;
         let share = affordable.min(self.max_share).min(self.pool.len());
         let seed = mix(self.plan.seed, self.result.workers_started);
-        let seeds = &self.pool[..share];
-        let worker = Worker::start(self.plan, self.target, self.suite, self.out, seeds, seed)?;
+        let (plan, ledger, seeds) = (self.plan, self.reach.path(), &self.pool[..share]);
+        let worker = Worker::start(plan, self.target, self.suite, self.out, ledger, seeds, seed)?;
         self.workers.push(worker);
         self.pool.rotate_left(share);
         self.result.workers_started += 1;
@@ -217,7 +222,7 @@ impl<'a> Campaign<'a> {
 
     fn retire(&mut self, worker: Worker) -> Result<()> {
         self.result.stats.add(&worker.stats());
-        self.harvest.take(&worker.folder, &worker.features(), true)
+        self.harvest.take(&worker.folder, true)
     }
 
     fn check_disks(&self) -> Result<()> {
@@ -239,7 +244,7 @@ impl<'a> Campaign<'a> {
 
     fn plot(&mut self) {
         let seconds = (self.start.elapsed().as_secs_f64() * 10.0).round() / 10.0;
-        self.result.edges_over_time[0].push((seconds, self.harvest.edges()));
+        self.result.edges_over_time[0].push((seconds, self.reach.ledger.edges));
     }
 
     fn progress_line(&self) -> String {
@@ -252,7 +257,7 @@ impl<'a> Campaign<'a> {
             humantime::format_duration(self.plan.time),
             stats.cases,
             stats.cases as f64 / elapsed.as_secs_f64(),
-            self.harvest.edges(),
+            self.reach.ledger.edges,
             self.harvest.added.len(),
             self.harvest.findings,
             stats.known_hits.values().sum::<u64>(),

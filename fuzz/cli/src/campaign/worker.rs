@@ -7,7 +7,7 @@
 //! under the scratch folder, which is removed with the worker.
 
 use std::os::unix::fs::symlink;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
 use anyhow::{Context, Result};
@@ -18,17 +18,15 @@ use super::Plan;
 use crate::files;
 use crate::out::{self, Out};
 use crate::suite::Suite;
-use crate::target::libfuzzer::{self, path_flag};
-use crate::target::{Process, Target, death};
+use crate::target::{Process, Target, death, libfuzzer};
 
-/// Where libFuzzer writes the cases that reach new edges, inside the worker's folder.
+/// Where libFuzzer writes the cases that are new, inside the worker's folder.
 pub const NEW_ENTRIES: &str = "corpus";
-const FEATURES: &str = "features";
 
 pub struct Worker {
-    // Dropped first, so that nothing writes into `temp` while it is removed.
+    // Dropped first, so that nothing writes into the folder while it is removed.
     process: Process,
-    temp: TempDir,
+    _temp: TempDir,
     pub folder: PathBuf,
     /// How many corpus entries it replays before it mutates.
     pub seeds: usize,
@@ -40,14 +38,15 @@ impl Worker {
         target: &Target,
         suite: &Suite,
         out: &Out,
+        ledger: &Path,
         seeds: &[PathBuf],
         seed: u64,
     ) -> Result<Self> {
         let folder = std::path::absolute(out.join(out::WORKERS).join(format!("{seed:016x}")))?;
         let temp = target.scratch.subfolder()?;
-        let [links, features, datasets] = ["seeds", FEATURES, "tmp"].map(|it| temp.path().join(it));
+        let [links, datasets] = ["seeds", "tmp"].map(|it| temp.path().join(it));
         let new_entries = folder.join(NEW_ENTRIES);
-        for folder in [&links, &features, &datasets, &new_entries] {
+        for folder in [&links, &datasets, &new_entries] {
             files::create_folder(folder)?;
         }
         for (index, entry) in seeds.iter().enumerate() {
@@ -57,26 +56,21 @@ impl Worker {
             folder: folder.clone(),
             crashes: Some(suite.gather_in(temp.path().join("crashes"))?),
             focus: plan.focus,
-            is_blind: plan.is_blind,
+            ledger: Some(ledger.to_owned()),
+            task: plan.task.clone(),
         };
         let args = [
             // To libFuzzer, 0 means a seed from the clock.
             format!("-seed={}", seed % i32::MAX as u64 + 1).into(),
-            path_flag("features_dir", &features),
             new_entries.into(),
             links.into(),
         ];
         Ok(Self {
             process: libfuzzer::spawn(target, &settings, &datasets, &args)?,
-            temp,
+            _temp: temp,
             folder,
             seeds: seeds.len(),
         })
-    }
-
-    /// Where libFuzzer lists the edges that each kept case added.
-    pub fn features(&self) -> PathBuf {
-        self.temp.path().join(FEATURES)
     }
 
     /// All zero until the first case has ended.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use lance_fuzz_model::bug::{Bug, Origin, Signature, Status};
+use lance_fuzz_model::bug::{Bug, Builds, Origin, Signature, Status};
 use lance_fuzz_model::finding::{Check, Kind, Mismatch};
 use lance_fuzz_model::symptom::Symptom;
 use lance_fuzz_model::trigger::Trace;
@@ -20,10 +20,10 @@ use super::shrink::{does_not_fail, find_failure, outcome};
 use super::{Exit, parse_time};
 use crate::clock::{self, Deadline};
 use crate::console::{Console, note};
-use crate::files;
 use crate::reduce::Failure;
 use crate::suite::{self, Entry, Suite};
 use crate::target::Target;
+use crate::{bug_list, files};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -44,12 +44,15 @@ pub struct Args {
     /// The cause, and where Lance promises otherwise
     #[arg(long)]
     note: Option<String>,
+    /// `all` or `debug`: the builds that have a bug which no pylance wheel shows
+    #[arg(long, value_parser = parse_ron::<Builds>)]
+    builds: Option<Builds>,
     /// The crash file's name, without `.ron` [default: from the title]
     #[arg(long, value_parser = parse_name)]
     name: Option<String>,
     /// Record the case's symptom and trigger as another way in which this bug shows
     #[arg(long, value_name = "BUG")]
-    #[arg(conflicts_with_all = ["title", "status", "origin", "upstream", "note", "name", "symptom"])]
+    #[arg(conflicts_with_all = ["title", "status", "origin", "upstream", "note", "builds", "name", "symptom"])]
     same_as: Option<String>,
     /// How the last op of a fixed case used to fail, such as `MissingRow`
     #[arg(long, value_parser = parse_ron::<Symptom>)]
@@ -101,6 +104,9 @@ pub fn run(args: &Args, console: Console) -> Result<Exit> {
         Filing::Already(path) => (path, false, "Nothing changed: already filed as"),
         Filing::Regression(path) => (path, false, "Nothing changed: this fixed bug is back:"),
     };
+    if is_changed {
+        bug_list::refresh(&suite.folder)?;
+    }
     let value = json!({ "path": path.to_string_lossy(), "changed": is_changed });
     console.result(&value, &format!("{words} {}", path.display()))?;
     Ok(Exit::findings_if(matches!(filing, Filing::Regression(_))))
@@ -176,6 +182,7 @@ fn file_failure(
             upstream: old.upstream,
             note: old.note,
             also: old.also,
+            builds: old.builds,
             ..new
         },
     };
@@ -204,6 +211,7 @@ fn write_new(args: &Args, suite: &Suite, case: &Case, bug: Bug) -> Result<Filing
         title: args.title.clone().unwrap_or(bug.title),
         origin: args.origin.unwrap_or(bug.origin),
         upstream: args.upstream.clone().or(bug.upstream),
+        builds: args.builds.or(bug.builds),
         note: args.note.clone().unwrap_or(bug.note),
         ..bug
     };

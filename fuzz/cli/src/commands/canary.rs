@@ -12,6 +12,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use lance_fuzz_model::op::Family;
+use lance_fuzz_model::protocol::Task;
 use lance_fuzz_model::symptom::Symptom;
 use lance_fuzz_model::text;
 use serde_json::json;
@@ -77,7 +78,7 @@ fn hunt(args: &Args, target: &Target, suite: &Suite) -> Result<Vec<Reported>> {
         jobs: args.jobs.count(),
         seed: random_seed(),
         focus: Some(Family::Write),
-        is_blind: false,
+        task: Task::default(),
         corpus: folder.path().join("corpus"),
         seeds: Vec::new(),
         min_free_mib: MIN_FREE_MIB,

@@ -16,11 +16,11 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::Exit;
-use super::replay::Replayed;
-use crate::console::{Console, Level, counted};
+use super::replay::{MISS_CHANCE, Replayed};
+use crate::console::{Console, Level, counted, note};
 use crate::suite::{Entry, Suite};
 use crate::target::Target;
-use crate::{home, parallel};
+use crate::{bug_list, home, parallel};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -28,6 +28,7 @@ enum Verdict {
     StillFixed,
     StillOpen,
     NoLongerFails,
+    TooRare,
     Changed,
     Worse,
     Regressed,
@@ -51,7 +52,7 @@ impl Verdict {
 
     fn level(self) -> Option<Level> {
         match self {
-            Self::StillFixed | Self::StillOpen => None,
+            Self::StillFixed | Self::StillOpen | Self::TooRare => None,
             Self::NoLongerFails => Some(Level::Notice),
             Self::Changed => Some(Level::Warning),
             Self::Worse | Self::Regressed | Self::HarnessFault => Some(Level::Error),
@@ -88,6 +89,12 @@ pub fn run(suite: &Suite, runs: Option<u32>, jobs: usize, console: Console) -> R
             console.annotate(level, &entry.path, &row.title, &row.message)?;
         }
     }
+    if let Some(page) = bug_list::stale_page(suite)? {
+        let command = home::command_line("bugs --crashes", &suite.folder);
+        let message = format!("{} is out of date: {command} --write", page.display());
+        note(&message);
+        console.annotate(Level::Notice, &page, "The list of open bugs", &message)?;
+    }
     for row in &rows {
         row.replayed.ensure_no_harness_fault()?;
     }
@@ -103,7 +110,11 @@ fn check(target: &Target, entry: &Entry, runs: Option<u32>) -> Result<Row> {
     let replayed = Replayed::of(target, &entry.path, &entry.case, runs)?;
     let recorded: Vec<_> = bug.signatures().map(|(symptom, _)| symptom).collect();
     let seen = replayed.finding.as_ref().map(|finding| &finding.symptom);
-    let verdict = Verdict::of(bug.status, &recorded, seen);
+    let miss_chance = (1.0 - bug.rate).powf(replayed.runs.into());
+    let verdict = match Verdict::of(bug.status, &recorded, seen) {
+        Verdict::NoLongerFails if miss_chance > MISS_CHANCE => Verdict::TooRare,
+        verdict => verdict,
+    };
     Ok(Row {
         message: message(verdict, entry, &replayed),
         title: bug.title.clone(),
@@ -123,6 +134,10 @@ fn message(verdict: Verdict, entry: &Entry, replayed: &Replayed) -> String {
                  in {path}, so that the gate keeps it so.",
                 counted(replayed.runs as usize, "run")
             );
+        }
+        Verdict::TooRare => {
+            let runs = counted(replayed.runs as usize, "run");
+            return format!("open, and too rare for {runs} to tell whether it is fixed");
         }
         Verdict::Changed => format!(
             "open, and fails in other words or another way; it was \"{was}\". Update `symptom` \

@@ -1,26 +1,31 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! `corpus merge`: keeps the smallest cases that together reach every edge.
+//! `corpus merge`: keeps the smallest cases that together reach every edge and state.
 //!
 //! Nothing is deleted until all has been measured and every kept entry is in place, so a failure
 //! at any point leaves the old corpus whole.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::fs;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use lance_fuzz_model::feedback::Ledger;
+use lance_fuzz_model::protocol::{Task, Worker};
 use serde::Serialize;
 
 use super::{Exit, Jobs, parse_time};
 use crate::clock::{self, Deadline};
 use crate::console::{Console, note};
 use crate::corpus::measure::{Measured, measure};
+use crate::corpus::reach::Reach;
 use crate::suite::Suite;
 use crate::target::Target;
-use crate::{corpus, files, parallel};
+use crate::triage::Artifact;
+use crate::{corpus, files, home, parallel};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -33,9 +38,15 @@ pub struct Args {
     /// Stop measuring after this long, and keep what was not reached
     #[arg(long, value_parser = parse_time)]
     time: Option<Duration>,
+    /// Keep only cases that add at least this many edges and states
+    #[arg(long, value_name = "N", default_value = "1")]
+    least: NonZeroUsize,
     /// The suite whose open bugs are stepped over [default: fuzz/crashes/dataset_ops]
     #[arg(long, value_name = "DIR")]
     crashes: Option<PathBuf>,
+    /// Where a case with a new finding goes [default: fuzz/artifacts/merge]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
     #[command(flatten)]
     jobs: Jobs,
 }
@@ -47,7 +58,7 @@ struct Input {
     is_in_place: bool,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 struct Tally {
     inputs: usize,
     kept: usize,
@@ -55,6 +66,7 @@ struct Tally {
     /// Kept, since they ended the process or the time ran out.
     unmeasured: usize,
     edges: usize,
+    states: usize,
 }
 
 pub fn run(args: &Args, console: Console) -> Result<Exit> {
@@ -67,13 +79,26 @@ pub fn run(args: &Args, console: Console) -> Result<Exit> {
     let (target, _) = Target::prepare()?;
     let crashes = suite.gather_in(target.scratch.path().join("crashes"))?;
     note(format!("Measuring {} distinct cases", inputs.len()));
-    let measured = measure_all(args, &target, &crashes, &inputs)?;
+    let mut reach = Reach::new(&target)?;
+    let settings = Worker {
+        folder: PathBuf::new(),
+        crashes: Some(crashes),
+        focus: None,
+        ledger: Some(reach.path().to_owned()),
+        task: Task::Merge {
+            least: args.least.get(),
+        },
+    };
+    let (measured, findings) = measure_all(args, &target, &settings, &inputs)?;
+    Artifact::set_aside(&findings, args.out.as_deref(), home::MERGE_OUT)?;
     clock::ensure_not_interrupted()?;
-    let (keep, tally) = select(&measured);
+    reach.catch_up()?;
+    let tally = tally(&measured, &reach.ledger);
     ensure!(
         tally.edges > 0 || tally.pruned == 0,
         "no case reached any edge, so the target is not instrumented; nothing was changed"
     );
+    let keep = measured.iter().map(|it| *it != Measured::Old);
     apply(&args.into, inputs.iter().zip(keep).collect())?;
     let text = format!(
         "Kept {} of {} cases in {}, reaching {} edges; {} of them unmeasured",
@@ -111,39 +136,32 @@ fn distinct(old: &[PathBuf], new: &[PathBuf]) -> Vec<Input> {
 fn measure_all(
     args: &Args,
     target: &Target,
-    crashes: &Path,
+    settings: &Worker,
     inputs: &[Input],
-) -> Result<Vec<Measured>> {
+) -> Result<(Vec<Measured>, Vec<Artifact>)> {
     let deadline = args.time.map_or(Deadline::NEVER, Deadline::after);
     let jobs = args.jobs.count();
     let shares = parallel::on_threads(jobs, |job| {
         let share = inputs.iter().skip(job).step_by(jobs);
         let share: Vec<_> = share.map(|input| &input.path).collect();
-        measure(target, crashes, &share, deadline)
+        measure(target, settings, &share, deadline)
     })?;
-    let dealt = (0..inputs.len()).map(|index| shares[index % jobs][index / jobs].clone());
-    Ok(dealt.collect())
+    let dealt = (0..inputs.len()).map(|index| shares[index % jobs].0[index / jobs]);
+    let measured = dealt.collect();
+    let findings = shares.into_iter().flat_map(|(_, findings)| findings);
+    Ok((measured, findings.collect()))
 }
 
-fn select(measured: &[Measured]) -> (Vec<bool>, Tally) {
-    let mut reached = HashSet::<u32>::new();
-    let mut tally = Tally::default();
-    let mut keep = Vec::new();
-    for entry in measured {
-        let before = reached.len();
-        if let Measured::Edges(edges) = entry {
-            reached.extend(edges);
-            keep.push(reached.len() > before);
-        } else {
-            tally.unmeasured += 1;
-            keep.push(true);
-        }
+fn tally(measured: &[Measured], ledger: &Ledger) -> Tally {
+    let count = |kind| measured.iter().filter(|it| **it == kind).count();
+    Tally {
+        inputs: measured.len(),
+        kept: measured.len() - count(Measured::Old),
+        pruned: count(Measured::Old),
+        unmeasured: count(Measured::Fatal) + count(Measured::NotReached),
+        edges: ledger.edges,
+        states: ledger.states,
     }
-    tally.inputs = measured.len();
-    tally.kept = keep.iter().filter(|is_kept| **is_kept).count();
-    tally.pruned = tally.inputs - tally.kept;
-    tally.edges = reached.len();
-    (keep, tally)
 }
 
 fn apply(into: &Path, choices: Vec<(&Input, bool)>) -> Result<()> {
@@ -157,22 +175,4 @@ fn apply(into: &Path, choices: Vec<(&Input, bool)>) -> Result<()> {
         }
     }
     Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_case_that_is_known_to_add_nothing_is_pruned() {
-        let (keep, tally) = select(&[
-            Measured::Edges(vec![1, 2]),
-            Measured::Edges(vec![2]),
-            Measured::Fatal,
-            Measured::Edges(vec![2, 3]),
-            Measured::NotReached,
-        ]);
-        assert_eq!(keep, [true, false, true, true, true]);
-        assert_eq!((tally.edges, tally.pruned, tally.unmeasured), (3, 1, 2));
-    }
 }

@@ -3,10 +3,14 @@
 
 //! One file a subcommand, each with its `Args` and its `run`.
 
+mod across;
 mod add;
 mod adopt;
+mod bench;
 mod bisect;
+mod bugs;
 mod canary;
+mod coverage;
 mod export;
 mod gate;
 mod issues;
@@ -45,9 +49,15 @@ pub enum Command {
     Export(export::Args),
     /// Find which published pylance releases have a case's bug
     Bisect(bisect::Args),
+    /// Print the list of open bugs, or write it into the manual
+    Bugs(bugs::Args),
     /// Maintain a corpus
     #[command(subcommand)]
     Corpus(CorpusCommand),
+    /// Replay a corpus, and report which of Lance's lines it reaches
+    Coverage(coverage::Args),
+    /// Measure throughput, memory and noise on fixed cases
+    Bench(bench::Args),
     /// Plant a bug, and check that a campaign finds and reports it
     Canary(canary::Args),
     /// Open a GitHub issue for each new bug of a report, through `gh`
@@ -89,7 +99,10 @@ impl Command {
             Self::Add(args) => add::run(&args, console),
             Self::Export(args) => export::run(&args, console),
             Self::Bisect(args) => bisect::run(&args, console),
+            Self::Bugs(args) => bugs::run(&args, console),
             Self::Corpus(CorpusCommand::Merge(args)) => merge::run(&args, console),
+            Self::Coverage(args) => coverage::run(&args, console),
+            Self::Bench(args) => bench::run(&args, console),
             Self::Canary(args) => canary::run(&args, console),
             Self::Issues(args) => issues::run(&args, console),
             Self::Adopt(args) => adopt::run(&args, console),

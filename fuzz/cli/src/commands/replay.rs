@@ -14,16 +14,16 @@ use lance_fuzz_model::trigger::Trace;
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Exit, Jobs, gate};
+use super::{Exit, Jobs, across, gate};
 use crate::clock::Deadline;
 use crate::console::{Console, counted, note};
 use crate::reduce::{reproduce, runs_for};
 use crate::suite::Suite;
 use crate::target::{Outcome, Target};
-use crate::{files, home, parallel};
+use crate::{corpus, files, home, parallel};
 
 /// The accepted chance that replay misses a bug which fails at its recorded rate.
-const MISS_CHANCE: f64 = 0.001;
+pub const MISS_CHANCE: f64 = 0.001;
 /// A rate of 1 comes from a few runs, and a case with no rate may be flaky too.
 const MIN_RUNS: u32 = 3;
 
@@ -39,13 +39,20 @@ pub struct Args {
     runs: Option<u32>,
     #[command(flatten)]
     jobs: Jobs,
+    #[command(flatten)]
+    across: across::Args,
+}
+
+/// `open` or `fixed` for a crash file, else `unfiled`.
+pub fn status_of(case: &Case) -> String {
+    let bug = case.bug.as_ref();
+    bug.map_or_else(|| "unfiled".to_owned(), |bug| bug.status.to_string())
 }
 
 /// What became of one case.
 #[derive(Serialize)]
 pub struct Replayed {
     pub path: String,
-    /// `open` or `fixed` for a crash file, else `unfiled`.
     pub status: String,
     pub reproduced: bool,
     pub runs: u32,
@@ -64,7 +71,7 @@ impl Replayed {
         };
         Ok(Self {
             path: path.to_string_lossy().into_owned(),
-            status: bug.map_or_else(|| "unfiled".to_owned(), |bug| bug.status.to_string()),
+            status: status_of(case),
             reproduced: finding.is_some(),
             runs,
             finding,
@@ -95,8 +102,20 @@ pub fn run(args: &Args, console: Console) -> Result<Exit> {
         let suite = Suite::load(args.crashes.as_deref())?;
         return gate::run(&suite, args.runs, args.jobs.count(), console);
     }
-    let cases = read_all(&args.paths)?;
+    let cases = match args.across.written_by {
+        Some(_) => read_with(&args.paths, corpus::read_unless_stale)?,
+        None => read_all(&args.paths)?,
+    };
     let suite = suite_for_names(args)?;
+    if let Some(release) = args.across.written_by {
+        let replay = across::Replay {
+            cases,
+            suite,
+            runs: args.runs.unwrap_or(MIN_RUNS),
+            jobs: args.jobs.count(),
+        };
+        return across::run(&args.across, release, replay, console);
+    }
     let (target, build) = Target::prepare()?;
     let rows = parallel::map(&cases, args.jobs.count(), |(path, case)| {
         let replayed = Replayed::of(&target, path, case, args.runs)?;
@@ -128,7 +147,14 @@ fn suite_for_names(args: &Args) -> Result<Option<Suite>> {
 }
 
 /// Reads everything before anything runs, so that bad input is refused at once.
-fn read_all(paths: &[PathBuf]) -> Result<Vec<(PathBuf, Case)>> {
+pub(super) fn read_all(paths: &[PathBuf]) -> Result<Vec<(PathBuf, Case)>> {
+    read_with(paths, |path| files::read_case(path).map(Some))
+}
+
+fn read_with(
+    paths: &[PathBuf],
+    read: impl Fn(&Path) -> Result<Option<Case>>,
+) -> Result<Vec<(PathBuf, Case)>> {
     let mut cases = Vec::new();
     for path in paths {
         let found = match path.is_dir() {
@@ -137,8 +163,7 @@ fn read_all(paths: &[PathBuf]) -> Result<Vec<(PathBuf, Case)>> {
         };
         ensure!(!found.is_empty(), "{} holds no cases", path.display());
         for path in found {
-            let case = files::read_case(&path)?;
-            cases.push((path, case));
+            cases.extend(read(&path)?.map(|case| (path, case)));
         }
     }
     Ok(cases)

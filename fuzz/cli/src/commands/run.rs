@@ -10,6 +10,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use lance_fuzz_model::op::Family;
+use lance_fuzz_model::protocol::{DEFAULT_FRESH_PERCENT, Task};
 use strum::VariantNames;
 
 use super::triage::finish;
@@ -56,6 +57,10 @@ pub struct Args {
     /// Generate every case afresh, and neither read nor add to the corpus
     #[arg(long)]
     blind: bool,
+    /// The share of cases that are generated afresh, and not mutated from the corpus
+    #[arg(long, value_name = "PERCENT", conflicts_with = "blind")]
+    #[arg(default_value_t = DEFAULT_FRESH_PERCENT, value_parser = clap::value_parser!(u8).range(..=100))]
+    fresh: u8,
     /// Stop when a disk in use has less than this free
     #[arg(long, value_name = "MIB", default_value_t = MIN_FREE_MIB)]
     min_free: u64,
@@ -75,7 +80,12 @@ pub fn run(args: &Args, console: Console) -> Result<Exit> {
         jobs: args.jobs.count(),
         seed: args.seed.unwrap_or_else(random_seed),
         focus: args.focus,
-        is_blind: args.blind,
+        task: match args.blind {
+            true => Task::Blind,
+            false => Task::Guided {
+                fresh_percent: args.fresh,
+            },
+        },
         corpus,
         seeds,
         min_free_mib: args.min_free,

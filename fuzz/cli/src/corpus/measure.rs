@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! Finds which edges each corpus entry adds.
+//! Finds which corpus entries add something.
 //!
-//! This drives the inner step of libFuzzer's `-merge=1`, which runs a list of files and logs the
-//! new features of each in a control file. The outer step would use one core and has no deadline.
+//! This drives the inner step of libFuzzer's `-merge=1`, which runs a list of files and logs its
+//! progress in a control file. The outer step would use one core and has no deadline.
 
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -12,50 +12,53 @@ use std::path::{Path, PathBuf};
 use std::thread;
 
 use anyhow::{Context, Result, bail};
-use lance_fuzz_model::protocol::Worker;
+use lance_fuzz_model::protocol::{VERDICTS_FILE, Worker};
 
 use crate::clock::{Deadline, POLL};
 use crate::files;
 use crate::target::{Target, death, libfuzzer};
+use crate::triage::Artifact;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Measured {
-    /// The edges that no earlier entry in the same process had reached.
-    Edges(Vec<u32>),
+    /// It reached what no earlier entry had.
+    New,
+    Old,
     /// It ended the process.
     Fatal,
     NotReached,
 }
 
-/// Runs `entries` in order, in one process at a time.
+/// Runs `entries` in order, in one process at a time. Each gets a folder of its own.
+/// Also returns what they found that the suite does not explain.
 pub fn measure(
     target: &Target,
-    crashes: &Path,
+    settings: &Worker,
     entries: &[&PathBuf],
     deadline: Deadline,
-) -> Result<Vec<Measured>> {
-    let mut measured = Vec::new();
+) -> Result<(Vec<Measured>, Vec<Artifact>)> {
+    let (mut measured, mut findings) = (Vec::new(), Vec::new());
     while measured.len() < entries.len() && !deadline.has_passed() {
         let rest = &entries[measured.len()..];
-        measured.extend(in_one_process(target, crashes, rest, deadline)?);
+        let (more, found) = in_one_process(target, settings, rest, deadline)?;
+        measured.extend(more);
+        findings.extend(found);
     }
     measured.resize(entries.len(), Measured::NotReached);
-    Ok(measured)
+    Ok((measured, findings))
 }
 
 fn in_one_process(
     target: &Target,
-    crashes: &Path,
+    settings: &Worker,
     entries: &[&PathBuf],
     deadline: Deadline,
-) -> Result<Vec<Measured>> {
+) -> Result<(Vec<Measured>, Vec<Artifact>)> {
     let (folder, temp) = (target.scratch.subfolder()?, target.scratch.subfolder()?);
     let control = write_control_file(folder.path(), entries)?;
     let worker = Worker {
         folder: folder.path().to_owned(),
-        crashes: Some(crashes.to_owned()),
-        focus: None,
-        is_blind: false,
+        ..settings.clone()
     };
     let args = [
         "-merge_inner=1".into(),
@@ -70,7 +73,8 @@ fn in_one_process(
         }
     };
     process.stop();
-    let mut measured = parse(&fs::read_to_string(&control)?)?;
+    let verdicts = fs::read(folder.path().join(VERDICTS_FILE)).unwrap_or_default();
+    let mut measured = parse(&fs::read_to_string(&control)?, &verdicts);
     match status {
         Some(status) if measured.is_empty() => {
             let words = death::last_words(status, &libfuzzer::log_path(folder.path()));
@@ -80,7 +84,7 @@ fn in_one_process(
         None => drop(measured.pop_if(|last| *last == Measured::Fatal)),
         Some(_) => {}
     }
-    Ok(measured)
+    Ok((measured, Artifact::saved_by(&worker)?))
 }
 
 /// Entries are listed through links, since a name of the user's could hold a line break.
@@ -98,8 +102,8 @@ fn write_control_file(folder: &Path, entries: &[&PathBuf]) -> Result<PathBuf> {
 }
 
 /// `STARTED ID SIZE` comes before an entry runs, and `FT ID FEATURE...` after.
-fn parse(control: &str) -> Result<Vec<Measured>> {
-    let mut measured = Vec::new();
+fn parse(control: &str, verdicts: &[u8]) -> Vec<Measured> {
+    let (mut measured, mut verdicts) = (Vec::new(), verdicts.iter());
     let whole_lines = control
         .split_inclusive('\n')
         .filter(|it| it.ends_with('\n'));
@@ -107,11 +111,13 @@ fn parse(control: &str) -> Result<Vec<Measured>> {
         if line.starts_with("STARTED ") {
             measured.push(Measured::Fatal);
         } else if let (true, Some(last)) = (line.starts_with("FT "), measured.last_mut()) {
-            let edges = line.split_whitespace().skip(2).map(str::parse);
-            *last = Measured::Edges(edges.collect::<Result<_, _>>()?);
+            *last = match verdicts.next() {
+                Some(0) => Measured::Old,
+                _ => Measured::New,
+            };
         }
     }
-    Ok(measured)
+    measured
 }
 
 #[cfg(test)]
@@ -122,8 +128,7 @@ mod tests {
     fn an_entry_without_a_whole_feature_line_is_fatal() {
         let control = "3\n0\n/a\n/b\n/c\nSTARTED 0 9\nFT 0 4 7\nCOV 0 1\nSTARTED 1 9\nFT 1\n\
                        COV 1\nSTARTED 2 9\nFT 2 8";
-        let edges = |edges: &[u32]| Measured::Edges(edges.to_vec());
-        let expected = [edges(&[4, 7]), edges(&[]), Measured::Fatal];
-        assert_eq!(parse(control).unwrap(), expected);
+        let expected = [Measured::New, Measured::Old, Measured::Fatal];
+        assert_eq!(parse(control, &[1, 0]), expected);
     }
 }

@@ -13,7 +13,7 @@ use std::time::SystemTime;
 use anyhow::Result;
 use lance_fuzz_model::finding::{Finding, Kind};
 use lance_fuzz_model::op::Family;
-use lance_fuzz_model::protocol::{Build, Stats};
+use lance_fuzz_model::protocol::{Build, Stats, Task};
 use lance_fuzz_model::{Case, describe};
 use serde::{Deserialize, Serialize};
 
@@ -40,6 +40,9 @@ pub struct Fuzzing {
     pub stats: Stats,
     /// Over several campaigns, the most that any one reached.
     pub edges: usize,
+    /// The same for states of the model.
+    #[serde(default)]
+    pub states: usize,
     /// One curve for each campaign.
     pub edges_over_time: Vec<Curve>,
     /// The corpus entries and seeds at the start.
@@ -66,6 +69,7 @@ impl Fuzzing {
             is_blind: false,
             stats: Stats::default(),
             edges: 0,
+            states: 0,
             edges_over_time: Vec::new(),
             corpus_size: 0,
             corpus_added: 0,
@@ -81,7 +85,7 @@ impl Fuzzing {
             jobs: plan.jobs,
             seeds: vec![plan.seed],
             focus: plan.focus,
-            is_blind: plan.is_blind,
+            is_blind: plan.task == Task::Blind,
             edges_over_time: vec![Curve::new()],
             corpus_size,
             ..Self::none(plan.build.clone())
@@ -98,6 +102,7 @@ impl Fuzzing {
         self.is_blind |= other.is_blind;
         self.stats.add(&other.stats);
         self.edges = self.edges.max(other.edges);
+        self.states = self.states.max(other.states);
         self.edges_over_time.extend(other.edges_over_time);
         self.corpus_size = self.corpus_size.max(other.corpus_size);
         self.corpus_added += other.corpus_added;

@@ -18,12 +18,15 @@ use minijinja::{Environment, UndefinedBehavior, Value, context, escape_formatter
 use super::form::Form;
 use super::plot::Plot;
 use super::{Reported, State, Summary};
+use crate::bench::figures::Figures;
 use crate::console::visible;
 
 /// GitHub refuses a step summary above 1 MiB, and an issue above 65,536 characters.
 const BLOCK_CHARS: usize = 6000;
 
-const TEMPLATES: [(&str, &str); 8] = [
+const TEMPLATES: [(&str, &str); 10] = [
+    ("bugs.md", include_str!("../../templates/bugs.md")),
+    ("bench.txt", include_str!("../../templates/bench.txt")),
     ("report.html", include_str!("../../templates/report.html")),
     ("summary.md", include_str!("../../templates/summary.md")),
     ("finding.md", include_str!("../../templates/finding.md")),
@@ -74,6 +77,10 @@ pub fn terminal(summary: &Summary, report: &Path) -> Result<String> {
     render("terminal.txt", context! { run => summary, report })
 }
 
+pub fn bench(figures: &Figures) -> Result<String> {
+    render("bench.txt", context! { bench => figures })
+}
+
 pub fn issue(summary: &Summary, bug: &Reported, run_url: Option<&str>) -> Result<String> {
     let form = Form::of_reported(bug, &summary.fuzzing.build)?;
     render("issue.md", context! { form, bug, run_url })
@@ -91,7 +98,12 @@ fn means(requests: &Requests) -> Vec<String> {
     sums.map(mean).into()
 }
 
-fn render(name: &str, context: Value) -> Result<String> {
+pub fn render(name: &str, context: Value) -> Result<String> {
+    Ok(environment()?.get_template(name)?.render(context)?)
+}
+
+/// The templates, with their filters and escaping.
+pub fn environment() -> Result<Environment<'static>> {
     let mut environment = Environment::new();
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
     environment.set_trim_blocks(true);
@@ -114,6 +126,7 @@ fn render(name: &str, context: Value) -> Result<String> {
     environment.add_filter("code", |text: &str| {
         Value::from_safe_string(code_span(text))
     });
+    environment.add_filter("url", |url: &str| Value::from_safe_string(link_target(url)));
     environment.add_filter("number", |number: u64| {
         Value::from_safe_string(thousands(number))
     });
@@ -126,7 +139,7 @@ fn render(name: &str, context: Value) -> Result<String> {
     for (name, source) in TEMPLATES {
         environment.add_template(name, source)?;
     }
-    Ok(environment.get_template(name)?.render(context)?)
+    Ok(environment)
 }
 
 fn escape_markdown(text: &str) -> String {
@@ -136,6 +149,16 @@ fn escape_markdown(text: &str) -> String {
         escaped.push(letter);
     }
     escaped
+}
+
+/// What may stand between the parentheses of a link, in a table too.
+fn link_target(url: &str) -> String {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~:/?#=%+&".contains(&byte);
+    let spell = |byte: u8| match is_plain(byte) {
+        true => char::from(byte).to_string(),
+        false => format!("%{byte:02X}"),
+    };
+    url.bytes().map(spell).collect()
 }
 
 /// More backticks in a row than `text` has anywhere.

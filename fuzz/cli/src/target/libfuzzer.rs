@@ -17,6 +17,8 @@ use super::{Process, Target};
 const FLAGS: &[&str] = &[
     // Lance's threads make hit counts differ from run to run, which would pass for new coverage.
     "-use_counters=0",
+    // That schedule takes time quadratic in the edges: over half of a short run.
+    "-entropic=0",
     // The target watches its own memory, and leaks are not looked for.
     "-rss_limit_mb=0",
     "-malloc_limit_mb=0",
@@ -35,7 +37,7 @@ pub fn log_path(folder: &Path) -> PathBuf {
     folder.join("worker.log")
 }
 
-/// Such as `-features_dir=PATH`.
+/// Such as `-merge_control_file=PATH`.
 pub fn path_flag(name: &str, path: &Path) -> OsString {
     let mut flag = OsString::from(format!("-{name}="));
     flag.push(path);

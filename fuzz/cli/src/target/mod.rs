@@ -3,12 +3,14 @@
 
 //! The `dataset_ops` binary, which is the only program that links Lance.
 
+mod counting;
 pub mod death;
 pub mod libfuzzer;
-mod locate;
+pub mod locate;
 mod server;
 
 use std::env;
+use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
@@ -18,7 +20,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use lance_fuzz_model::Case;
 use lance_fuzz_model::protocol::{
-    Build, DEADLINE_VAR, DEFAULT_DEADLINE_SECONDS, SABOTAGE_VAR, SERVE_VAR, WORKER_VAR,
+    Build, DEADLINE_VAR, DEFAULT_DEADLINE_SECONDS, MUTE_VAR, SABOTAGE_VAR, SERVE_VAR, WORKER_VAR,
 };
 
 pub use self::server::{Outcome, Server};
@@ -35,24 +37,32 @@ pub struct Target {
     /// Replaces the sabotage that the environment asks for.
     sabotage: Option<String>,
     op_deadline: Duration,
+    environment: Vec<(&'static str, OsString)>,
     pub scratch: Arc<Scratch>,
 }
 
 impl Target {
     /// Finds or builds the target, and says which Lance it is linked to.
     pub fn prepare() -> Result<(Self, Build)> {
-        let op_deadline = op_deadline()?;
-        let path = std::path::absolute(locate::locate()?)?;
+        let op_deadline = op_deadline(Duration::from_secs_f64(DEFAULT_DEADLINE_SECONDS))?;
+        Self::at(&locate::locate()?, op_deadline)?.introduced()
+    }
+
+    fn at(path: &Path, op_deadline: Duration) -> Result<Self> {
         clock::catch_signals()?;
-        let target = Self {
-            path,
+        Ok(Self {
+            path: std::path::absolute(path)?,
             sabotage: None,
             op_deadline,
+            environment: Vec::new(),
             scratch: Arc::new(Scratch::create()?),
-        };
-        let build = target.build()?;
+        })
+    }
+
+    fn introduced(self) -> Result<(Self, Build)> {
+        let build = self.build()?;
         note(describe(&build));
-        Ok((target, build))
+        Ok((self, build))
     }
 
     pub fn build(&self) -> Result<Build> {
@@ -89,6 +99,8 @@ impl Target {
         command
             .env_remove(SERVE_VAR)
             .env_remove(WORKER_VAR)
+            .env_remove(MUTE_VAR)
+            .envs(self.environment.iter().cloned())
             .env("TMPDIR", temp)
             .env(DEADLINE_VAR, self.op_deadline.as_secs_f64().to_string())
             // A core dump, if the system writes one, goes with the temporary folder.
@@ -138,9 +150,9 @@ pub fn describe(build: &Build) -> String {
     )
 }
 
-fn op_deadline() -> Result<Duration> {
+fn op_deadline(default: Duration) -> Result<Duration> {
     let Ok(text) = env::var(DEADLINE_VAR) else {
-        return Ok(Duration::from_secs_f64(DEFAULT_DEADLINE_SECONDS));
+        return Ok(default);
     };
     match text.parse() {
         Ok(seconds) if seconds > 0.0 && seconds <= 86_400.0 => Ok(Duration::from_secs_f64(seconds)),

@@ -14,6 +14,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use lance_fuzz_model::Case;
 use lance_fuzz_model::finding::{Check, Finding, Kind, Mismatch};
+use lance_fuzz_model::handover::Handover;
 use lance_fuzz_model::knobs::Knobs;
 use lance_fuzz_model::protocol::{Build, Event, Request, SERVE_VAR};
 use lance_fuzz_model::symptom::Symptom;
@@ -38,6 +39,8 @@ pub struct Server<'a> {
     session: Option<Session>,
     /// Those of the session's cases, since Lance reads them once in a process.
     knobs: Knobs,
+    /// Set if an older release has run the first ops of the next case.
+    pub handover: Option<Handover>,
 }
 
 impl<'a> Server<'a> {
@@ -46,6 +49,7 @@ impl<'a> Server<'a> {
             target,
             session: None,
             knobs: Knobs::new(),
+            handover: None,
         }
     }
 
@@ -62,7 +66,8 @@ impl<'a> Server<'a> {
             return Ok(Outcome::Stopped);
         };
         self.knobs.clone_from(knobs);
-        let outcome = session.run(case, deadline, self.target.backstop())?;
+        session.send(case, self.handover.take())?;
+        let outcome = session.follow(case, deadline, self.target.backstop())?;
         let is_spent = match &outcome {
             Outcome::Passed => false,
             Outcome::Failed(it) => {
@@ -161,13 +166,18 @@ impl Session {
         }
     }
 
-    fn run(&mut self, case: &Case, deadline: Deadline, patience: Duration) -> Result<Outcome> {
+    fn send(&mut self, case: &Case, handover: Option<Handover>) -> Result<()> {
         let mut request = serde_json::to_vec(&Request {
             case: case.to_text(),
+            handover,
         })?;
         request.push(b'\n');
-        // If the process is gone, the end of its events says so below.
+        // If the process is gone, the end of its events says so.
         self.requests.write_all(&request).ok();
+        Ok(())
+    }
+
+    fn follow(&mut self, case: &Case, deadline: Deadline, patience: Duration) -> Result<Outcome> {
         let mut step = None;
         let mismatch = loop {
             match self.listen(deadline, patience) {

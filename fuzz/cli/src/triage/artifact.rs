@@ -8,10 +8,11 @@ use std::path::Path;
 use anyhow::Result;
 use lance_fuzz_model::Case;
 use lance_fuzz_model::finding::{Check, Finding, Mismatch};
+use lance_fuzz_model::protocol::{FINDINGS_DIR, Worker};
 
-use crate::console::note;
-use crate::files;
+use crate::console::{counted, note};
 use crate::out::{self, Out};
+use crate::{files, home};
 
 #[derive(Debug, Clone)]
 pub struct Artifact {
@@ -70,6 +71,30 @@ impl Artifact {
             }
         }
         Ok(artifacts)
+    }
+
+    /// The new findings of a worker that has ended.
+    pub fn saved_by(worker: &Worker) -> Result<Vec<Self>> {
+        let paths = files::entries_if_any(&worker.folder.join(FINDINGS_DIR))?;
+        let cases = paths.iter().filter(|it| files::has_extension(it, "ron"));
+        cases.map(|path| Self::read(path)).collect()
+    }
+
+    /// For a command that does not triage: stores its findings in `--out`, and says how to see them.
+    pub fn set_aside(findings: &[Self], out: Option<&Path>, default: &str) -> Result<()> {
+        if findings.is_empty() {
+            return Ok(());
+        }
+        let folder = home::folder(out, default, "--out")?;
+        for finding in findings {
+            finding.store(&folder)?;
+        }
+        note(format!(
+            "{} had a new finding. To see them: {}",
+            counted(findings.len(), "run"),
+            home::command_line("triage", &folder)
+        ));
+        Ok(())
     }
 
     /// Returns whether the folder lacked it.

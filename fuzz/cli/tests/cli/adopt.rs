@@ -140,7 +140,9 @@ fn a_later_arrow_needs_no_edit() {
     git(&sandbox, "add --all");
 
     let metadata = assert_follows_checkout(&sandbox, linked_version());
-    assert_eq!(seen_by(&metadata, "lance-fuzz", "arrow"), "999.0.0");
+    for user in ["lance-fuzz", "lance-fuzz-decode"] {
+        assert_eq!(seen_by(&metadata, user, "arrow"), "999.0.0");
+    }
     assert_eq!(dirty(&sandbox), "");
 }
 

@@ -3,6 +3,7 @@
 
 //! `bisect` on real pylance releases. These never change, so a test may rest on a bug in one.
 
+use rstest::rstest;
 use serde_json::{Value, json};
 
 use crate::reproducers::{PYLANCE, bisect, filed};
@@ -56,6 +57,39 @@ fn a_failure_counts_only_if_it_is_the_recorded_symptom() {
 }
 
 #[test]
+fn a_folder_is_recorded_and_its_page_follows() {
+    let sandbox = Sandbox::new();
+    let name = "null-key.ron";
+    let ops = [
+        r#"Create(schema: [(name: "k", type: Int32)], rows: [[None]])"#,
+        r#"CreateIndex(name: "i", column: "k", kind: BTree)"#,
+        r#"MergeInsert(on: ["k"], columns: ["k"], rows: [[None]], insert: true)"#,
+    ];
+    let earlier = r#"pylance: (passes: ["0.1.0"]), /* Kept. */ rate"#;
+    let old = filed("MissingRow", &ops).replace("rate", earlier);
+    let rust_only = filed("MissingRow", &[CREATE, "Compact(compact_remap: true)"]);
+    sandbox.write(&format!("{SUITE}/{name}"), &old);
+    sandbox.write(&format!("{SUITE}/rust-only.ron"), &rust_only);
+    sandbox.write("fuzz/docs/bugs.md", "");
+    let arguments = format!("{SUITE} --releases {PYLANCE} --record --json");
+    let report = bisect(&sandbox, &arguments).exits(1).json();
+    assert_eq!(verdicts(&report["cases"][0]), ["buggy"]);
+    assert_eq!(list(&report["skipped"]).len(), 1);
+    assert_eq!(
+        sandbox.read(&format!("{SUITE}/{name}")),
+        old.replace("(passes", &format!("(buggy: [{PYLANCE:?}], passes"))
+    );
+    assert_eq!(sandbox.read(&format!("{SUITE}/rust-only.ron")), rust_only);
+    let page = sandbox.read("fuzz/docs/bugs.md");
+    assert!(page.contains(&format!("{name}) | {PYLANCE} |")), "{page}");
+
+    sandbox.write("unfiled.ron", case(&ops));
+    bisect(&sandbox, "unfiled.ron --record")
+        .exits(2)
+        .says("needs a `bug` section");
+}
+
+#[test]
 fn a_broken_set_up_is_named() {
     let sandbox = Sandbox::new();
     sandbox.write("a.ron", case(&[CREATE]));
@@ -67,4 +101,46 @@ fn a_broken_set_up_is_named() {
         .env("LANCE_FUZZ_CACHE", "cache")
         .env("LANCE_FUZZ_PYTHON", "./no-python");
     Ran::of(&mut command).exits(2).says("needs Python 3");
+}
+
+#[test]
+fn an_array_that_only_validation_refuses_is_the_bug() {
+    let sandbox = Sandbox::new();
+    let create = r#"Create(schema: [(name: "c", type: FixedSizeList(Struct([(name: "x", type: Dictionary(Int32, Utf8))]), 2))], rows: [[None], [[None, None]]], layout: (junk: true))"#;
+    let symptom = r#"Invalid(file: "", message: "Invalid argument error: _")"#;
+    let text = filed(symptom, &[create]).replace("ops:", "settings: (version: V2_3), ops:");
+    sandbox.write("invalid.ron", text);
+    let report = bisect(
+        &sandbox,
+        &format!("invalid.ron --releases {PYLANCE} --json"),
+    );
+    assert_eq!(verdicts(&report.exits(1).json()), ["buggy"]);
+}
+
+#[rstest]
+#[case::error(
+    r#"Create(schema: [(name: "c", type: FixedSizeList(Json, 1))], rows: [[["1"]]])"#,
+    "V2_2",
+    r#"Error(file: "", message: "field _ does not match the file schema: expected _")"#
+)]
+#[case::panic_of_a_task(
+    r#"Create(rows: [[None]], schema: [(name: "c", type: List(Struct([
+        (name: "y", type: Struct([(name: "y", type: Int32)]), meta: {"lance-encoding:packed": "true"}),
+    ])))])"#,
+    "V2_0",
+    r#"Panic(file: "", message: "called _ on a _ value")"#
+)]
+fn the_bugs_own_error_does_not_pass_for_an_allowed_refusal(
+    #[case] op: &str,
+    #[case] version: &str,
+    #[case] symptom: &str,
+) {
+    let sandbox = Sandbox::new();
+    let settings = format!("settings: (version: {version}), ops:");
+    sandbox.write(
+        "error.ron",
+        filed(symptom, &[op]).replace("ops:", &settings),
+    );
+    let report = bisect(&sandbox, &format!("error.ron --releases {PYLANCE} --json"));
+    assert_eq!(verdicts(&report.exits(1).json()), ["buggy"]);
 }

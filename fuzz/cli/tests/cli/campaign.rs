@@ -28,6 +28,7 @@ fn a_run_reports_its_figures_and_keeps_its_corpus() {
         "cpu_seconds",
         "lance_seconds",
         "edges",
+        "states",
     ] {
         assert!(json[figure].as_f64().unwrap() > 0.0, "{figure}");
     }
@@ -58,7 +59,8 @@ fn a_filed_bug_is_counted_and_no_longer_reported() {
     sandbox.run(EVERY_CASE, "add a.ron --name planted").exits(0);
     let ran = sandbox.run(EVERY_CASE, "run --time 2s --jobs 1 --json");
     let json = ran.exits(0).json();
-    assert_eq!(json["known_bugs"][0]["hits"], json["cases"]);
+    let runs = ["cases", "restarts"].map(|it| json[it].as_u64().unwrap());
+    assert_eq!(json["known_bugs"][0]["hits"], runs[0] + runs[1]);
     assert_eq!(json["cut_short_by_known"], json["cases"]);
     assert!(json["known_hits_shrunk"].as_u64() > Some(0));
 }
@@ -81,7 +83,7 @@ fn a_large_corpus_leaves_time_to_fuzz() {
         let delete = DELETE.replace('1', &id.to_string());
         sandbox.write(&format!("big/{id}"), case(&[CREATE, &delete]));
     }
-    let args = "run --time 3s --triage-time 1ms --jobs 1 --corpus big --json";
+    let args = "run --time 3s --triage-time 1ms --jobs 1 --corpus big --fresh 33 --json";
     let json = sandbox.run("", args).json();
     assert_eq!(json["corpus_size"], 3000);
     assert!(
@@ -211,7 +213,10 @@ fn merge_prunes_and_never_loses_the_old_corpus() {
         let text = format!("{}// {copy}\n", case(&[CREATE]));
         sandbox.write(&format!("old/{copy:040}"), text);
     }
-    let (merge, old) = ("corpus merge new --into old --json", sandbox.names("old"));
+    let (merge, old) = (
+        "corpus merge new --into old --jobs 1 --json",
+        sandbox.names("old"),
+    );
 
     let script = format!("[[ $LANCE_FUZZ_SERVE ]] && exec '{}'\nexit 1", target());
     let mut broken = sandbox.command("", merge);
@@ -225,9 +230,8 @@ fn merge_prunes_and_never_loses_the_old_corpus() {
         (&32.into(), &1.into())
     );
     let kept = sandbox.names("old");
-    // On a busy machine, many copies of one case reach an edge of their own by scheduling alone.
     assert!(
-        kept.len() < old.len() && kept.contains(&"written.ron".to_owned()),
+        kept.len() <= 10 && kept.contains(&"written.ron".to_owned()),
         "{kept:?}"
     );
     assert!(
@@ -235,6 +239,40 @@ fn merge_prunes_and_never_loses_the_old_corpus() {
             .any(|name| sandbox.read(&format!("old/{name}")) == rich)
     );
     assert_eq!(sandbox.names("new"), ["rich"]);
+}
+
+#[test]
+fn merge_sets_aside_the_finding_of_a_case_that_it_prunes() {
+    let sandbox = Sandbox::new();
+    let (sound, failing) = (format!("{:040}", 0), format!("{:040}", 1));
+    let other_delete = DELETE.replace("Delete", "FragmentDelete");
+    sandbox.write(&format!("old/{sound}"), case(&[CREATE, APPEND, DELETE]));
+    sandbox.write(
+        &format!("old/{failing}"),
+        case(&[CREATE, APPEND, &other_delete]),
+    );
+    let sabotage = "lose_row@write.fragment_delete";
+    let ran = sandbox.run(
+        sabotage,
+        "corpus merge old --into old --jobs 1 --least 10000",
+    );
+    ran.exits(0).says("had a new finding");
+    assert_eq!(sandbox.names("old"), [sound]);
+    let ran = sandbox.run(sabotage, "replay fuzz/artifacts/merge");
+    ran.exits(1).says("missing row");
+}
+
+#[test]
+fn a_new_state_keeps_a_case_and_least_prunes_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("new/a", case(&[CREATE, APPEND, DELETE]));
+    sandbox.write("new/b", format!("{}//", case(&[CREATE, DELETE, APPEND])));
+    let merged = |args| sandbox.run("", args).exits(0).json();
+    let all = merged("corpus merge new --into all --jobs 1 --json");
+    // `Create` has two states. Then each case has three pairs of a write and the op after it.
+    assert_eq!((&all["kept"], &all["states"]), (&2.into(), &8.into()));
+    let few = merged("corpus merge new --into few --jobs 1 --least 10000 --json");
+    assert_eq!((&few["kept"], &few["pruned"]), (&1.into(), &1.into()));
 }
 
 #[test]

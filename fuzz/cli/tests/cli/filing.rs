@@ -48,6 +48,19 @@ fn shrink_copes_with_a_bug_that_shows_half_the_time() {
 }
 
 #[test]
+fn a_hang_is_not_shrunk_into_a_step_that_is_only_slow() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.ron", case(&[CREATE, DELETE]));
+    // `Create` misses only the short deadline under which hangs are shrunk.
+    let body = r#"[[ $LANCE_FUZZ_DEADLINE == 3 ]] && op=create || op=delete
+        LANCE_FUZZ_SABOTAGE=hang@write.$op LANCE_FUZZ_DEADLINE=1 exec "$REAL" "$@""#;
+    let mut shrink = sandbox.command("", "shrink a.ron");
+    shrink.env("LANCE_FUZZ_TARGET", sandbox.script("slow", body));
+    let small = Ran::of(shrink.env("REAL", target())).exits(0).stdout;
+    assert!(small.contains("Delete"), "{small}");
+}
+
+#[test]
 fn adding_a_bug_twice_changes_nothing() {
     let sandbox = Sandbox::new();
     sandbox.write("a.ron", case(&LONG));

@@ -6,8 +6,11 @@
 //! Bugs are planted by sabotage, so that no test rests on a Lance bug staying unfixed.
 
 mod adopt;
+mod bench;
 mod bisect;
+mod bugs;
 mod campaign;
+mod coverage;
 mod export;
 mod filing;
 mod installed;
@@ -15,8 +18,10 @@ mod launcher;
 mod monorepo;
 mod nightly;
 mod page;
+mod releases;
 mod replay;
 mod reproducers;
 mod runner;
 mod sandbox;
+mod toy;
 mod triage;

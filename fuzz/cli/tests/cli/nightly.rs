@@ -11,6 +11,7 @@ use serde_json::Value;
 use crate::monorepo::assemble;
 use crate::runner::{Job, Runner};
 use crate::sandbox::*;
+use crate::toy;
 
 /// Keeps each issue as `N.title` and `N.body`, and lists them as `gh` does.
 const GH: &str = r#"
@@ -179,6 +180,73 @@ fn the_second_night_builds_on_the_first_and_files_no_duplicate() {
     assert_eq!(second["corpus_size"], 2);
     assert_eq!(planted(), 1, "{:?}", titles(&sandbox));
     assert_eq!(sandbox.names("cache").len(), 2);
+}
+
+#[test]
+fn the_second_night_says_how_coverage_changed() {
+    let sandbox = Sandbox::new();
+    toy::assemble(&sandbox, "repository");
+    sandbox.write(
+        "repository/fuzz/corpus/dataset_ops/a.ron",
+        toy::case_of("plain"),
+    );
+    let workflow = workflow("fuzz-nightly.yml");
+    let summary = |run_id| {
+        let mut night = runner(&sandbox, &workflow, run_id);
+        let build = sandbox.path(&format!("build-{run_id}"));
+        night
+            .machine
+            .push(("CARGO_TARGET_DIR", build.display().to_string()));
+        let format = "hashFiles('fuzz/cli/src/coverage/report.rs', 'fuzz/model/src/protocol.rs')";
+        night.expressions.insert(format, "format".to_owned());
+        let job = green(night.play("coverage", 0));
+        assert!(night.artifact("fuzz-coverage").join("index.html").exists());
+        fs::read_to_string(job.workspace.join("GITHUB_STEP_SUMMARY")).unwrap()
+    };
+    let first = summary(1);
+    assert!(
+        first.contains("(3 of 17)") && !first.contains("Change"),
+        "{first}"
+    );
+    sandbox.write(&format!("{SAVED}/grown"), toy::case_of("async"));
+    let second = summary(2);
+    assert!(second.contains("Change: +3 lines"), "{second}");
+}
+
+#[test]
+fn the_corpus_is_run_across_releases() {
+    let sandbox = Sandbox::new();
+    sandbox.install_scripts("repository/fuzz");
+    sandbox.write("repository/rust/lance/Cargo.toml", "");
+    sandbox.write("repository/fuzz/corpus/dataset_ops/a.ron", case(&[CREATE]));
+    sandbox.write(&format!("{SAVED}/b.ron"), case(&[CREATE, DELETE]));
+    let workflow = workflow("fuzz-nightly.yml");
+    let mut night = runner(&sandbox, &workflow, 2);
+    night.machine.extend(crate::releases::environment());
+    let planted = "lose_old_row@write.delete".to_owned();
+    night.machine.push(("LANCE_FUZZ_SABOTAGE", planted));
+    let older = crate::releases::OLDER.to_owned();
+    night.expressions.insert("matrix.release", older);
+    green(night.play("build", 0));
+
+    let job = night.play("releases", 0);
+    assert_eq!(
+        job.failed,
+        ["Run a sample across the upgrade"],
+        "{}",
+        job.log
+    );
+    let page = fs::read_to_string(job.workspace.join("GITHUB_STEP_SUMMARY")).unwrap();
+    assert!(
+        page.contains("2 of 2 cases crossed, with 1 finding"),
+        "{page}"
+    );
+    assert!(
+        night
+            .artifact("fuzz-releases-10.0.0")
+            .join("corpus/grown/b.ron")
+            .exists()
+    );
 }
 
 /// Plays each job up to its build.

@@ -131,6 +131,11 @@ fn the_gate_fails_only_for_what_got_worse() {
         .exits(1)
         .says(&format!("\n::error file={file},title="));
 
+    sandbox.write(&file, open.replace("rate: 1.0", "rate: 0.5"));
+    let verdict = |args| sandbox.run("", args).exits(0).json()["cases"][0]["verdict"].clone();
+    assert_eq!(verdict("replay --runs 2 --json"), "too_rare");
+    assert_eq!(verdict("replay --json"), "no_longer_fails");
+
     let flaky = open
         .replace("status: open", "status: fixed")
         .replace("rate: 1.0", "rate: 0.5");

@@ -186,9 +186,16 @@ fn suite(sandbox: &Sandbox) -> Vec<Sample> {
     let ends = |case: &&serde_json::Value| {
         !matches!(case["finding"]["kind"].as_str(), Some("hang" | "memory"))
     };
+    // Whether a rare race shows in one run says nothing about the next.
+    let is_steady = |case: &&serde_json::Value| {
+        let text = sandbox.read(case["path"].as_str().unwrap());
+        let bug = lance_fuzz_model::text::parse(text.as_bytes()).unwrap().bug;
+        bug.unwrap().rate >= 0.5
+    };
     list(&replayed["cases"])
         .iter()
         .filter(ends)
+        .filter(is_steady)
         .map(sample)
         .collect()
 }
@@ -259,4 +266,16 @@ fn exported_python_passes_until_a_call_is_spoiled() {
             Ran::of(sandbox.program(&python).arg("reproducer.py"))
         },
     );
+}
+
+#[test]
+fn python_keeps_the_key_type_of_a_dictionary_with_many_values() {
+    let sandbox = Sandbox::new();
+    let ops = [
+        r#"Create(schema: [(name: "d", type: Dictionary(UInt8, Utf8))])"#,
+        r#"Append(columns: ["d"], rows: [["a"]], bulk: (rows: 129, patterns: {"d": Rising}))"#,
+    ];
+    sandbox.write("many.ron", case(&ops));
+    let ran = bisect(&sandbox, &format!("many.ron --releases {PYLANCE} --json"));
+    assert_eq!(ran.exits(0).json()["releases"][0]["verdict"], "passes");
 }

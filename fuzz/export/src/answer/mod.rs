@@ -3,6 +3,7 @@
 
 //! The right answers to queries, as literals that hold whatever order Lance scans in.
 
+mod alike;
 mod lineage;
 mod read;
 mod text;
@@ -10,6 +11,7 @@ mod vector;
 
 use lance_fuzz_model::types::{Field, Type};
 
+pub use self::alike::*;
 pub use self::lineage::*;
 pub use self::read::*;
 pub use self::text::*;

@@ -38,6 +38,10 @@ pub struct Plan {
     pub settings: Settings,
     pub steps: Vec<Step>,
     pub attempts: u32,
+    /// The bug may be in an array that reads well, and that only Arrow's validation refuses.
+    pub validates_arrays: bool,
+    /// Words that stand in the bug's error, if it gives one, in lower case.
+    pub error_words: Option<String>,
 }
 
 #[derive(Clone)]
@@ -90,12 +94,16 @@ pub enum TableCheck {
 
 impl Plan {
     pub fn of(case: &Case) -> Result<Self, Misfit> {
+        Self::after(Model::new(&case.settings), case)
+    }
+
+    /// For ops that go on from this state.
+    pub fn after(mut model: Model, case: &Case) -> Result<Self, Misfit> {
         let bug = case.bug.as_ref();
         let mut ops = case.ops.clone();
         if ops.last() != Some(&Op::Reopen) && bug.is_none_or(shows_from_cold) {
             ops.push(Op::Reopen);
         }
-        let mut model = Model::new(&case.settings);
         let mut steps = Vec::new();
         for (at, op) in ops.iter().enumerate() {
             let (earlier, settled) = (model.clone(), model.settled(op));
@@ -141,8 +149,23 @@ impl Plan {
             settings: case.settings.clone(),
             steps,
             attempts: bug.map_or(1, |bug| attempts(bug.rate)),
+            validates_arrays: bug.is_some_and(|it| matches!(it.symptom, Symptom::Invalid(_))),
+            error_words: bug.and_then(error_words),
         })
     }
+}
+
+/// The longest stretch of the message in which the symptom has replaced nothing.
+fn error_words(bug: &Bug) -> Option<String> {
+    let site = match &bug.symptom {
+        Symptom::Error(site) => site,
+        // Lance turns the panic of a task into an error that says so.
+        Symptom::Panic(_) => return Some("panic".to_owned()),
+        _ => return None,
+    };
+    let stretches = site.message.split(['_', ':', '=']).map(str::trim);
+    let longest = stretches.max_by_key(|it| it.len());
+    longest.filter(|it| !it.is_empty()).map(str::to_lowercase)
 }
 
 fn shows_from_cold(bug: &Bug) -> bool {
@@ -162,10 +185,11 @@ fn outcome(op: &Op, model: &Model, expectation: &Expectation, later: &[Op]) -> O
     let refusals = expectation.refusals.clone();
     let is_inconsequential = match model.rivals.acting(op) {
         _ if model.rivals.staging(op).is_some() => false,
-        Op::Compact(_) | Op::OptimizeIndices(_) => true,
+        Op::Compact(_) | Op::OptimizeIndices(_) | Op::Recluster(_) | Op::RemapIndex(_) => true,
         // A closing reopen lists the indices.
         Op::CreateIndex(op) => {
-            op.kind != IndexKind::Inverted
+            !matches!(op.kind, IndexKind::Inverted | IndexKind::MinHashLsh)
+                && !later.iter().any(|it| it.kind() == OpKind::Duplicates)
                 && later.last() != Some(&Op::Reopen)
                 && !later.iter().any(|it| index_name(it) == Some(&op.name))
         }
@@ -183,6 +207,8 @@ fn index_name(op: &Op) -> Option<&Name> {
     match op {
         Op::CreateIndex(op) => Some(&op.name),
         Op::DropIndex(op) => Some(&op.name),
+        Op::RemapIndex(op) => Some(&op.name),
+        Op::DescribeIndex(op) => Some(&op.name),
         _ => None,
     }
 }

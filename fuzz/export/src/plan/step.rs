@@ -8,10 +8,12 @@ use crate::history::Audit;
 use lance_fuzz_model::expect::{Misfit, Model};
 use lance_fuzz_model::op::commit::{Fault, Staging};
 use lance_fuzz_model::op::index::Coverage;
+use lance_fuzz_model::op::legacy::Legacy;
 use lance_fuzz_model::op::{Family, Op, OpKind};
 use lance_fuzz_model::source::Source;
 use lance_fuzz_model::sql;
 use lance_fuzz_model::symptom::Symptom;
+use lance_fuzz_model::table::Index;
 use lance_fuzz_model::types::{Name, Type};
 use std::ops::RangeInclusive;
 
@@ -93,7 +95,7 @@ impl Step {
             || matches!(self.op.kind().family(), Family::MemWal)
             || matches!(
                 self.op,
-                Op::Branch(_) | Op::Clone(_) | Op::Cleanup(_) | Op::Age(_)
+                Op::Branch(_) | Op::Clone(_) | Op::Cleanup(_) | Op::Age(_) | Op::SerializeCache(_)
             )
             || !self.audit.readings.is_empty()
     }
@@ -130,6 +132,26 @@ impl Step {
     /// A stale index may be listed under the right name, and yet be on a field that is gone.
     pub(crate) fn may_orphan_index(&self) -> bool {
         matches!(self.op, Op::Commit(_))
+    }
+
+    pub(crate) fn index(&self, name: &Name) -> Result<&Index, Misfit> {
+        let missing = || Misfit(format!("there is no index {name} at this step"));
+        self.before.index(name).ok_or_else(missing)
+    }
+
+    /// The reads of a legacy copy, each as a step on that table.
+    pub(crate) fn on_copy(&self, op: &Legacy) -> Result<Vec<Self>, Misfit> {
+        let model = Model {
+            table: op.left(&self.before).into(),
+            ..Model::default()
+        };
+        let step = |read| {
+            Ok(Self {
+                is_ordered: self.is_ordered,
+                ..Self::query(self.number, read, &model)?
+            })
+        };
+        op.reads().map(step).collect()
     }
 
     pub(crate) fn index_names(&self) -> Vec<Name> {

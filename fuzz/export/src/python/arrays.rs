@@ -67,6 +67,13 @@ fn array(ty: &Type, cells: &[Value], has_junk: bool) -> Result<String, Misfit> {
             ];
             Ok(call("pa.DictionaryArray.from_arrays", arguments))
         }
+        // `pa.array` widens the keys of more values than a signed key could tell apart.
+        Type::Dictionary(key_type, _)
+            if **key_type == Type::UInt8 && source::dictionary(cells).1.len() > 128 =>
+        {
+            let widened = call("pa.array", [list(cells, ty), data_type(ty)?]);
+            Ok(format!("{widened}.cast({})", data_type(ty)?))
+        }
         _ if hides => hiding(ty, cells, &junk(ty)),
         _ => Ok(call("pa.array", [list(cells, ty), data_type(ty)?])),
     }

@@ -49,7 +49,7 @@ pub fn stage(plan: &Plan, step: &Step, staging: Staging) -> Result<String, Misfi
         (Staging::Segments, _) => format!("{}\n{work} = segments", request(plan, step)?),
         _ => return Ok(format!("{work} = ds.checkout_version(ds.version)")),
     };
-    Ok(guarded(&code, &step.outcome))
+    Ok(guarded(&code, plan, &step.outcome))
 }
 
 pub fn commit(plan: &Plan, step: &Step, op: &Commit) -> Result<String, Misfit> {

@@ -3,6 +3,7 @@
 
 //! A standalone pylance script, which exits with an error where the bug is present.
 
+mod alike;
 mod arrays;
 mod arrow;
 mod blob;
@@ -12,6 +13,8 @@ mod fragment;
 mod full_text;
 mod history;
 mod index;
+mod inspect;
+mod legacy;
 mod lineage;
 mod mem_wal;
 mod metadata;
@@ -20,6 +23,7 @@ mod refusal;
 mod request;
 mod rows;
 mod schema;
+pub mod stepwise;
 mod table;
 mod vector;
 mod write;
@@ -60,11 +64,7 @@ const LANCE_IMPORTS: [(&str, &str); 5] = [
     ("MatchQuery", "from lance.query import MatchQuery"),
 ];
 
-const ROWS: &str = r#"def rows(table):
-    """As text, which sorts, and in which NaN equals NaN."""
-    return [repr(row) for row in table.to_pylist()]"#;
-
-const ROWS_WITH_TIMES: &str = r#"def plain(cell):
+const PLAIN: &str = r#"def plain(cell):
     """Times stay numbers, since datetime cannot hold them all."""
     if not cell.is_valid:
         return None
@@ -72,15 +72,17 @@ const ROWS_WITH_TIMES: &str = r#"def plain(cell):
         return [plain(field) for field in cell.values()]
     if pa.types.is_nested(cell.type):
         return [plain(item) for item in cell.values]
-    return cell.value if pa.types.is_temporal(cell.type) else cell.as_py()
-
-
-def rows(table):
-    """As text, which sorts, and in which NaN equals NaN."""
-    return [repr([plain(cell) for cell in row]) for row in zip(*table.columns)]"#;
+    return cell.value if pa.types.is_temporal(cell.type) else cell.as_py()"#;
 
 /// The script, or the step that Python cannot express.
 pub fn script(plan: &Plan) -> Result<String, Misfit> {
+    let mut steps = code_of_steps(plan)?;
+    steps.retain(|it| !it.is_empty());
+    let body = format!("def reproduce(uri):\n{}", indent(&steps.join("\n\n")));
+    Ok(module(plan, vec![body, entry(plan)]))
+}
+
+fn code_of_steps(plan: &Plan) -> Result<Vec<String>, Misfit> {
     let named = |it: &Step| {
         step(plan, it).map_err(|cause| {
             let (number, kind) = (it.number, it.op.kind());
@@ -90,26 +92,27 @@ pub fn script(plan: &Plan) -> Result<String, Misfit> {
         })
     };
     let steps: Vec<_> = plan.steps.iter().map(named).try_collect()?;
-    let mut steps = plan.noting_versions(steps, |name| format!("{name} = ds.version"));
-    steps.retain(|it| !it.is_empty());
-    let body = format!("def reproduce(uri):\n{}", indent(&steps.join("\n\n")));
+    Ok(plan.noting_versions(steps, |name| format!("{name} = ds.version")))
+}
+
+/// The blocks of code, after the imports and the helpers that they need.
+fn module(plan: &Plan, blocks: Vec<String>) -> String {
     let areas = [
         history::HELPERS,
         lineage::HELPERS,
         metadata::HELPERS,
         fragment::HELPERS,
         mem_wal::HELPERS,
+        alike::HELPERS,
     ]
     .concat();
-    let helpers = layout::called(&areas, &body).into_iter().map(str::to_owned);
-    let mut parts: Vec<_> = helpers.chain([body, entry(plan)]).collect();
+    let helpers = layout::called(&areas, &blocks.join("\n")).into_iter();
+    let mut parts: Vec<_> = helpers.map(str::to_owned).chain(blocks).collect();
     if layout::words(&parts.concat())
         .iter()
         .any(|word| word == "rows")
     {
-        let mut fields = plan.steps.iter().flat_map(|it| &it.after.schema);
-        let has_times = fields.any(|it| it.ty.any(&|ty| ty.class() == Class::Temporal));
-        parts.insert(0, if has_times { ROWS_WITH_TIMES } else { ROWS }.to_owned());
+        parts.insert(0, rows_helper(plan));
     }
     let called = layout::words(&parts.concat());
     for (name, helper) in [("hide", arrays::HIDE), ("external", arrow::EXTERNAL)] {
@@ -146,15 +149,34 @@ pub fn script(plan: &Plan) -> Result<String, Misfit> {
         read::IMPORTS,
         schema::IMPORTS,
         vector::IMPORTS,
+        alike::IMPORTS,
     ];
     let (standard, lance) = (
         used(&IMPORTS),
         used(&[&LANCE_IMPORTS, &areas.concat()[..]].concat()),
     );
-    Ok(format!(
-        "{}{standard}\n\n{lance}\n\n\n{code}\n",
-        docstring(plan)
-    ))
+    format!("{}{standard}\n\n{lance}\n\n\n{code}\n", docstring(plan))
+}
+
+fn rows_helper(plan: &Plan) -> String {
+    let readings = plan.steps.iter().flat_map(|it| &it.audit.readings);
+    let steps = plan.steps.iter().chain(readings.map(|it| &it.whole));
+    let tables = steps.flat_map(|it| it.after.ancestry());
+    let mut fields = tables.flat_map(|it| &it.schema);
+    let has_times = fields.any(|it| it.ty.any(&|ty| ty.class() == Class::Temporal));
+    let body = [
+        Some(r#""""As text, which sorts, and in which NaN equals NaN.""""#),
+        plan.validates_arrays.then_some("table.validate(full=True)"),
+        Some(match has_times {
+            true => "return [repr([plain(cell) for cell in row]) for row in zip(*table.columns)]",
+            false => "return [repr(row) for row in table.to_pylist()]",
+        }),
+    ];
+    let body = indent(&body.into_iter().flatten().join("\n"));
+    match has_times {
+        true => format!("{PLAIN}\n\n\ndef rows(table):\n{body}"),
+        false => format!("def rows(table):\n{body}"),
+    }
 }
 
 fn docstring(plan: &Plan) -> String {
@@ -188,7 +210,7 @@ fn entry(plan: &Plan) -> String {
 fn step(plan: &Plan, step: &Step) -> Result<String, Misfit> {
     let mut parts = vec![match step.staging() {
         Some((_, staging)) => commit::stage(plan, step, staging)?,
-        None => guarded(&request(plan, step)?, &step.outcome),
+        None => guarded(&request(plan, step)?, plan, &step.outcome),
     }];
     if let Op::Commit(_) = step.op {
         parts[0].push_str(&commit::afterwards(step)?);

@@ -8,21 +8,25 @@ use lance_fuzz_model::expect::refusal::Refusal;
 
 use super::text;
 use crate::layout::indent;
-use crate::plan::Outcome;
+use crate::plan::{Outcome, Plan};
 
 /// pylance has no exception for each kind of error, so a refusal is known by its words alone.
-pub fn guarded(code: &str, outcome: &Outcome) -> String {
+pub fn guarded(code: &str, plan: &Plan, outcome: &Outcome) -> String {
     let attempt = |refusals: &[Refusal]| {
         let start = format!(
             "try:\n{}\nexcept (OSError, RuntimeError, ValueError)",
             indent(code)
         );
-        if refusals.iter().any(|it| it.word.is_empty()) {
+        let test = if refusals.iter().all(|it| !it.word.is_empty()) {
+            let words = refusals.iter().map(|it| it.word).unique();
+            let absent = words.map(|word| format!("{} not in str(error).lower()", text(word)));
+            absent.collect_vec().join(" and ")
+        } else if let Some(words) = &plan.error_words {
+            // Any error would pass for this refusal, even the bug's own.
+            format!("{} in str(error).lower()", text(words))
+        } else {
             return (format!("{start}:"), false);
-        }
-        let words = refusals.iter().map(|it| it.word).unique();
-        let absent = words.map(|word| format!("{} not in str(error).lower()", text(word)));
-        let test = absent.collect_vec().join(" and ");
+        };
         (
             format!("{start} as error:\n    if {test}:\n        raise"),
             true,

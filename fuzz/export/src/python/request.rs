@@ -7,8 +7,8 @@ use lance_fuzz_model::expect::Misfit;
 use lance_fuzz_model::op::Op;
 
 use super::{
-    blob, commit, compact, full_text, history, index, lineage, mem_wal, metadata, read, schema,
-    vector, write,
+    alike, blob, commit, compact, full_text, history, index, inspect, legacy, lineage, mem_wal,
+    metadata, read, schema, vector, write,
 };
 use crate::plan::{Plan, Step};
 
@@ -84,6 +84,19 @@ pub fn request(plan: &Plan, step: &Step) -> Result<String, Misfit> {
         | Op::WalScan(_)
         | Op::WalLookup(_)
         | Op::WalNearest(_)
-        | Op::WalMatch(_) => mem_wal::request(step)?,
+        | Op::WalMatch(_)
+        | Op::WalSearch(_) => mem_wal::request(step)?,
+
+        Op::Recluster(_) | Op::RemapIndex(_) | Op::TrimRemaps(_) => {
+            return Err(Misfit(
+                "pylance cannot write the fragment reuse index".to_owned(),
+            ));
+        }
+        Op::Similar(op) => alike::similar(step, op)?,
+        Op::Duplicates(op) => alike::duplicates(step, op)?,
+        Op::DescribeIndex(op) => inspect::describe(step, op)?,
+        Op::SerializeCache(_) => return Err(Misfit("pylance has no such cache".to_owned())),
+        Op::Legacy(op) => legacy::legacy(plan, step, op)?,
+        Op::MemtableSearch(_) => return Err(Misfit("pylance has no FtsMemIndex".to_owned())),
     })
 }

@@ -70,6 +70,10 @@ pub fn index_arguments(step: &Step, op: &CreateIndex) -> Result<Vec<String>, Mis
             "pylance takes a codebook only with centroids".to_owned(),
         ));
     }
+    if options.matrix {
+        return Err(Misfit("pylance has no choice of rotation".to_owned()));
+    }
+    let streaming = options.streaming;
     let kind = match op.kind {
         IndexKind::IvfPq => "IVF_PQ",
         IndexKind::IvfSq => "IVF_SQ",
@@ -113,6 +117,16 @@ pub fn index_arguments(step: &Step, op: &CreateIndex) -> Result<Vec<String>, Mis
         keyword("m", options.m),
         keyword("ef_construction", options.ef_construction),
         keyword("max_level", options.max_level),
+        keyword("streaming_sample_rate", streaming.map(|it| it.rate)),
+        keyword(
+            "streaming_coreset_rate",
+            streaming.and_then(|it| it.coreset),
+        ),
+        keyword(
+            "streaming_refine_passes",
+            streaming.map(|it| it.passes).filter(|it| *it > 0),
+        ),
+        keyword("index_file_version", options.legacy.then(|| text("Legacy"))),
     ];
     Ok(arguments.into_iter().flatten().collect())
 }

@@ -63,14 +63,9 @@ pub fn at_once(step: &Step) -> Result<String, Misfit> {
     ))
 }
 
-/// Whether the commit is made on the handle that the op was staged on.
-fn needs_old_handle(staging: Staging, op: &Commit) -> bool {
-    staging.is_idle() || op.late || op.detached
-}
-
 pub fn stage(plan: &Plan, step: &Step, staging: Staging) -> Result<String, Misfit> {
     let (number, commit) = (step.number, plan.commit_of(step));
-    let is_held = commit.is_some_and(|it| needs_old_handle(staging, it));
+    let is_held = commit.is_some_and(|it| it.needs_old_handle(staging));
     let hold = is_held.then(|| format!("let old_{number} = dataset.clone();"));
     let (code, value) = match (staging, &step.op) {
         (Staging::Transaction, op) if reports_rows(op) => (transaction(step)?, "done"),
@@ -123,7 +118,7 @@ pub fn commit(plan: &Plan, step: &Step, op: &Commit) -> Result<String, Misfit> {
         code = format!("store.hide_versions_after(&dataset);\n{code}");
     }
     let old = format!("dataset = old_{};\n{code}", staged.number);
-    Ok(match needs_old_handle(staging, op) {
+    Ok(match op.needs_old_handle(staging) {
         true if op.detached || staged.op.kind().is_query() => {
             format!("{{\n{}\n}}", indent(&format!("let {old}")))
         }

@@ -57,7 +57,7 @@ pub fn around(step: &Step, request: &str) -> Result<String, Misfit> {
         return super::mem_wal::under_fault(step, &arm, request);
     }
     let attempt = format!(
-        "let result: lance::Result<()> = async {{\n{}\n    Ok(())\n}}\n.await;",
+        "let result: lance::Result<()> = async {{\n{}\n    Ok(())\n}}\n.await;\n{NO_PANIC}",
         indent(request)
     );
     if matches!(step.op, Op::Commit(_)) {
@@ -74,6 +74,10 @@ pub fn around(step: &Step, request: &str) -> Result<String, Misfit> {
     ))
 }
 
+const NO_PANIC: &str = r#"// Any error will do under a fault, except that of a task that panicked.
+if let Err(error) = &result {
+    assert!(!error.to_string().contains("panicked"), "{error}");
+}"#;
 const AGAIN: &str = "if store.disarm() && result.is_err() {
     dataset.checkout_latest().await?;
     if dataset.version().version == start {

@@ -152,7 +152,7 @@ pub fn text_match(step: &Step, op: &Match) -> Result<String, Misfit> {
 }
 
 /// Asserts that each of the rows is in `found`, which loses it.
-fn take_each(rows: &str) -> String {
+pub fn take_each(rows: &str) -> String {
     format!(
         "for row in rows(&{rows}) {{\n    \
          let at = found.iter().position(|it| *it == row);\n    \

@@ -8,8 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use super::{
-    commit, fault, fragment, full_text, history, index, lineage, mem_wal, metadata, read, schema,
-    vector,
+    alike, commit, fault, fragment, full_text, history, index, inspect, lineage, mem_wal, memtable,
+    metadata, read, remap, schema, vector,
 };
 use crate::layout::{self, group};
 
@@ -85,6 +85,10 @@ pub fn of(code: &str) -> String {
         read::IMPORTS,
         schema::IMPORTS,
         vector::IMPORTS,
+        alike::IMPORTS,
+        inspect::IMPORTS,
+        remap::IMPORTS,
+        memtable::IMPORTS,
     ];
     for (module, names) in MODULES.into_iter().chain(areas.concat()) {
         for name in names.split_whitespace() {

@@ -3,6 +3,7 @@
 
 //! A `#[tokio::test]` on Lance's public API, which fails where the bug is present.
 
+mod alike;
 mod arrays;
 mod arrow;
 mod blob;
@@ -14,11 +15,15 @@ mod full_text;
 mod history;
 mod imports;
 mod index;
+mod inspect;
+mod legacy;
 mod lineage;
 mod mem_wal;
+mod memtable;
 mod metadata;
 mod read;
 mod refusal;
+mod remap;
 mod request;
 mod rows;
 mod schema;
@@ -43,6 +48,7 @@ const LEAVE_HANDLE: [OpKind; 4] = [OpKind::Tag, OpKind::DropTag, OpKind::Age, Op
 
 const ROWS: &str = r#"/// As text, which sorts, and in which NaN equals NaN.
 fn rows(batch: &RecordBatch) -> Vec<String> {
+VALIDATION
     let options = FormatOptions::new().with_null("NULL").with_quoted_strings(true);
     let cell = |column: &ArrayRef, row| {
         let formatter = ArrayFormatter::try_new(column, &options).unwrap();
@@ -51,6 +57,11 @@ fn rows(batch: &RecordBatch) -> Vec<String> {
     let cells = |row| batch.columns().iter().map(|column| cell(column, row)).collect::<Vec<_>>();
     (0..batch.num_rows()).map(|row| cells(row).join(", ")).collect()
 }"#;
+
+const VALIDATION: &str = "    for column in batch.columns() {
+        column.to_data().validate_full().unwrap();
+    }
+";
 
 const SORTED: &str = "fn sorted(mut items: Vec<String>) -> Vec<String> {
     items.sort();
@@ -82,12 +93,21 @@ pub fn test(plan: &Plan) -> Result<String, Misfit> {
         fragment::HELPERS,
         fault::HELPERS,
         mem_wal::HELPERS,
+        alike::HELPERS,
+        inspect::HELPERS,
+        remap::HELPERS,
     ]
     .concat();
     let of_areas = layout::called(&areas, &body);
-    let words = layout::words(&format!("{body}{}", of_areas.join("\n")));
+    let words = layout::words(&format!("{body}\n{}", of_areas.join("\n")));
+    let validation = if plan.validates_arrays {
+        VALIDATION
+    } else {
+        ""
+    };
+    let rows = ROWS.replace("VALIDATION\n", validation);
     let helpers = [
-        ("rows", ROWS),
+        ("rows", rows.as_str()),
         ("sorted", SORTED),
         ("blobs", arrow::BLOBS),
         ("external_blobs", arrow::EXTERNAL_BLOBS),
@@ -95,7 +115,9 @@ pub fn test(plan: &Plan) -> Result<String, Misfit> {
     .into_iter();
     let helpers = helpers.filter(|(name, _)| words.iter().any(|word| word == name));
     let helpers = helpers.map(|(_, code)| code).chain(of_areas);
-    let helpers = helpers.map(|code| format!("{code}\n\n")).join("");
+    let helpers = helpers
+        .map(|code| format!("{}\n\n", code.trim_end()))
+        .join("");
     let about = plan.title.iter().chain(&plan.upstream);
     Ok(format!(
         "{}\n\n{helpers}{}#[tokio::test]\nasync fn {}() -> lance::Result<()> {{\n{}\n    Ok(())\n}}\n",

@@ -7,8 +7,8 @@ use lance_fuzz_model::expect::Misfit;
 use lance_fuzz_model::op::Op;
 
 use super::{
-    binding, blob, commit, compact, create, full_text, history, index, lineage, mem_wal, metadata,
-    read, schema, vector, write,
+    alike, binding, blob, commit, compact, create, full_text, history, index, inspect, legacy,
+    lineage, mem_wal, memtable, metadata, read, remap, schema, vector, write,
 };
 use crate::plan::{Plan, Step};
 
@@ -88,6 +88,17 @@ pub fn request(plan: &Plan, step: &Step) -> Result<String, Misfit> {
         | Op::WalScan(_)
         | Op::WalLookup(_)
         | Op::WalNearest(_)
-        | Op::WalMatch(_) => mem_wal::request(step)?,
+        | Op::WalMatch(_)
+        | Op::WalSearch(_) => mem_wal::request(step)?,
+
+        Op::Recluster(op) => remap::recluster(op),
+        Op::RemapIndex(op) => remap::remap_index(step, op)?,
+        Op::TrimRemaps(_) => remap::TRIM.to_owned(),
+        Op::Similar(op) => alike::similar(step, op)?,
+        Op::Duplicates(op) => alike::duplicates(step, op)?,
+        Op::DescribeIndex(op) => inspect::describe(step, op)?,
+        Op::SerializeCache(_) => inspect::serialize_cache(plan, step),
+        Op::Legacy(op) => legacy::legacy(plan, step, op)?,
+        Op::MemtableSearch(op) => memtable::search(step, op)?,
     })
 }

@@ -11,6 +11,9 @@ use super::{arrow, blob, metadata, rows, text};
 use crate::layout::group;
 use crate::plan::{Step, TableCheck};
 
+/// A reclustered table lists only the indices that it can use.
+const STORED_INDICES: &str = "read_manifest_indexes(&*dataset.object_store(None).await?, dataset.manifest_location(), dataset.manifest())";
+
 const HAVE_COLUMNS: &str = "
 for id in indices.iter().flat_map(|index| &index.fields) {
     assert!(dataset.schema().field_by_id(*id).is_some(), \"an index is on no column\");
@@ -54,8 +57,12 @@ pub fn table_check(step: &Step, check: TableCheck) -> Result<String, Misfit> {
         TableCheck::Metadata => metadata::assertions(step),
         TableCheck::Indices => {
             let names = step.index_names();
+            let listing = match table.was_reclustered {
+                true => STORED_INDICES,
+                false => "dataset.load_indices()",
+            };
             format!(
-                "let indices = dataset.load_indices().await?;\n\
+                "let indices = {listing}.await?;\n\
                  let mut names: BTreeSet<_> = indices.iter().map(|index| &*index.name).collect();\n\
                  names.retain(|name| !name.starts_with(\"__lance_\"));\nassert_eq!(names, {});{}",
                 group("BTreeSet::from([", names.iter().map(|it| text(it)), "])"),

@@ -23,8 +23,10 @@ use crate::plan::{Outcome, Step};
 pub const IMPORTS: &[(&str, &str)] = &[
     ("arrow::compute", "filter_record_batch"),
     ("arrow::datatypes", "Int32Type"),
+    ("lance::index::vector", "IndexFileVersion"),
     ("lance_index::vector", "ApproxMode"),
     ("lance_index::vector::bq", "RQBuildParams"),
+    ("lance_index::vector::bq", "RQRotationType"),
     ("lance_index::vector::hnsw::builder", "HnswBuildParams"),
     ("lance_index::vector::ivf", "IvfBuildParams"),
     ("lance_index::vector::pq", "PQBuildParams"),
@@ -66,7 +68,8 @@ fn set(name: &str, value: Option<impl std::fmt::Display>) -> Option<String> {
 }
 
 fn ivf(op: &CreateIndex, shape: Shape) -> String {
-    let options = &op.vector;
+    let (options, streaming) = (&op.vector, op.vector.streaming);
+    let some = |value: u8| format!("Some({value})");
     let is_given = !options.centroids.is_empty();
     let partitions = match is_given {
         true => options.centroids.len(),
@@ -80,6 +83,15 @@ fn ivf(op: &CreateIndex, shape: Shape) -> String {
         set("centroids", is_given.then_some("Some(Arc::new(centroids))")),
         set("sample_rate", options.sample_rate),
         set("max_iters", options.iterations),
+        set("streaming_sample_rate", streaming.map(|it| some(it.rate))),
+        set(
+            "streaming_coreset_rate",
+            streaming.and_then(|it| it.coreset).map(some),
+        ),
+        set(
+            "streaming_refine_passes",
+            streaming.map(|it| it.passes).filter(|it| *it > 0),
+        ),
     ];
     let centroids = is_given.then(|| {
         format!(
@@ -132,6 +144,11 @@ pub fn index_params(step: &Step, op: &CreateIndex) -> Result<String, Misfit> {
         set("max_level", options.max_level),
     ];
     let sq = with_defaults("SQBuildParams", [set("sample_rate", options.sample_rate)]);
+    let bits = options.rq_bits();
+    let rq = match options.matrix {
+        true => format!("with_rotation_type({bits}, RQRotationType::Matrix)"),
+        false => format!("new({bits})"),
+    };
     let lines = [
         Some(ivf(op, shape)),
         has_graph(op.kind)
@@ -140,11 +157,15 @@ pub fn index_params(step: &Step, op: &CreateIndex) -> Result<String, Misfit> {
         stages.ends_with("sq").then(|| format!("let sq = {sq};")),
         stages
             .ends_with("rq")
-            .then(|| format!("let rq = RQBuildParams::new({});", options.rq_bits())),
+            .then(|| format!("let rq = RQBuildParams::{rq};")),
         Some(format!(
             "let params = VectorIndexParams::{constructor}(DistanceType::{:?}, {stages});",
             op.metric
         )),
+        options.legacy.then(|| {
+            "let params = VectorIndexParams { version: IndexFileVersion::Legacy, ..params };"
+                .to_owned()
+        }),
     ];
     Ok(lines.into_iter().flatten().join("\n"))
 }

@@ -9,6 +9,7 @@ use strum::IntoEnumIterator;
 use super::{Binder, unused_name};
 use crate::op::Op;
 use crate::op::index::{CreateIndex, DropIndex, IndexKind, JsonType, OptimizeIndices, Prewarm};
+use crate::op::inspect::DescribeIndex;
 use crate::swarm::one_of;
 use crate::table::{Index, paths};
 use crate::types::Name;
@@ -113,7 +114,7 @@ impl Binder<'_> {
     }
 
     /// The name of an index, or as a bad request of none.
-    fn index_name(&mut self) -> Option<Name> {
+    pub(super) fn index_name(&mut self) -> Option<Name> {
         match self.wants_bad_request() {
             true => Some(self.new_index_name()),
             false => Some(self.table().indices.choose(self.rng)?.name.clone()),
@@ -123,6 +124,13 @@ impl Binder<'_> {
     pub(super) fn drop_index(&mut self) -> Op {
         match self.index_name() {
             Some(name) => Op::DropIndex(DropIndex { name }),
+            None => self.create_index(CreateIndex::default()),
+        }
+    }
+
+    pub(super) fn describe_index(&mut self) -> Op {
+        match self.index_name() {
+            Some(name) => Op::DescribeIndex(DescribeIndex { name }),
             None => self.create_index(CreateIndex::default()),
         }
     }

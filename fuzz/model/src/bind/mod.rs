@@ -7,6 +7,7 @@
 //! other has its holes filled and its stale names retargeted. It becomes an op that does apply
 //! when the table lacks what it needs, and is dropped as a last resort.
 
+mod alike;
 mod blob;
 mod bulk;
 mod commit;
@@ -16,12 +17,14 @@ mod filter;
 mod fragment;
 mod history;
 mod index;
+mod legacy;
 mod lineage;
 mod mem_wal;
 mod metadata;
 mod names;
 pub mod pool;
 mod read;
+mod remap;
 mod schema;
 mod text;
 mod types;
@@ -115,7 +118,7 @@ impl Binder<'_> {
                 self.model.assume(&repaired).is_ok().then_some(repaired)
             })?,
         };
-        if !Arc::ptr_eq(&before, &self.model.table) {
+        if !before.shares_cells_with(&self.model.table) {
             self.remember_values();
         }
         Some(bound)
@@ -197,6 +200,16 @@ impl Binder<'_> {
             Op::WalLookup(op) => self.wal_lookup(op),
             Op::WalNearest(op) => self.wal_nearest(op),
             Op::WalMatch(op) => self.wal_match(op),
+            Op::WalSearch(op) => self.wal_search(op),
+
+            Op::Recluster(op) => self.recluster(op),
+            Op::RemapIndex(_) => self.remap_index(),
+            Op::TrimRemaps(_) | Op::SerializeCache(_) => return None,
+            Op::Similar(op) => self.similar(op),
+            Op::Duplicates(op) => self.duplicates(op),
+            Op::DescribeIndex(_) => self.describe_index(),
+            Op::Legacy(op) => self.legacy(op),
+            Op::MemtableSearch(op) => self.memtable_search(op),
         })
     }
 

@@ -8,9 +8,10 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::{Answer, rows, text, vector};
+use crate::check::text::Ranking;
 use crate::finding::{Check, Mismatch};
 use crate::op::mem_wal::{WalLookup, WalNearest, WalScan};
-use crate::op::text::Match;
+use crate::op::text::{Match, Search};
 use crate::symptom::Symptom;
 use crate::table::{Table, pick};
 use crate::value::Row;
@@ -28,13 +29,7 @@ pub fn scan(wal: &Wal, table: &Table, op: &WalScan, actual: &Answer) -> Result<(
         return rows::same_multiset(Check::WalRead, &all.schema, &all.rows, actual);
     }
     rows::all_among(Check::WalRead, &all.schema, &all.rows, actual)?;
-    let symptom = match actual.rows.len().cmp(&count) {
-        std::cmp::Ordering::Equal => return Ok(()),
-        std::cmp::Ordering::Less => Symptom::MissingRow,
-        std::cmp::Ordering::Greater => Symptom::ExtraRow,
-    };
-    let [expected, actual] = [count, actual.rows.len()].map(rows::count);
-    Err(Mismatch::new(Check::WalRead, symptom, expected, actual))
+    rows::as_many(Check::WalRead, count, actual)
 }
 
 pub fn lookup(wal: &Wal, table: &Table, op: &WalLookup, actual: &Answer) -> Result<(), Mismatch> {
@@ -63,7 +58,34 @@ pub fn nearest(
 }
 
 pub fn text_match(wal: &Wal, table: &Table, op: &Match, actual: &Answer) -> Result<(), Mismatch> {
-    text::same_hits(&wal.hits(table, op), actual)
+    text::same_hits(&wal.hits(table, &op.as_search()), actual)
+}
+
+/// Each source scores by its own statistics, so only the order of the scores is known.
+pub fn search(wal: &Wal, table: &Table, op: &Search, actual: &Ranking) -> Result<(), Mismatch> {
+    text::same_hits(&wal.hits(table, op), &actual.answer)?;
+    falling(actual)
+}
+
+/// A limit takes as many of all the hits as it can.
+pub fn best_hits(limit: u32, all: &Ranking, best: &Ranking) -> Result<(), Mismatch> {
+    let (schema, hits) = (&all.answer.schema, &all.answer.rows);
+    rows::all_among(Check::Ranking, schema, hits, &best.answer)?;
+    rows::as_many(Check::Ranking, hits.len().min(limit as usize), &best.answer)?;
+    falling(best)
+}
+
+fn falling(hits: &Ranking) -> Result<(), Mismatch> {
+    let actual = || format!("{:?}", hits.scores);
+    match hits.scores.is_sorted_by(|a, b| a >= b) {
+        true => Ok(()),
+        false => Err(Mismatch::new(
+            Check::Ranking,
+            Symptom::WrongOrder,
+            "falling scores",
+            actual(),
+        )),
+    }
 }
 
 /// `actual` is the list of maintained indices of the table's MemWAL, if it has one.

@@ -3,8 +3,10 @@
 
 //! Compares what Lance returned with the model. Each file holds one family of checks.
 
+pub mod alike;
 pub mod blob;
 pub mod history;
+pub mod inspect;
 pub mod lineage;
 pub mod mem_wal;
 pub mod metadata;

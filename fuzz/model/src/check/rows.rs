@@ -54,6 +54,13 @@ pub(super) fn difference<'a>(
     expected: &'a [Row],
     actual: &'a [Row],
 ) -> (Vec<&'a Row>, Vec<&'a Row>) {
+    // Most ops leave most rows where they were.
+    let same = expected
+        .iter()
+        .zip(actual)
+        .take_while(|(a, b)| a == b)
+        .count();
+    let (expected, actual) = (&expected[same..], &actual[same..]);
     let (mut missing, mut extra) = (Vec::new(), Vec::new());
     for pair in (expected.iter().sorted()).merge_join_by(actual.iter().sorted(), |a, b| a.cmp(b)) {
         match pair {
@@ -133,6 +140,16 @@ pub fn all_among(
             show(schema, row),
         )),
     }
+}
+
+pub fn as_many(check: Check, expected: usize, actual: &Answer) -> Result<(), Mismatch> {
+    let symptom = match actual.rows.len().cmp(&expected) {
+        std::cmp::Ordering::Equal => return Ok(()),
+        std::cmp::Ordering::Less => Symptom::MissingRow,
+        std::cmp::Ordering::Greater => Symptom::ExtraRow,
+    };
+    let [expected, actual] = [expected, actual.rows.len()].map(count);
+    Err(Mismatch::new(check, symptom, expected, actual))
 }
 
 /// Pairs a missing row with the extra row most like it.

@@ -15,6 +15,7 @@ use crate::table::Table;
 pub fn create(op: &CreateIndex, _: &Table) -> Result<String, Misfit> {
     let mut all = match op.kind {
         IndexKind::Inverted => text::index_options(op),
+        IndexKind::MinHashLsh => vec![number("shingle_size", op.size)],
         IndexKind::Fm => vec![number("num_segments", op.size)],
         kind if kind.is_vector() => vector::index_options(op),
         _ => vec![json(op), number("rows per zone", op.size)],

@@ -94,6 +94,7 @@ fn query(op: &Op, table: &Table) -> Result<String, Misfit> {
         }
         Op::WalNearest(op) => vector::nearest(&op.plain(), table)?,
         Op::WalMatch(op) => text::text_match(op, table)?,
+        Op::WalSearch(op) => text::search(op, table)?,
         op => return Err(Misfit(format!("{} is no op of the MemWAL", op.kind()))),
     })
 }

@@ -3,16 +3,19 @@
 
 //! A case as a person would say it: SQL, rows and options.
 
+mod alike;
 mod blob;
 mod commit;
 mod compact;
 mod fragment;
 mod history;
 mod index;
+mod legacy;
 mod lineage;
 mod mem_wal;
 mod metadata;
 mod read;
+mod remap;
 mod schema;
 mod text;
 mod vector;
@@ -194,6 +197,19 @@ fn sentence(op: &Op, table: &Table) -> Result<String, Misfit> {
         | Op::WalScan(_)
         | Op::WalLookup(_)
         | Op::WalNearest(_)
-        | Op::WalMatch(_) => mem_wal::sentence(op, table)?,
+        | Op::WalMatch(_)
+        | Op::WalSearch(_) => mem_wal::sentence(op, table)?,
+
+        Op::Recluster(op) => remap::recluster(op),
+        Op::RemapIndex(op) => format!("REMAP INDEX {}", op.name),
+        Op::TrimRemaps(_) => "TRIM the fragment reuse index".to_owned(),
+        Op::Similar(op) => alike::similar(op, table)?,
+        Op::Duplicates(op) => alike::duplicates(op),
+        Op::DescribeIndex(op) => format!("DESCRIBE INDEX {}", op.name),
+        Op::SerializeCache(_) => {
+            "reopen with an index cache that serializes its entries".to_owned()
+        }
+        Op::Legacy(op) => legacy::legacy(op, table)?,
+        Op::MemtableSearch(op) => text::memtable_search(op, table)?,
     })
 }

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::{filter, flag, names, number, options};
 use crate::expect::Misfit;
 use crate::op::index::CreateIndex;
+use crate::op::memtable::MemtableSearch;
 use crate::op::text::{Across, Fuzzy, Match, Query, Search, StopWords, Tokenizer, Words};
 use crate::table::Table;
 
@@ -58,6 +59,18 @@ pub fn search(op: &Search, table: &Table) -> Result<String, Misfit> {
         number("offset", op.offset),
     ]);
     Ok(format!("SEARCH for {}{only}{more}", query(&op.query)))
+}
+
+pub fn memtable_search(op: &MemtableSearch, table: &Table) -> Result<String, Misfit> {
+    let sizes = options([
+        number("rows per batch", op.batch_rows),
+        number("freeze_threshold_rows", Some(op.freeze_rows)),
+    ]);
+    Ok(format!(
+        "with {} as the text of an FtsMemIndex{sizes}, {}",
+        op.column,
+        search(&op.plain(), table)?
+    ))
 }
 
 fn query(it: &Query) -> String {

@@ -12,7 +12,7 @@ use crate::op::vector::{Approx, Nearest, Probes};
 use crate::table::Table;
 
 pub fn index_options(op: &CreateIndex) -> Vec<Option<String>> {
-    let options = &op.vector;
+    let (options, streaming) = (&op.vector, op.vector.streaming);
     vec![
         number("partitions", op.size),
         Some(format!("{:?}", op.metric)),
@@ -26,6 +26,17 @@ pub fn index_options(op: &CreateIndex) -> Vec<Option<String>> {
         number("m", options.m),
         number("ef_construction", options.ef_construction),
         number("max_level", options.max_level),
+        number("streaming sample rate", streaming.map(|it| it.rate.into())),
+        number(
+            "coreset rate",
+            streaming.and_then(|it| it.coreset).map(Into::into),
+        ),
+        number(
+            "refine passes",
+            streaming.map(|it| it.passes.into()).filter(|it| *it > 0),
+        ),
+        flag("matrix rotation", options.matrix),
+        flag("legacy format", options.legacy),
     ]
 }
 

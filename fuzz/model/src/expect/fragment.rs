@@ -140,14 +140,28 @@ pub fn shadowed(staged: &Staged) -> Cells {
         let rival: &Op = rival;
         match rival {
             Op::Overlay(op) => cells.extend(covered(after, op).unwrap_or_default()),
-            Op::AlterColumn(op) => {
-                let renamed = cells.iter().map(|(row, name)| (*row, op.renamed(name)));
-                cells = renamed.collect();
-            }
-            _ => {}
+            _ => cells = renamed(cells, rival),
         }
     }
     cells
+}
+
+/// The cells that a staged overlay wins, even those to which it gives the value that it read
+/// (`check_data_overlay_txn` in `conflict_resolver.rs`).
+pub fn overlaid(staged: &Staged) -> Cells {
+    let Op::Overlay(op) = &*staged.op else {
+        return Cells::new();
+    };
+    let cells = covered(&staged.base, op).unwrap_or_default();
+    (staged.rivals.iter()).fold(cells, |cells, (rival, _)| renamed(cells, rival))
+}
+
+fn renamed(cells: Cells, rival: &Op) -> Cells {
+    let Op::AlterColumn(op) = rival else {
+        return cells;
+    };
+    let cells = cells.iter().map(|(row, name)| (*row, op.renamed(name)));
+    cells.collect()
 }
 
 fn covered(table: &Table, op: &Patch) -> Result<Cells, Misfit> {

@@ -139,6 +139,9 @@ fn is_promised(kind: IndexKind, ty: &Type) -> bool {
 fn training(table: &Table, index: &Index, expectation: Expectation) -> Result<Expectation, Misfit> {
     match index.kind {
         IndexKind::Inverted => text::training(table, index, expectation),
+        IndexKind::MinHashLsh => {
+            Ok(expectation.must_refuse(index.size == Some(0), refusal::EMPTY_SHINGLE))
+        }
         kind if kind.is_vector() => vector::training(table, index, expectation),
         _ => Ok(expectation.may_refuse(!index.holds_its_path(table), refusal::MIXED_JSON)),
     }
@@ -172,7 +175,7 @@ pub fn optimize(model: &Model, op: &OptimizeIndices) -> Result<Expectation, Misf
     ))
 }
 
-fn existing<'a>(table: &'a Table, name: &Name) -> Result<&'a Index, Misfit> {
+pub fn existing<'a>(table: &'a Table, name: &Name) -> Result<&'a Index, Misfit> {
     let missing = || Misfit(format!("there is no index {name} at this step"));
     table.index(name).ok_or_else(missing)
 }

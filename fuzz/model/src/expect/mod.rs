@@ -6,18 +6,21 @@
 //! [`Model::expect`] is also the one judge of whether an op fits the table at its step. The parser
 //! refuses a [`Misfit`], bind repairs it, and the shrinker drops it.
 
+mod alike;
 mod blob;
 mod commit;
 mod compact;
 mod fragment;
 mod history;
 mod index;
+mod legacy;
 mod lineage;
 pub(crate) mod mem_wal;
 mod merge;
 mod metadata;
 mod read;
 pub mod refusal;
+mod remap;
 mod schema;
 pub mod storage;
 mod text;
@@ -39,6 +42,7 @@ use crate::types::Name;
 use crate::wal::Wal;
 pub use fragment::has_nullable_struct;
 use refusal::Refusal;
+pub use remap::can_recluster;
 pub use write::rows_of;
 
 /// Why an op makes no sense at its step, such as a filter on a column that is not there.
@@ -177,6 +181,7 @@ impl Model {
     /// The model is [settled](Self::settled) for the op.
     pub fn expect(&self, op: &Op) -> Result<Expectation, Misfit> {
         let expectation = read::converting(self.dispatch(op)?, &self.table, op);
+        let expectation = remap::after_recluster(expectation, &self.table, op);
         let expectation = mem_wal::follow(self, op, expectation);
         let expectation = crate::full_text::history::track(&self.table, op, expectation);
         Ok(commit::among_rivals(self, op, expectation))
@@ -261,6 +266,19 @@ impl Model {
             Op::WalLookup(op) => mem_wal::lookup(self, op),
             Op::WalNearest(op) => mem_wal::nearest(self, op),
             Op::WalMatch(op) => mem_wal::text_match(self, op),
+            Op::WalSearch(op) => mem_wal::search(self, op),
+
+            Op::Recluster(op) => remap::recluster(table, op),
+            Op::RemapIndex(op) => remap::remap_index(table, op),
+            Op::TrimRemaps(_) => Ok(Expectation::becomes(table.clone())),
+            Op::Similar(op) => alike::similar(table, op),
+            Op::Duplicates(op) => alike::duplicates(table, op),
+            Op::DescribeIndex(op) => {
+                index::existing(table, &op.name).map(|_| Expectation::unchanged())
+            }
+            Op::SerializeCache(_) => Ok(Expectation::unchanged()),
+            Op::Legacy(op) => legacy::legacy(table, op),
+            Op::MemtableSearch(op) => text::memtable_search(table, op),
         }
     }
 
@@ -285,6 +303,7 @@ impl Model {
             let mut table = Arc::unwrap_or_clone(table);
             mark::stamp(&mut table.marks, self.clock);
             table.tick = self.clock;
+            table.was_reclustered |= self.table.was_reclustered;
             table.earlier = self.table.exists().then(|| self.table.clone());
             self.table = Arc::new(table);
             self.history.committed(&self.table);

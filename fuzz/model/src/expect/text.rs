@@ -9,6 +9,7 @@ use super::read::query;
 use super::{Expectation, Misfit, check_sizes, fits, refusal};
 use crate::full_text::{corpus, search};
 use crate::limits::{MAX_NESTING, MAX_VALUE_BYTES};
+use crate::op::memtable::MemtableSearch;
 use crate::op::text::{self, Across, Match, Query, Search, Tokenizer, Words};
 use crate::table::{Index, Table};
 use crate::types::{Class, Name, check_distinct};
@@ -80,6 +81,17 @@ pub fn search(table: &Table, op: &Search) -> Result<Expectation, Misfit> {
     }
     let expectation = query(table, &[], op.filter.as_ref())?;
     (nodes.iter()).try_fold(expectation, |it, node| with_node(table, node, it))
+}
+
+pub fn memtable_search(table: &Table, op: &MemtableSearch) -> Result<Expectation, Misfit> {
+    let ty = &table.field(&op.column)?.ty;
+    fits!(
+        ty.class() == Class::String,
+        "{} {ty} holds no plain text",
+        op.column
+    );
+    check_sizes(&[op.batch_rows, Some(op.freeze_rows)])?;
+    search(&op.memtable(table), &op.plain())
 }
 
 fn check_column(table: &Table, column: &Name) -> Result<(), Misfit> {

@@ -10,7 +10,10 @@ use crate::check::vector::promise::answering;
 use crate::check::vector::ranking::locate;
 use crate::limits::MAX_FAN_OUT;
 use crate::op::index::IndexKind;
-use crate::op::vector::{Metric, Nearest, Probes, Shape, VectorOptions, has_codebook, has_graph};
+use crate::op::vector::{
+    MOST_FLAT_PARTITIONS, Metric, Nearest, Probes, Shape, Streaming, VectorOptions, has_codebook,
+    has_graph,
+};
 use crate::table::{Index, Table};
 use crate::value::Value;
 
@@ -18,6 +21,8 @@ use crate::value::Value;
 const SAMPLE_RATE: u32 = 256;
 const M: u32 = 20;
 const EF_CONSTRUCTION: u32 = 150;
+/// Each step of a streaming k-means reads the table.
+const MAX_STEPS: u32 = 256;
 /// For each vector of a multivector query, an index is asked for this many times `k`.
 const MULTIVECTOR_FETCH: u64 = 10;
 
@@ -45,7 +50,19 @@ pub fn training(
         || options.ef_construction.unwrap_or(EF_CONSTRUCTION) < m
         || options.max_level == Some(0);
     let has_zero = |values: [Option<u32>; 2]| values.contains(&Some(0));
+    let sample_rate = options.sample_rate.unwrap_or(SAMPLE_RATE);
+    let has_bad_steps = options.streaming.is_some_and(|it| {
+        let is_bad = |coreset: u8| !(1..=sample_rate).contains(&coreset.into());
+        it.rate == 0 || it.coreset.is_some_and(is_bad)
+    });
     Ok(expectation
+        .may_refuse(may_be_layered(table, index), refusal::EMPTY_CLUSTERS)
+        .may_refuse(has_bad_steps, refusal::STREAMING_RATES)
+        .may_refuse(may_step_short(table, index, shape), refusal::SHORT_STEP)
+        .may_refuse(
+            options.legacy && index.segments.is_some(),
+            refusal::LEGACY_SEGMENTS,
+        )
         .may_refuse(is_unsuitable, refusal::VECTOR_METRIC)
         .may_refuse(
             has_zero([index.size, options.partition_rows]),
@@ -58,6 +75,10 @@ pub fn training(
         .may_refuse(has_bad_bits, refusal::CODE_BITS)
         .may_refuse(has_codebook(kind) && has_bad_parts, refusal::SUB_VECTORS)
         .may_refuse(has_bad_graph, refusal::GRAPH_OPTIONS)
+        .may_refuse(
+            shape.is_multi && may_sample_only_nulls(table, index),
+            refusal::ONLY_NULLS,
+        )
         .may_refuse(lacks_vectors(table, index, shape), refusal::TOO_FEW_VECTORS))
 }
 
@@ -104,6 +125,17 @@ fn check_options(index: &Index, shape: Shape) -> Result<(), Misfit> {
         !options.codebook || options.pq_bits() <= 8,
         "a given codebook has at most 8 bits"
     );
+    fits!(
+        (!options.matrix || kind == IndexKind::IvfRq)
+            && (!options.legacy || kind == IndexKind::IvfPq),
+        "only IvfRq has a matrix, and only IvfPq a legacy format"
+    );
+    let steps =
+        |it: Streaming| options.sample_rate.unwrap_or(SAMPLE_RATE) / u32::from(it.rate.max(1));
+    fits!(
+        options.streaming.map_or(0, steps) <= MAX_STEPS,
+        "a streaming k-means takes at most {MAX_STEPS} steps"
+    );
     Ok(())
 }
 
@@ -123,6 +155,29 @@ fn lacks_vectors(table: &Table, index: &Index, shape: Shape) -> bool {
     usable < partitions.max(1)
         || (is_miscounted && usable < 1 << options.pq_bits().min(32))
         || unusable >= options.sample_rate.unwrap_or(SAMPLE_RATE).max(1) as usize
+}
+
+/// A segment samples its own fragments.
+fn may_sample_only_nulls(table: &Table, index: &Index) -> bool {
+    let mut cells = table.cells(&index.column);
+    match index.segments {
+        Some(_) => cells.any(|it| it.is_null()),
+        None => cells.all(|it| it.is_null()),
+    }
+}
+
+/// Whether there may be so many partitions that k-means finds them by splitting clusters.
+fn may_be_layered(table: &Table, index: &Index) -> bool {
+    let by_rows = |rows: u32| table.rows.len() as u32 / rows.max(1);
+    index.size.or(index.vector.partition_rows.map(by_rows)) > Some(MOST_FLAT_PARTITIONS)
+}
+
+/// Each step of a streaming k-means needs a usable vector for every centroid, and the last may draw
+/// no more than that (`train_streaming_ivf_model`).
+fn may_step_short(table: &Table, index: &Index, shape: Shape) -> bool {
+    let mut held = (table.cells(&index.column)).flat_map(|cell| vectors(shape, cell));
+    index.vector.streaming.is_some()
+        && (lacks_vectors(table, index, shape) || held.any(|it| usable(it, index.metric).is_none()))
 }
 
 pub fn nearest(table: &Table, op: &Nearest) -> Result<Expectation, Misfit> {

@@ -70,9 +70,9 @@ pub fn round(generator: &mut Generator<'_>) -> Vec<Op> {
     let last = one_of(rng, &[None, None, Some(WalPut), Some(WalDelete)]);
     steps.extend(last.map(|kind| (kind, false)));
     let search = match generator.swarm.chain {
-        Some(IndexKind::Inverted) => WalMatch,
+        Some(IndexKind::Inverted) => one_of(rng, &[WalMatch, WalSearch, WalSearch]),
         Some(kind) if kind.is_vector() => WalNearest,
-        _ => one_of(rng, &[WalScan, WalMatch, WalNearest]),
+        _ => one_of(rng, &[WalScan, WalMatch, WalSearch, WalSearch, WalNearest]),
     };
     for reads in [[search, search, WalScan], [WalScan, WalLookup, WalLookup]] {
         steps.push((one_of(rng, &reads), false));

@@ -8,6 +8,7 @@ mod fragment;
 mod history;
 mod lineage;
 mod mem_wal;
+mod remap;
 
 use std::ops::RangeInclusive;
 
@@ -86,6 +87,7 @@ impl<'a> Generator<'a> {
             Theme::Rivals => commit::race(self),
             Theme::Faults => commit::fault(self),
             Theme::MemWal => mem_wal::round(self),
+            Theme::Remaps => remap::round(self),
         }
     }
 
@@ -127,7 +129,7 @@ impl<'a> Generator<'a> {
             ),
             (&[OptimizeIndices], 0.6),
             (&[Compact], 0.35),
-            (&[Reopen, Prewarm], 0.1),
+            (&[Reopen, Prewarm, SerializeCache], 0.15),
             (self.queries(), 1.0),
         ];
         let mut ops = self.phases(&phases);
@@ -142,8 +144,9 @@ impl<'a> Generator<'a> {
     fn queries(&self) -> &'static [OpKind] {
         use OpKind::*;
         match self.swarm.chain {
-            Some(IndexKind::Inverted) => &[Search, Match],
-            Some(kind) if kind.is_vector() => &[Nearest],
+            Some(IndexKind::Inverted) => &[Search, Match, MemtableSearch],
+            Some(kind) if kind.is_vector() => &[Nearest, Duplicates],
+            Some(IndexKind::MinHashLsh) => &[Similar],
             _ => &[Scan, Count, Partition],
         }
     }
@@ -172,6 +175,7 @@ impl<'a> Generator<'a> {
         match self.swarm.theme {
             Some(Theme::Faults) => settings.storage = Storage::Memory,
             Some(Theme::Lineage) => settings.stable_row_ids |= self.rng.random_bool(0.7),
+            Some(Theme::Remaps) => settings.stable_row_ids &= self.rng.random_bool(0.3),
             _ => {}
         }
         settings

@@ -7,7 +7,9 @@ use std::sync::Arc;
 
 use super::Version;
 use crate::expect::Model;
+use crate::full_text::corpus::joined;
 use crate::op::Op;
+use crate::op::alike::Similar;
 use crate::op::history::At;
 use crate::op::index::{IndexKind, Prewarm};
 use crate::op::read::Count;
@@ -58,7 +60,7 @@ pub fn audited(after: &Model, op: &Op) -> Vec<Held> {
 }
 
 /// For each index a query about a value in its column, and a request to load all of it.
-fn probes(model: &Model, table: &Arc<Table>) -> Vec<Op> {
+pub fn probes(model: &Model, table: &Arc<Table>) -> Vec<Op> {
     let model = Model {
         table: table.clone(),
         ..Model::new(&model.settings)
@@ -87,6 +89,13 @@ fn query(table: &Table, index: &Index) -> Option<Op> {
                 column,
                 words,
                 ..Match::default()
+            }));
+        }
+        IndexKind::MinHashLsh => {
+            return Some(Op::Similar(Similar {
+                column,
+                text: joined(cell),
+                ..Similar::default()
             }));
         }
         kind if kind.is_vector() => {

@@ -12,7 +12,7 @@ mod cleanup;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-pub use self::audit::{Held, audited};
+pub use self::audit::{Held, audited, probes};
 use crate::expect::{Misfit, Model, fits};
 use crate::mark::Tick;
 use crate::op::history::At;

@@ -152,6 +152,14 @@ impl Staging {
     }
 }
 
+impl Commit {
+    /// Whether it is made on the handle that the op was staged on. Other work is handed to whoever
+    /// has the latest version, as a coordinator would be.
+    pub fn needs_old_handle(&self, staging: Staging) -> bool {
+        staging.is_idle() || self.late || self.detached
+    }
+}
+
 impl Stage {
     /// `None` if the op cannot be staged, and so runs at once.
     pub fn of(&self, op: &Op) -> Option<Staging> {
@@ -166,7 +174,8 @@ impl Stage {
             (Compact, false) => Staging::Rewrites,
             (CreateIndex, false) if is_in_segments => Staging::Segments,
             (Scan, false) if is_whole => Staging::Stream,
-            (Create | Reopen | Prewarm | Crowd, _) => return None,
+            (Create | Reopen | Prewarm | Crowd | SerializeCache, _) => return None,
+            (Legacy | MemtableSearch, _) => return None,
             (Lineage | TakeRows | Delta | Address, _) => return None,
             (SetMetadata | WalInit, _) => Staging::Handle,
             (kind, _) => match kind.family() {
@@ -187,7 +196,7 @@ impl Fault {
                 Tag | DropTag | Restore | Migrate | SetMetadata | Upgrade | Cleanup
             ),
             Family::Commit => kind == Commit,
-            _ => !matches!(kind, Create | Reopen),
+            _ => !matches!(kind, Create | Reopen | SerializeCache | Legacy),
         }
     }
 }

@@ -40,7 +40,8 @@ pub enum Pattern {
 impl Bulk {
     /// There is at least one literal row, and no pattern counts to zero.
     pub fn expand(&self, fields: &[Field], literal: &[Row]) -> Vec<Row> {
-        let mut rows = vec![Row::with_capacity(fields.len()); self.rows as usize];
+        let rows = (0..self.rows).map(|_| Row::with_capacity(fields.len()));
+        let mut rows: Vec<_> = rows.collect();
         for (at, field) in fields.iter().enumerate() {
             let cell = |nth: usize| literal[nth % literal.len()][at].clone();
             let first = literal.iter().map(|row| &row[at]).find(|it| !it.is_null());

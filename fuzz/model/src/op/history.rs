@@ -247,6 +247,11 @@ impl AutoCleanup {
     pub fn removes_versions(&self) -> bool {
         self.is_on() && self.older_than_days.is_none_or(|days| days == 0)
     }
+
+    /// How many of the latest versions a cleanup leaves, if it removes any.
+    pub fn retained(&self) -> Option<u32> {
+        self.removes_versions().then(|| self.retain.unwrap_or(1))
+    }
 }
 
 /// Overwrites the table with its own rows, in another file version.

@@ -7,6 +7,7 @@
 //! `Arbitrary` gives an op's shape and options. Names, types and values are holes until
 //! [`bind`](crate::bind) fills them against the table of that step.
 
+pub mod alike;
 pub mod blob;
 pub mod commit;
 pub mod compact;
@@ -14,11 +15,15 @@ pub mod data;
 pub mod fragment;
 pub mod history;
 pub mod index;
+pub mod inspect;
+pub mod legacy;
 pub mod lineage;
 pub mod mem_wal;
+pub mod memtable;
 pub mod metadata;
 mod parts;
 pub mod read;
+pub mod remap;
 pub mod schema;
 pub mod text;
 pub mod vector;
@@ -166,6 +171,27 @@ pub enum Op {
     WalNearest(mem_wal::WalNearest),
     #[strum_discriminants(strum(serialize = "mem_wal.match"))]
     WalMatch(text::Match),
+    #[strum_discriminants(strum(serialize = "mem_wal.search"))]
+    WalSearch(text::Search),
+
+    #[strum_discriminants(strum(serialize = "compact.recluster"))]
+    Recluster(remap::Recluster),
+    #[strum_discriminants(strum(serialize = "compact.remap_index"))]
+    RemapIndex(remap::RemapIndex),
+    #[strum_discriminants(strum(serialize = "compact.trim_remaps"))]
+    TrimRemaps(remap::TrimRemaps),
+    #[strum_discriminants(strum(serialize = "search.similar"))]
+    Similar(alike::Similar),
+    #[strum_discriminants(strum(serialize = "search.duplicates"))]
+    Duplicates(alike::Duplicates),
+    #[strum_discriminants(strum(serialize = "index.describe"))]
+    DescribeIndex(inspect::DescribeIndex),
+    #[strum_discriminants(strum(serialize = "index.serialize_cache"))]
+    SerializeCache(inspect::SerializeCache),
+    #[strum_discriminants(strum(serialize = "read.legacy"))]
+    Legacy(legacy::Legacy),
+    #[strum_discriminants(strum(serialize = "search.memtable"))]
+    MemtableSearch(memtable::MemtableSearch),
 }
 
 #[derive(
@@ -194,23 +220,28 @@ impl OpKind {
             FragmentAppend | FragmentDelete => Family::Write,
             AddColumn | AddData | AlterColumn | DropColumn | FragmentAddColumn => Family::Schema,
             Scan | Count | Take | TakeBlobs | Paging | Partition | Sql | Reopen => Family::Read,
-            Lineage | TakeRows | Delta | Address | Crowd => Family::Read,
+            Lineage | TakeRows | Delta | Address | Crowd | Legacy => Family::Read,
             CreateIndex | OptimizeIndices | DropIndex | Prewarm => Family::Index,
-            Nearest | Match | Search => Family::Search,
-            Compact => Family::Compact,
+            DescribeIndex | SerializeCache => Family::Index,
+            Nearest | Match | Search | Similar | Duplicates | MemtableSearch => Family::Search,
+            Compact | Recluster | RemapIndex | TrimRemaps => Family::Compact,
             Tag | DropTag | Restore | Migrate | Visit | SetMetadata | Upgrade => Family::History,
             Branch | DropBranch | Clone | Switch | Age | Cleanup | AutoCleanup => Family::History,
             Stage | Commit | Fault => Family::Commit,
             WalInit | WalOpen | WalPut | WalDelete | WalFlush | WalClose => Family::MemWal,
             WalFold | WalMaintain | WalEvolve => Family::MemWal,
-            WalScan | WalLookup | WalNearest | WalMatch => Family::MemWal,
+            WalScan | WalLookup | WalNearest | WalMatch | WalSearch => Family::MemWal,
         }
     }
 
     /// Whether ops of this kind leave the dataset as it is.
     pub fn is_query(self) -> bool {
         use OpKind::*;
-        matches!(self, Prewarm | WalScan | WalLookup | WalNearest | WalMatch)
+        matches!(self, Prewarm | DescribeIndex)
+            || matches!(
+                self,
+                WalScan | WalLookup | WalNearest | WalMatch | WalSearch
+            )
             || matches!(self.family(), Family::Read | Family::Search)
     }
 }

@@ -79,7 +79,9 @@ impl Op {
             Self::Paging(op) => op.filter.as_ref(),
             Self::Partition(op) => op.filter.as_ref(),
             Self::Sql(op) => op.filter.as_ref(),
-            Self::Search(op) => op.filter.as_ref(),
+            Self::Search(op) | Self::WalSearch(op) => op.filter.as_ref(),
+            Self::Similar(op) => op.filter.as_ref(),
+            Self::Legacy(op) => op.scan.filter.as_ref(),
             _ => None,
         }
     }
@@ -114,7 +116,9 @@ impl Op {
             Self::Paging(op) => found.extend(&mut op.filter),
             Self::Partition(op) => found.extend(&mut op.filter),
             Self::Sql(op) => found.extend(&mut op.filter),
-            Self::Search(op) => found.extend(&mut op.filter),
+            Self::Search(op) | Self::WalSearch(op) => found.extend(&mut op.filter),
+            Self::Similar(op) => found.extend(&mut op.filter),
+            Self::Legacy(op) => found.extend(op.scan.filter.iter_mut().chain(&mut op.delete)),
             Self::Update(op) => {
                 found.extend(&mut op.filter);
                 for (_, value) in &mut op.set {

@@ -14,6 +14,8 @@ use crate::types::{Class, Name, Type};
 
 /// More partitions than any index of a case has.
 pub const EVERY_PARTITION: u32 = 1 << 16;
+/// Past this many, k-means splits clusters in turn, and a streaming one does so on a coreset.
+pub const MOST_FLAT_PARTITIONS: u32 = 256;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Arbitrary, Serialize, Deserialize)]
 pub enum Metric {
@@ -113,6 +115,29 @@ pub struct VectorOptions {
     pub ef_construction: Option<u32>,
     #[serde(skip_serializing_if = "is_default")]
     pub max_level: Option<u32>,
+    /// k-means takes its sample in steps.
+    #[serde(skip_serializing_if = "is_default")]
+    pub streaming: Option<Streaming>,
+    /// RQ rotates by a dense matrix, and not by its fast transform.
+    #[serde(skip_serializing_if = "is_default")]
+    pub matrix: bool,
+    /// An `IvfPq` index is written in the file format that came before V3.
+    #[serde(skip_serializing_if = "is_default")]
+    pub legacy: bool,
+}
+
+/// The `streaming_` options of `IvfBuildParams`. Only a coreset heeds the last two.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Streaming {
+    /// Vectors for each centroid in one step.
+    pub rate: u8,
+    /// Summaries that are kept for each centroid.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub coreset: Option<u8>,
+    /// Further rounds over the sample itself.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub passes: u8,
 }
 
 /// Which options make sense depends on the column and its rows, so bind draws them.

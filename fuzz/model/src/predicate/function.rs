@@ -9,6 +9,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::json;
+use super::json_path::JsonPath;
 use crate::expect::{Misfit, fits};
 use crate::limits::MAX_NESTING;
 use crate::op::index::JsonType;
@@ -21,7 +22,7 @@ pub enum Function {
     Json(String, JsonType),
     /// The document under a key.
     JsonGet(String),
-    /// These four take a path such as `$.a.b[0]`.
+    /// These four take a path such as `$.a.b[0]`, or `$.l[*]?(@ > 1)`.
     JsonExists(String),
     JsonExtract(String),
     JsonLength(String),
@@ -62,6 +63,17 @@ impl Function {
             self,
             Json(..) | JsonGet(_) | JsonExists(_) | JsonExtract(_) | JsonLength(_) | JsonHas(..)
         )
+    }
+
+    /// `None` also if the function has a path that the model does not know.
+    pub fn path(&self) -> Option<JsonPath> {
+        use Function::*;
+        match self {
+            JsonExists(path) | JsonExtract(path) | JsonLength(path) | JsonHas(path, _) => {
+                JsonPath::parse(path)
+            }
+            _ => None,
+        }
     }
 
     /// The type of the result, if the function applies. Only its class is sure to be DataFusion's.
@@ -105,9 +117,7 @@ impl Function {
     fn check_arguments(&self) -> Result<(), Misfit> {
         use Function::*;
         let is_sound = match self {
-            JsonExists(path) | JsonExtract(path) | JsonLength(path) | JsonHas(path, _) => {
-                json::pointer(path).is_some()
-            }
+            JsonExists(_) | JsonExtract(_) | JsonLength(_) | JsonHas(..) => self.path().is_some(),
             Plus(number) | Times(number) => *number < 128,
             Divide(number) | Modulo(number) => (1..128).contains(number),
             Matches(pattern) => regex::Regex::new(pattern).is_ok(),

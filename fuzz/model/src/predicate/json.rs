@@ -4,19 +4,17 @@
 //! Lance's JSON accessors (`lance-datafusion/src/udf/json.rs`), with the conversions that
 //! `lance-jsonb` documents for `to_i64`, `to_f64`, `to_bool` and `to_str`.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use serde_json::Value as Json;
 
 use super::Function;
+use super::json_path::JsonPath;
 use crate::op::index::JsonType;
 use crate::release;
 use crate::value::Value;
 
 /// `None` if the value that is found cannot be converted.
 pub fn access(call: &Function, document: &Json) -> Option<Value> {
-    let at = |path| document.pointer(&pointer(path)?);
+    let at = |path| JsonPath::parse(path).map_or_else(Vec::new, |it| it.select(document));
     let text = |found: Option<&Json>| found.map_or(Value::Null, |it| Value::Text(it.to_string()));
     Some(match call {
         Function::Json(key, ty) => match member(document, key) {
@@ -24,29 +22,24 @@ pub fn access(call: &Function, document: &Json) -> Option<Value> {
             Some(found) => convert(found, *ty)?,
         },
         Function::JsonGet(key) => text(member(document, key)),
-        Function::JsonExtract(path) => text(at(path)),
-        Function::JsonExists(path) => Value::Bool(at(path).is_some()),
-        Function::JsonLength(path) => match at(path) {
+        Function::JsonExtract(path) => match &*at(path) {
+            // `extract_json_path`: several matches come as an array.
+            all @ [_, _, ..] => text(Some(&all.iter().copied().cloned().collect())),
+            one => text(one.first().copied()),
+        },
+        Function::JsonExists(path) => Value::Bool(!at(path).is_empty()),
+        Function::JsonLength(path) => match at(path).first() {
             Some(Json::Array(items)) => Value::Int(items.len() as i128),
             Some(_) if !release::has_lenient_json() => Value::Int(0),
             _ => Value::Null,
         },
         Function::JsonHas(path, wanted) => {
-            let items = at(path).and_then(Json::as_array).into_iter().flatten();
+            let items = at(path).into_iter().filter_map(Json::as_array).flatten();
             let spellings = [wanted.clone(), format!("\"{wanted}\"")];
             Value::Bool(items.map(Json::to_string).any(|it| spellings.contains(&it)))
         }
         _ => return None,
     })
-}
-
-/// A path of plain keys and positions, `$.a[0]`, as the JSON pointer `/a/0`.
-pub fn pointer(path: &str) -> Option<String> {
-    static PLAIN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^\$(\.[a-z][a-z0-9]*|\[[0-9]\])*$").expect("the pattern is valid")
-    });
-    let steps = || path[1..].replace(['.', '['], "/").replace(']', "");
-    PLAIN.is_match(path).then(steps)
 }
 
 fn member<'a>(document: &'a Json, key: &str) -> Option<&'a Json> {

@@ -6,6 +6,7 @@
 mod evaluate;
 mod function;
 mod json;
+pub mod json_path;
 mod text;
 
 use arbitrary::{Arbitrary, Unstructured};

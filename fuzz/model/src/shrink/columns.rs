@@ -89,6 +89,10 @@ fn remove_column(op: &mut Op, column: &Name) {
         Op::Scan(op) => op.columns.retain(stays),
         Op::TakeRows(op) => op.columns.retain(stays),
         Op::Take(op) => op.columns.retain(stays),
+        Op::Legacy(op) => {
+            op.scan.columns.retain(stays);
+            op.take.iter_mut().for_each(|it| it.columns.retain(stays));
+        }
         _ => {}
     }
 }

@@ -118,6 +118,13 @@ pub fn without_misfits(mut case: Case) -> Case {
     case
 }
 
+/// The case without its misfits, and the number that the step then has. A run skips an op that
+/// needs one which is gone, but a case file cannot hold it.
+pub fn fitted(case: Case, step: usize) -> (Case, usize) {
+    let earlier = edited(&case, |it| it.ops.truncate(step));
+    (without_misfits(case), without_misfits(earlier).ops.len())
+}
+
 /// A copy of the case with one change.
 fn edited(case: &Case, edit: impl FnOnce(&mut Case)) -> Case {
     let mut copy = case.clone();

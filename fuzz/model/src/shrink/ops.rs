@@ -80,7 +80,7 @@ pub fn with_history_folded(case: &Case) -> Vec<Case> {
         for file_rows in [None, Some(half.max(1))] {
             let create = Op::Create(Fill {
                 schema: table.schema.clone(),
-                rows: table.rows.clone(),
+                rows: table.rows.to_vec(),
                 file_rows,
                 ..Fill::default()
             });

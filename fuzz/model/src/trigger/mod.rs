@@ -12,6 +12,8 @@ mod facts;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::iter::repeat_n;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -52,13 +54,31 @@ pub struct Trace {
 }
 
 impl Trace {
+    /// Enough to match a finding at the step, and cheaper than the whole.
+    pub fn through(case: &Case, step: usize) -> Self {
+        Self::of(&Case {
+            bug: None,
+            settings: case.settings.clone(),
+            ops: case.ops.iter().take(step + 1).cloned().collect(),
+        })
+    }
+
     pub fn of(case: &Case) -> Self {
         let states = Model::states(case);
         let tables = states.iter().map(|it| &it.table).collect_vec();
+        // Most steps leave the table as it is, and its facts take a pass over every cell.
+        let columns = tables.chunk_by(|a, b| a.shares_cells_with(b));
+        let columns = columns.flat_map(|run| repeat_n(Rc::new(facts::of_table(run[0])), run.len()));
+        let columns = columns.collect_vec();
         let ops = case.ops.iter().chain([&Op::Reopen]).enumerate();
         let steps = ops.map(|(at, op)| {
-            let after = tables.get(at + 1).unwrap_or(&tables[at]);
-            facts::summarize(op, &states[at], after)
+            let next = case.ops.len().min(at + 1);
+            facts::summarize(
+                op,
+                &states[at],
+                tables[next],
+                [&columns[at], &columns[next]],
+            )
         });
         let mut steps = steps.collect_vec();
         for (at, op) in case.ops.iter().enumerate() {
@@ -124,6 +144,9 @@ impl Trigger {
             return false;
         };
         let history = history.iter().map(|it| &it.all).collect_vec();
+        if !self.embeds(&history, &Binding::new()) {
+            return false;
+        }
         let names = |step: &'_ Step| step.columns.keys().cloned().collect_vec();
         let variables = self.steps.iter().flat_map(names).unique().collect_vec();
         let columns = history

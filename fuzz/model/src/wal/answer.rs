@@ -16,7 +16,7 @@ use crate::full_text::corpus;
 use crate::full_text::search::{self, Hits};
 use crate::op::index::IndexKind;
 use crate::op::mem_wal::{WalLookup, WalNearest, WalScan};
-use crate::op::text::Match;
+use crate::op::text::Search;
 use crate::predicate::Predicate;
 use crate::table::{Index, Table, locate, pick};
 use crate::types::{Class, Name};
@@ -64,7 +64,7 @@ impl Wal {
         let keys = BTreeSet::from_iter(rows_of(&fields, &op.rows, None)?);
         let (mut rows, key_of) = (self.view(table).rows, key_of(table));
         rows.retain(|row| keys.contains(&key_of(row)));
-        Ok(rows)
+        Ok(rows.into())
     }
 
     /// The rows that a vector search must consider.
@@ -95,19 +95,19 @@ impl Wal {
 
     /// A generation that was frozen without the table's index may answer or not ("Known gaps" in
     /// `lance/src/dataset/mem_wal/api.rs`). A memtable without one is indexed for the query.
-    pub fn hits(&self, table: &Table, op: &Match) -> Hits {
-        let analysis = corpus::options(table, &op.column).map(|it| it.analysis());
-        let is_searched = |shard: &Shard, at| match indices(shard, at, &op.column, |it| {
-            it == IndexKind::Inverted
-        })
-        .as_deref()
-        {
-            None => false,
-            Some([]) => is_in_memtable(shard, at),
-            Some(all) => all.iter().all(|it| Some(it.text.analysis()) == analysis),
+    pub fn hits(&self, table: &Table, op: &Search) -> Hits {
+        let has_column = |shard: &Shard, at, column: &Name| {
+            let analysis = corpus::options(table, column).map(|it| it.analysis());
+            match indices(shard, at, column, |it| it == IndexKind::Inverted).as_deref() {
+                None => false,
+                Some([]) => is_in_memtable(shard, at),
+                Some(all) => all.iter().all(|it| Some(it.text.analysis()) == analysis),
+            }
         };
+        let columns = op.columns();
+        let is_searched = |shard: &Shard, at| columns.iter().all(|it| has_column(shard, at, it));
         let (searched, mut others) = self.split(table, true, is_searched);
-        let mut hits = search::hits(&searched, &op.as_search());
+        let mut hits = search::hits(&searched, op);
         others.retain(|row| op.filter.iter().all(|it| it.keeps(&table.schema, row)));
         hits.possible.extend(others);
         hits

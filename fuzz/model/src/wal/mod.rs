@@ -111,6 +111,12 @@ impl Wal {
         (writer.as_ref()).ok_or_else(|| Misfit(format!("shard {shard} has no {what} writer")))
     }
 
+    /// Those of the base table and of every write, stale ones too.
+    pub fn stored_rows(&self, table: &Table) -> usize {
+        let writes = self.shards.values().flat_map(|it| &it.log);
+        table.rows.len() + writes.map(|it| it.rows.len()).sum::<usize>()
+    }
+
     pub fn is_readable(&self) -> bool {
         !self.shards.is_empty() && self.stranded().is_none()
     }

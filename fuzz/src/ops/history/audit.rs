@@ -32,7 +32,7 @@ pub fn audited(
     request: &dyn Fn(&mut Trial) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
     trial.history.is_touched = true;
-    let Some(effect) = trial.model.expect(op)?.success else {
+    let Some(effect) = trial.model.expect(op)?.success.filter(|_| trial.is_checked) else {
         return request(trial);
     };
     let mut after = trial.model.clone();

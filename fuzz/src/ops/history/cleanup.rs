@@ -48,6 +48,9 @@ struct Prospect {
 pub fn cleanup(trial: &mut Trial, op: &Cleanup) -> Result<(), Failure> {
     audited(trial, &Op::Cleanup(op.clone()), &|trial| {
         let prospect = trial.unfaulted(|trial| prospect(trial, op))?;
+        if !trial.is_checked {
+            return execute(trial, &prospect).map(drop);
+        }
         let dry_run = trial.unfaulted(|trial| dry_run(trial, &prospect));
         let faults = trial.store.memory.script().faults_fired();
         let stats = execute(trial, &prospect)?;

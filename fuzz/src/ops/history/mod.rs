@@ -42,6 +42,14 @@ pub struct Trail {
     is_touched: bool,
 }
 
+/// The handle that the op will start from, which is not that of a visit that the op ends.
+pub fn handle_for(trial: &Trial, op: &Op) -> Option<Dataset> {
+    let is_visiting = |model: &Model| model.history.visited().is_some();
+    let ends_visit = is_visiting(&trial.model) && !is_visiting(&trial.model.settled(op));
+    let home = trial.history.home.as_ref().filter(|_| ends_visit);
+    home.or(trial.dataset.as_ref()).cloned()
+}
+
 /// Makes the handle and the store follow the model, which is about to become `settled`.
 pub fn settle(trial: &mut Trial, settled: &Model) -> Result<(), Mismatch> {
     let history = &settled.history;
@@ -60,6 +68,14 @@ pub fn settle(trial: &mut Trial, settled: &Model) -> Result<(), Mismatch> {
     );
     trial.history.numbers.insert(latest, number);
     sweep::note_outset(trial, &settled.table.config)
+}
+
+/// Takes the number of the model's latest version, which another release wrote.
+pub fn inherit(trial: &mut Trial, number: u64) {
+    let model = &trial.model;
+    let latest = (model.history.current().clone(), model.table.tick);
+    trial.history.numbers.insert(latest, number);
+    trial.history.is_touched = true;
 }
 
 /// Lance's number for a version of a line.

@@ -71,7 +71,7 @@ pub fn lose_files(trial: &mut Trial) -> Result<(), Failure> {
 
 /// Prepares [`check_automatic`], if a commit with this config may clean.
 pub fn note_outset(trial: &mut Trial, config: &Metadata) -> Result<(), Mismatch> {
-    if AutoCleanup::of(config).interval.is_some() {
+    if trial.is_checked && AutoCleanup::of(config).interval.is_some() {
         let sweep = trial.unfaulted(begin);
         trial.history.is_touched = true;
         trial.history.outset = Some(Outset {

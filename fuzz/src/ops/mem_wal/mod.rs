@@ -14,7 +14,7 @@ use lance_fuzz_model::op::mem_wal::{Sharding, WalFold, WalInit, WalMaintain};
 use lance_fuzz_model::types::Name;
 use lance_index::mem_wal::CompactedSsTable;
 
-pub use self::read::{lookup, nearest, scan, text_match};
+pub use self::read::{lookup, nearest, scan, search, text_match};
 pub use self::recovery::recover;
 pub use self::verify::{is_intact, verify};
 pub use self::writer::{Writers, close, evolve, flush, open, write};

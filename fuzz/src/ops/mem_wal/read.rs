@@ -16,11 +16,12 @@ use lance::dataset::mem_wal::{
     DatasetMemWalExt, LsmScanner, ShardManifestStore, ShardSnapshot, arrow_schema_with_field_ids,
 };
 use lance::deps::datafusion::scalar::ScalarValue;
+use lance_fuzz_model::check::text::Ranking;
 use lance_fuzz_model::check::{Answer, mem_wal};
 use lance_fuzz_model::expect::rows_of;
 use lance_fuzz_model::finding::{Check, Mismatch};
 use lance_fuzz_model::op::mem_wal::{WalLookup, WalNearest, WalScan};
-use lance_fuzz_model::op::text::Match;
+use lance_fuzz_model::op::text::{Match, Search};
 use lance_fuzz_model::op::vector::Probes;
 use lance_fuzz_model::predicate::Predicate;
 use lance_fuzz_model::table::pick;
@@ -32,7 +33,7 @@ use uuid::Uuid;
 use super::strings;
 use super::writer::Writer;
 use crate::columnar::{decode, encode};
-use crate::ops::read::split_scores;
+use crate::ops::read::{split_scores, unspoilt_if};
 use crate::ops::{text, vector};
 use crate::trial::{Failure, Trial};
 
@@ -246,4 +247,34 @@ pub fn text_match(trial: &mut Trial, op: &Match) -> Result<(), Failure> {
         op,
         &answer,
     )?)
+}
+
+fn hits(
+    trial: &mut Trial,
+    check: Check,
+    op: &Search,
+    limit: Option<u32>,
+) -> Result<Ranking, Failure> {
+    let query = FullTextSearchQuery::new_query(text::query(&op.query)?);
+    // Stale hits are dropped after each source's limit, which this makes too large to bind.
+    let stored = trial.model.wal.stored_rows(&trial.model.table);
+    let scanner = scanner(trial, op.filter.as_ref())?
+        .with_overfetch_factor(stored.max(1) as f64)
+        .limit(limit.map(i64::from), None)?
+        .full_text_search(query)?;
+    let mut answer = collect(trial, check, &scanner)?;
+    let scores = split_scores(check, &mut answer, "_score")?;
+    Ok(Ranking { answer, scores })
+}
+
+pub fn search(trial: &mut Trial, op: &Search) -> Result<(), Failure> {
+    let all = unspoilt_if(trial, op.limit.is_some(), |trial| {
+        hits(trial, Check::TextMatch, op, None)
+    })?;
+    mem_wal::search(&trial.model.wal, &trial.model.table, op, &all)?;
+    let Some(limit) = op.limit else {
+        return Ok(());
+    };
+    let best = hits(trial, Check::Ranking, op, op.limit)?;
+    Ok(mem_wal::best_hits(limit, &all, &best)?)
 }

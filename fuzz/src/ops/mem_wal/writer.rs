@@ -107,7 +107,12 @@ impl Writer {
                 result = settled => result.map(|()| None),
             }
         })?;
-        failure.map_or(Ok(()), |it| Err(Failure::Lance(ErrorKind::Other, it)))
+        // Only its text is left, and it may overtake the request's own, typed error.
+        let kind = |message: &str| match message.contains("Writer fenced") {
+            true => ErrorKind::Fenced,
+            false => ErrorKind::Other,
+        };
+        failure.map_or(Ok(()), |it| Err(Failure::Lance(kind(&it), it)))
     }
 
     pub fn abort(&self, trial: &mut Trial) -> Result<(), Failure> {

@@ -228,6 +228,18 @@ pub fn partition(trial: &mut Trial, op: &Partition) -> Result<(), Failure> {
     })
 }
 
+/// Where a search is asked again with a limit, only that answer is sabotaged, or its check could
+/// never fire.
+pub fn unspoilt_if<T>(trial: &mut Trial, is_spared: bool, ask: impl FnOnce(&mut Trial) -> T) -> T {
+    let sabotage = trial.sabotage;
+    if is_spared {
+        trial.sabotage = Default::default();
+    }
+    let answer = ask(trial);
+    trial.sabotage = sabotage;
+    answer
+}
+
 /// Takes the column that a search adds off the answer. NULL becomes NaN.
 pub fn split_scores(check: Check, answer: &mut Answer, name: &str) -> Result<Vec<f64>, Mismatch> {
     let Some(at) = answer.schema.iter().position(|field| &*field.name == name) else {

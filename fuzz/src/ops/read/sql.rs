@@ -110,7 +110,7 @@ fn plain_answer(trial: &mut Trial, reference: &Reference) -> Result<Vec<Row>, Mi
     let Answer { schema, rows } = &reference.input;
     let input = encode::batches(schema, rows, None)?.remove(0);
     let text = statement(&reference.query, schema).map_err(Mismatch::harness)?;
-    let batches = trial.call(async {
+    let batches = trial.call_oracle(async {
         PLAIN.deregister_table(TABLE)?;
         PLAIN.register_batch(TABLE, input)?;
         drain(PLAIN.sql(&text).await?.execute_stream().await?).await

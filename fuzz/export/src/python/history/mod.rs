@@ -213,9 +213,7 @@ pub fn audited(plan: &Plan, step: &Step, code: String) -> Result<String, Misfit>
     );
     parts.push(code);
     if let Some(settings) = audit.automatic {
-        let retained = settings
-            .removes_versions()
-            .then(|| settings.retain.unwrap_or(1));
+        let retained = settings.retained();
         let keywords = [
             keyword(
                 "interval",

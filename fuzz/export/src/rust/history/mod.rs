@@ -242,9 +242,7 @@ pub fn audited(plan: &Plan, step: &Step, code: String) -> Result<String, Misfit>
     );
     parts.push(code);
     if let Some(settings) = audit.automatic {
-        let retained = settings
-            .removes_versions()
-            .then(|| settings.retain.unwrap_or(1));
+        let retained = settings.retained();
         let interval = settings.interval.unwrap_or_default().max(1);
         parts.push(format!(
             "check_automatic_cleanup(&dataset, before, {interval}, {retained:?}).await?;"

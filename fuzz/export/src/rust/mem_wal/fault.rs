@@ -43,7 +43,7 @@ fn survivors(name: &str, wal: &Wal, table: &Table) -> Result<String, Misfit> {
     let views = wal
         .survivors(table)
         .into_iter()
-        .map(|it| it.view(table).rows)
+        .map(|it| Vec::from(it.view(table).rows))
         .dedup();
     let sorted = |rows: Vec<_>| Ok(format!("sorted(rows(&{}))", literal(&table.schema, &rows)?));
     let views = views.map(sorted).collect::<Result<Vec<_>, Misfit>>()?;

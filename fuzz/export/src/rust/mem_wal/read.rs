@@ -7,7 +7,7 @@ use itertools::Itertools;
 use lance_fuzz_model::expect::{Misfit, rows_of};
 use lance_fuzz_model::op::Op;
 use lance_fuzz_model::op::mem_wal::{WalLookup, WalNearest, WalScan};
-use lance_fuzz_model::op::text::Match;
+use lance_fuzz_model::op::text::{Match, Search};
 use lance_fuzz_model::op::vector::Probes;
 use lance_fuzz_model::table::pick;
 use lance_fuzz_model::types::Field;
@@ -66,6 +66,7 @@ pub fn request(step: &Step) -> Result<String, Misfit> {
         Op::WalLookup(op) => lookup(step, op),
         Op::WalNearest(op) => nearest(step, op),
         Op::WalMatch(op) => text_match(step, op),
+        Op::WalSearch(op) => search(step, op),
         op => Err(Misfit(format!("{} is no op of the MemWAL", op.kind()))),
     }?;
     Ok(match step.outcome {
@@ -136,9 +137,40 @@ fn nearest(step: &Step, op: &WalNearest) -> Result<(String, String), Misfit> {
 fn text_match(step: &Step, op: &Match) -> Result<(String, String), Misfit> {
     let search = ".full_text_search(FullTextSearchQuery::new_query(query.into()))?".to_owned();
     let query = full_text::query(&op.as_search().query);
-    let hits = full_text::same_hits(&step.model.wal.hits(&step.before, op))?;
+    let hits = full_text::same_hits(&step.model.wal.hits(&step.before, &op.as_search()))?;
     Ok((
         format!("let query = {query};\n{}", ask(step, [Some(search)])?),
         format!("{}\n{hits}", without_score(step)),
+    ))
+}
+
+const FALLING: &str = r#"let scores = actual["_score"].as_primitive::<Float32Type>().values();
+assert!(scores.is_sorted_by(|a, b| a >= b), "{scores:?}");"#;
+
+fn search(step: &Step, op: &Search) -> Result<(String, String), Misfit> {
+    let (table, wal) = (&*step.before, &step.model.wal);
+    let search = ".full_text_search(FullTextSearchQuery::new_query(query.clone().into()))?";
+    let calls = |limit: Option<u32>| {
+        let surplus = format!(
+            ".with_overfetch_factor({}.0)",
+            wal.stored_rows(table).max(1)
+        );
+        let limit = limit.map(|it| format!("{surplus}.limit(Some({it}), None)?"));
+        [limit, Some(search.to_owned())]
+    };
+    let own = format!("{FALLING}\n{}", without_score(step));
+    let mut assertions = format!("{own}\n{}", full_text::same_hits(&wal.hits(table, op))?);
+    if let Some(limit) = op.limit {
+        assertions += &format!(
+            "\nlet mut found = rows(&actual);\n{}\n{own}\n\
+             assert_eq!(actual.num_rows(), found.len().min({limit}));\n{}",
+            ask(step, calls(op.limit))?,
+            full_text::take_each("actual")
+        );
+    }
+    let query = full_text::query(&op.query);
+    Ok((
+        format!("let query = {query};\n{}", ask(step, calls(None))?),
+        assertions,
     ))
 }

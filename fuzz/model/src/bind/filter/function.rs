@@ -24,6 +24,40 @@ const KEYS: [(&str, JsonType); 5] = [
 const PATHS: [&str; 9] = [
     "$", "$.i", "$.s", "$.b", "$.l", "$.l", "$.l[1]", "$.o.s", "$[2]",
 ];
+/// A longer path is `$`, then one of each of these.
+const PATH_PARTS: [&[&str]; 3] = [
+    &["", "", ".l", ".l", ":o", r#"["l"]"#, r#"."s""#],
+    &[
+        "",
+        ".*",
+        "[*]",
+        "[*]",
+        ".**",
+        ".**{1}",
+        ".**{0 to 1}",
+        ".**{2 to last}",
+        "[last]",
+        "[last-1, 0]",
+        "[0 to 1]",
+        "[1 to last]",
+    ],
+    &[
+        "",
+        "",
+        "",
+        "",
+        ".i",
+        "?(@ == 1)",
+        "?(@ > -1 && @ <= 1)",
+        "?(@.i >= 2)",
+        "?(@.f < 1.5)",
+        "?(@.b == true)",
+        "?(@ == null)",
+        r#"?(@.s < "dog")"#,
+        r#"?(@ starts with "c")"#,
+        "?(exists(@.o.s) || @.i == 1)",
+    ],
+];
 const CASTS: [Type; 10] = [
     Type::Int8,
     Type::Int32,
@@ -80,11 +114,11 @@ impl Binder<'_> {
         if self.chance(0.15) {
             ty = one_of(self.rng, &KEYS).1;
         }
-        let (key, path) = (key.to_owned(), one_of(self.rng, &PATHS).to_owned());
+        let (key, path) = (key.to_owned(), self.json_path());
         let list = one_of(self.rng, &["$.l", "$.l", "$"]).to_owned();
-        match self.rng.random_range(0..10) {
+        match self.rng.random_range(0..11) {
             0 => vec![Function::JsonExists(path)],
-            1 => vec![Function::JsonExtract(path)],
+            1 | 10 => vec![Function::JsonExtract(path)],
             2 => vec![Function::JsonLength(list)],
             3 => {
                 let item = one_of(self.rng, &["1", "2", "a", "null"]);
@@ -96,6 +130,14 @@ impl Binder<'_> {
             }
             _ => vec![Function::Json(key, ty)],
         }
+    }
+
+    fn json_path(&mut self) -> String {
+        if self.chance(0.4) {
+            return one_of(self.rng, &PATHS).to_owned();
+        }
+        let parts = PATH_PARTS.map(|choices| one_of(self.rng, choices));
+        format!("${}", parts.concat())
     }
 
     /// One of each function that the model leaves to DataFusion.

@@ -12,7 +12,7 @@ use crate::bind::Binder;
 use crate::expect::mem_wal::is_searchable;
 use crate::op::Op;
 use crate::op::mem_wal::{WalLookup, WalNearest, WalOpen, WalScan};
-use crate::op::text::Match;
+use crate::op::text::{Match, Search};
 use crate::op::vector::Shape;
 use crate::predicate::Predicate;
 use crate::table::{paths, pick};
@@ -105,6 +105,19 @@ impl Binder<'_> {
             op.column = field.name.clone();
             binder.optional_filter(&mut op.filter);
             Op::WalNearest(op)
+        })
+    }
+
+    pub(in crate::bind) fn wal_search(&mut self, op: Search) -> Op {
+        let op = Search {
+            postfilter: false,
+            offset: None,
+            ..op
+        };
+        self.over_view(|binder| match binder.search(op) {
+            Op::Search(op) => Op::WalSearch(op),
+            Op::Scan(op) => binder.scan_instead(op.filter),
+            index => index,
         })
     }
 

@@ -50,7 +50,7 @@ impl Binder<'_> {
     pub(super) fn document(&mut self) -> Option<Value> {
         let is_searched = self.swarm.allows(OpKind::Search) || self.swarm.allows(OpKind::Match);
         let share = match self.swarm.chain {
-            Some(IndexKind::Inverted) => 0.9,
+            Some(IndexKind::Inverted | IndexKind::MinHashLsh) => 0.9,
             None if is_searched => 0.5,
             _ => 0.15,
         };
@@ -71,7 +71,7 @@ impl Binder<'_> {
         Some(Value::Text(text))
     }
 
-    fn vocabulary_word(&mut self) -> &'static str {
+    pub(super) fn vocabulary_word(&mut self) -> &'static str {
         if self.swarm.has("odd words", 0.6) && self.chance(0.3) {
             return one_of(self.rng, &ODD_WORDS);
         }

@@ -8,16 +8,18 @@ use rand::Rng as _;
 use rand::seq::{IndexedRandom, SliceRandom};
 
 use crate::bind::Binder;
+use crate::bind::bulk::scaled;
 use crate::full_text::corpus;
 use crate::op::Op;
 use crate::op::index::{CreateIndex, IndexKind};
+use crate::op::memtable::{MemtableSearch, Needs};
 use crate::op::text::{
     self, Across, Boolean, Boost, Fuzzy, Match, Phrase, Query, Search, Tokenizer, Words,
 };
 use crate::predicate::Predicate;
 use crate::swarm::one_of;
 use crate::table::paths;
-use crate::types::Field;
+use crate::types::{Class, Field};
 
 /// What one query may search.
 struct Scope {
@@ -51,6 +53,21 @@ impl Binder<'_> {
         op.offset = op.limit.and(op.offset);
         self.optional_filter(&mut op.filter);
         Op::Search(op)
+    }
+
+    pub(in crate::bind) fn memtable_search(&mut self, mut op: MemtableSearch) -> Op {
+        let table = self.table();
+        let Some(field) = self.column(&paths(&table.schema), |it| it.ty.class() == Class::String)
+        else {
+            return Op::Scan(self.plain_scan(None));
+        };
+        op.words = match op.needs {
+            Needs::Phrase => self.phrase(&field).words,
+            _ => self.some_words(&field),
+        };
+        op.batch_rows = scaled(op.batch_rows, table.rows.len() as u32);
+        op.column = field.name;
+        Op::MemtableSearch(op)
     }
 
     /// An inverted index, on a column that has none if there is one.

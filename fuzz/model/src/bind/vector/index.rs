@@ -9,7 +9,9 @@ use crate::bind::Binder;
 use crate::check::vector::distance::vectors;
 use crate::check::vector::ranking::locate;
 use crate::op::index::{CreateIndex, IndexKind};
-use crate::op::vector::{Metric, Shape, VectorOptions, has_codebook, has_graph};
+use crate::op::vector::{
+    MOST_FLAT_PARTITIONS, Metric, Shape, Streaming, VectorOptions, has_codebook, has_graph,
+};
 use crate::swarm::one_of;
 
 /// With more rows than this, Lance's default effort in training would take seconds.
@@ -31,8 +33,11 @@ impl Binder<'_> {
         op.vector = VectorOptions::default();
         if has_codebook(op.kind) {
             self.product_quantizer(&mut op.vector, shape, held);
+            let may_be_legacy = op.segments.is_none() || self.wants_bad_request();
+            op.vector.legacy = op.kind == IndexKind::IvfPq && may_be_legacy && self.chance(0.2);
         } else if op.kind == IndexKind::IvfRq {
-            op.vector.bits = self.now_and_then(0.7, &[1, 1, 2, 4, 8, 9]);
+            op.vector.bits = self.now_and_then(0.7, &[1, 1, 2, 3, 4, 6, 7, 8, 9]);
+            op.vector.matrix = self.chance(0.25);
         }
         if has_graph(op.kind) && (held > MANY_ROWS || self.chance(0.8)) {
             op.vector.m = Some(one_of(self.rng, &[4, 4, 5, 8]));
@@ -42,7 +47,29 @@ impl Binder<'_> {
         self.partitions(op, shape, held);
         if self.wants_bad_request() {
             self.degenerate_option(op, held);
+        } else if op.vector.centroids.is_empty() && self.chance(0.15) {
+            self.streaming(op, held);
         }
+    }
+
+    fn streaming(&mut self, op: &mut CreateIndex, held: usize) {
+        let (rate, steps) = one_of(self.rng, &[(1, 2), (1, 2), (2, 2), (1, 3)]);
+        let sample_rate = u32::from(rate) * steps;
+        let many = MOST_FLAT_PARTITIONS + 1;
+        let has_coreset = held >= (many * sample_rate) as usize && op.segments.is_none();
+        if has_coreset {
+            (op.size, op.vector.partition_rows) = (Some(many), None);
+        }
+        let coreset = match self.wants_bad_request() {
+            true => Some(one_of(self.rng, &[0, u8::MAX])),
+            false => one_of(self.rng, &[None, Some(1), Some(2)]).filter(|_| has_coreset),
+        };
+        op.vector.sample_rate = Some(sample_rate);
+        op.vector.streaming = Some(Streaming {
+            rate,
+            coreset,
+            passes: (has_coreset && self.chance(0.5)).into(),
+        });
     }
 
     fn partitions(&mut self, op: &mut CreateIndex, shape: Shape, held: usize) {

@@ -61,7 +61,7 @@ impl Binder<'_> {
         Op::Nearest(op)
     }
 
-    fn any_vector_index(&mut self, metric: Metric) -> Option<Op> {
+    pub(in crate::bind) fn any_vector_index(&mut self, metric: Metric) -> Option<Op> {
         let mut kinds: Vec<_> = IndexKind::iter().filter(|it| it.is_vector()).collect();
         // Fewer columns suit RQ, and IVF_FLAT has the strongest oracle.
         kinds.extend([IndexKind::IvfRq, IndexKind::IvfFlat]);

@@ -137,8 +137,12 @@ impl Reference {
         let (all, page) = (part(0..actual.rows.len()), self.page(whole.len()));
         if page.len() == whole.len() || page.len() != all.rows.len() {
             rows::same_multiset(Check::Sql, schema, &whole[page], &all)?;
+        } else {
+            rows::all_among(Check::Sql, schema, whole, &all)?;
         }
-        rows::all_among(Check::Sql, schema, whole, &all)?;
+        if self.query.order.is_empty() {
+            return Ok(());
+        }
         for (run, on_page) in self.ties(whole.len()) {
             let (right, start) = (&whole[run], on_page.start);
             rows::all_among(Check::Sql, schema, right, &part(on_page)).map_err(|wrong| {

@@ -171,7 +171,10 @@ fn overtaken(latest: &Model, staged: &Staged, again: Option<Expectation>) -> Exp
         .flatten()
         .filter_map(|it| it.table.as_mut());
     tables.for_each(|it| blur(Arc::make_mut(it), &[&staged.base, &latest.table]));
-    let mut effects = effects.into_iter().flatten();
+    // An optimize that found nothing to do commits nothing (`commit_optimize_indices`).
+    let is_optimize = matches!(*staged.op, Op::OptimizeIndices(_)) && staged.own.success.is_some();
+    let idle = is_optimize.then(Effect::default);
+    let mut effects = effects.into_iter().flatten().chain(idle);
     let mut refusals = [&staged.own.refusals[..], &more].concat();
     // The first says why the op must be refused, if it must.
     let is_valid = staged.own.success.is_some();

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use itertools::izip;
 
 use crate::expect::Model;
-use crate::expect::fragment::{Cells, shadowed};
+use crate::expect::fragment::{Cells, overlaid, shadowed};
 use crate::expect::write::has_required_null;
 use crate::mark::{Mark, PENDING};
 use crate::op::Op;
@@ -43,15 +43,15 @@ pub fn rebased(latest: &Model, staged: &Staged, ours: &Arc<Table>) -> Option<Tab
         table_meta: ours_if_changed(&base.table_meta, &ours.table_meta, &theirs.table_meta).clone(),
         has_mixed_versions: ours.has_mixed_versions || theirs.has_mixed_versions,
         has_deferred_remap: ours.has_deferred_remap || theirs.has_deferred_remap,
+        was_reclustered: ours.was_reclustered || theirs.was_reclustered,
         ..theirs.clone()
     };
     indices(&base, &ours, &mut merged);
-    // Of two overlays on a cell, the newer wins (`lance/src/dataset/overlay`).
     rows(
         &base,
         &ours,
         &mut merged,
-        matches!(*staged.op, Op::Overlay(_)),
+        &overlaid(staged),
         &shadowed(staged),
     )?;
     let is_second_wal = !base.has_mem_wal && ours.has_mem_wal && theirs.has_mem_wal;
@@ -113,12 +113,12 @@ fn by_identity(table: &Table) -> BTreeMap<(u32, u32), (&Row, &Mark)> {
         .collect()
 }
 
-/// A row that either side deleted is gone. A cell that both changed is a clash.
+/// A row that either side deleted is gone. A cell that both changed is a clash, but for an overlay.
 fn rows(
     base: &Table,
     ours: &Table,
     merged: &mut Table,
-    wins_clashes: bool,
+    overlaid: &Cells,
     shadowed: &Cells,
 ) -> Option<()> {
     let (old, new) = (by_identity(base), by_identity(ours));
@@ -131,11 +131,13 @@ fn rows(
             return false;
         };
         for (cell, old, new, name) in izip!(row, *old, *new, &names) {
-            if old == new || shadowed.contains(&(mark.identity(), name.clone())) {
-                continue;
+            let place = (mark.identity(), name.clone());
+            if overlaid.contains(&place) {
+                cell.clone_from(new);
+            } else if old != new && !shadowed.contains(&place) {
+                has_clash |= cell != old;
+                cell.clone_from(new);
             }
-            has_clash |= cell != old;
-            cell.clone_from(new);
         }
         if our_mark.written == PENDING {
             mark.write();
@@ -150,7 +152,7 @@ fn rows(
         .zip(&ours.marks)
         .filter(|(_, mark)| mark.born == PENDING);
     merged.insert(inserted.map(|(row, _)| row.clone()));
-    (wins_clashes || !has_clash).then_some(())
+    (!has_clash).then_some(())
 }
 
 /// A merge on the declared key inserts no key that a rival has inserted (`KeyExistenceFilter`).

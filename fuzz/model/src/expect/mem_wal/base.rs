@@ -128,6 +128,6 @@ fn reshape(table: &Table, op: &Op, rows: &mut Vec<Row>, indices: &mut Vec<Index>
         _ => return None,
     };
     let changed = std::sync::Arc::unwrap_or_clone(expectation.ok()?.success?.table?);
-    (*rows, *indices) = (changed.rows, changed.indices);
+    (*rows, *indices) = (changed.rows.into(), changed.indices);
     Some(())
 }

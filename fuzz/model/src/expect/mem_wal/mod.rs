@@ -8,7 +8,7 @@ mod read;
 mod writer;
 
 pub use self::base::{follow, is_left_behind};
-pub use self::read::{is_searchable, lookup, nearest, scan, text_match};
+pub use self::read::{is_searchable, lookup, nearest, scan, search, text_match};
 pub use self::writer::{close, delete, evolve, flush, open, put};
 use super::{Expectation, Misfit, Model, fits, merge, refusal};
 use crate::op::mem_wal::{Sharding, WalFold, WalInit, WalMaintain};
@@ -28,6 +28,10 @@ impl Expectation {
 }
 
 pub fn init(model: &Model, op: &WalInit) -> Result<Expectation, Misfit> {
+    fits!(
+        !model.table.was_reclustered,
+        "a reclustered table gets no MemWAL"
+    );
     let table = &*model.table;
     let key = table.primary_key();
     fits!(

@@ -7,10 +7,11 @@ use itertools::Itertools;
 
 use crate::check::read::passing;
 use crate::expect::read::query;
-use crate::expect::{Expectation, Misfit, Model, fits, text, vector};
+use crate::expect::{Expectation, Misfit, Model, fits, refusal, text, vector};
+use crate::full_text::corpus;
 use crate::limits::MAX_FAN_OUT;
 use crate::op::mem_wal::{WalLookup, WalNearest, WalScan};
-use crate::op::text::Match;
+use crate::op::text::{Match, Query, Search};
 use crate::predicate::Predicate;
 use crate::table::{Table, locate};
 use crate::types::{Class, Name, Type};
@@ -98,7 +99,7 @@ pub fn nearest(model: &Model, op: &WalNearest) -> Result<Expectation, Misfit> {
     vector::nearest(&model.table, &op.plain())
 }
 
-pub fn text_match(model: &Model, op: &Match) -> Result<Expectation, Misfit> {
+fn check_searchable(model: &Model, column: &Name) -> Result<(), Misfit> {
     check_readable(model)?;
     // Lance refuses sources that disagree (`validate_source_document_granularities`).
     let shards = model.wal.shards.values();
@@ -107,9 +108,42 @@ pub fn text_match(model: &Model, op: &Match) -> Result<Expectation, Misfit> {
         written.chain(shard.writer.iter().flat_map(|it| &it.indices))
     });
     fits!(
-        !indices.any(|it| it.column == op.column && it.text.elements),
-        "the MemWAL has indexed the items of {}",
-        op.column
+        !indices.any(|it| it.column == *column && it.text.elements),
+        "the MemWAL has indexed the items of {column}"
     );
+    Ok(())
+}
+
+pub fn text_match(model: &Model, op: &Match) -> Result<Expectation, Misfit> {
+    check_searchable(model, &op.column)?;
     text::text_match(&model.table, op)
+}
+
+pub fn search(model: &Model, op: &Search) -> Result<Expectation, Misfit> {
+    let (table, nodes) = (&*model.table, op.query.nodes());
+    for column in op.columns() {
+        check_searchable(model, column)?;
+        fits!(
+            corpus::options(table, column).is_some_and(|it| !it.elements),
+            "{column} has no inverted index of rows at this step"
+        );
+    }
+    // Each source spends a cap on its own words ("Scoring" in `scanner/fts_search.rs`).
+    let is_capped = |it: &&Query| matches!(it, Query::Words(it) if it.fuzzy.is_some_and(|it| it.max_terms.is_some()));
+    fits!(
+        !op.columns().is_empty()
+            && !op.postfilter
+            && op.offset.is_none()
+            && !nodes.iter().any(is_capped),
+        "a search of the MemWAL names its columns, and has no postfilter, offset or cap on terms"
+    );
+    let is_multi = matches!(op.query, Query::Multi(_));
+    let is_keyless = table.primary_key().is_empty();
+    if is_multi && !is_keyless {
+        check_one_each(table, model.wal.view(table).rows.iter())?;
+    }
+    let is_combined = nodes.iter().any(|it| matches!(it, Query::Combined(_)));
+    Ok(text::search(table, op)?
+        .may_refuse(is_combined, refusal::WAL_COMBINED)
+        .may_refuse(is_multi && is_keyless, refusal::WAL_MULTI_KEY))
 }

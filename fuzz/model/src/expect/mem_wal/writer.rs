@@ -61,7 +61,7 @@ pub fn put(model: &Model, op: &WalWrite) -> Result<Expectation, Misfit> {
     );
     let written = Table {
         schema: table.schema.clone(),
-        rows: admit_rows(&table.schema, &op.rows)?,
+        rows: admit_rows(&table.schema, &op.rows)?.into(),
         ..Table::default()
     };
     fits!(
@@ -69,7 +69,7 @@ pub fn put(model: &Model, op: &WalWrite) -> Result<Expectation, Misfit> {
         "an SSTable may be unable to store these rows"
     );
     let has_null = has_required_null(&written);
-    Ok(write(model, op, written.rows, false)?.must_refuse(has_null, refusal::WAL_NULL))
+    Ok(write(model, op, written.rows.into(), false)?.must_refuse(has_null, refusal::WAL_NULL))
 }
 
 pub fn delete(model: &Model, op: &WalWrite) -> Result<Expectation, Misfit> {

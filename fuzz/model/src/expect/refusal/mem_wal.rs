@@ -60,3 +60,15 @@ pub const WAL_ATTACHED: Refusal = refusal(
     &[InvalidInput],
     "memwal attached",
 );
+/// `validate_lsm_fts_query`.
+pub const WAL_COMBINED: Refusal = refusal(
+    "a memtable may be unable to blend columns",
+    &[NotSupported],
+    "combined_fields",
+);
+/// `LsmFtsSearchPlanner::plan_search`.
+pub const WAL_MULTI_KEY: Refusal = refusal(
+    "hits in several columns are joined by the primary key",
+    &[NotSupported],
+    "primary key",
+);

@@ -3,6 +3,7 @@
 
 //! Every refusal that the model allows, with the place where Lance states it.
 
+mod alike;
 mod commit;
 mod fragment;
 mod history;
@@ -11,6 +12,7 @@ mod lineage;
 mod mem_wal;
 mod metadata;
 mod read;
+mod remap;
 mod schema;
 mod text;
 mod vector;
@@ -21,6 +23,7 @@ use std::fmt;
 use ErrorKind::*;
 use itertools::Itertools;
 
+pub use self::alike::*;
 pub use self::commit::*;
 pub use self::fragment::*;
 pub use self::history::*;
@@ -29,6 +32,7 @@ pub use self::lineage::*;
 pub use self::mem_wal::*;
 pub use self::metadata::*;
 pub use self::read::*;
+pub use self::remap::*;
 pub use self::schema::*;
 pub use self::text::*;
 pub use self::vector::*;

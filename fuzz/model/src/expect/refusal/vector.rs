@@ -9,6 +9,12 @@ use super::{Refusal, refusal};
 /// k-means needs a usable vector for each centroid (`lance-index/src/vector/kmeans.rs`).
 pub const TOO_FEW_VECTORS: Refusal =
     refusal("too few vectors are usable", &[Unprocessable], "train");
+/// The sampler of multivectors says so itself (`sample_nullable_fallback`).
+pub const ONLY_NULLS: Refusal = refusal(
+    "every row to train on is NULL",
+    &[Index],
+    "no non-null training data",
+);
 /// `validate_distance_type_for`; an index of multivectors takes only cosine.
 pub const VECTOR_METRIC: Refusal = refusal(
     "the metric does not suit the vectors",
@@ -25,6 +31,29 @@ pub const NO_TRAINING: Refusal = refusal(
     "k-means needs a sample and an iteration",
     &[InvalidInput],
     "sample_rate",
+);
+/// A cluster of like vectors cannot be split, and Lance asks for fewer partitions (`kmeans.rs`).
+pub const EMPTY_CLUSTERS: Refusal = refusal(
+    "the vectors are too much alike for so many partitions",
+    &[Arrow],
+    "non-empty clusters",
+);
+/// `build_ivf_model`.
+pub const STREAMING_RATES: Refusal = refusal(
+    "a step and a coreset take a vector, and a coreset no more than the sample",
+    &[InvalidInput],
+    "streaming_",
+);
+pub const SHORT_STEP: Refusal = refusal(
+    "a step drew too few usable vectors",
+    &[Index],
+    "not enough training vectors",
+);
+/// `lance/src/index/vector.rs`.
+pub const LEGACY_SEGMENTS: Refusal = refusal(
+    "the legacy format has no distributed build",
+    &[Index],
+    "legacy",
 );
 /// `lance-index/src/vector/pq.rs` and `bq.rs`.
 pub const CODE_BITS: Refusal = refusal(

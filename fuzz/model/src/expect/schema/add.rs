@@ -36,8 +36,11 @@ pub fn add_column(table: &Table, op: &AddColumn) -> Result<Expectation, Misfit> 
     fits!(!op.name.is_nested(), "SQL computes only whole columns");
     definition.check(&op.ty, &table.schema)?;
     sql::typed_expr(definition, &op.ty, &table.schema)?;
-    field.required = definition.is_never_null(&table.schema);
     let value = |row: &Row| definition.evaluate(&op.ty, &table.schema, row);
+    // The caller names no nullability (`NewColumnTransform::SqlExpressions`), so a NULL is no ground
+    // for a refusal. A function can give one for a required column, as for a key that JSON lacks.
+    let gives_null = |row: &Row| value(row).is_ok_and(|it| it.is_null());
+    field.required = definition.is_never_null(&table.schema) && !table.rows.iter().any(gives_null);
     // Lance writes no file where it sees that the SQL is NULL (`SqlToAllNullsOptimizer`).
     let outcome = |mut next: Table| {
         let is_null = next.cells(&op.name).all(Value::is_null);

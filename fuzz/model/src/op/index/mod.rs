@@ -24,7 +24,8 @@ pub struct CreateIndex {
     /// A column or a nested field.
     pub column: Name,
     pub kind: IndexKind,
-    /// Rows in a page, a zone or a block; an FM index's segments; a vector index's partitions.
+    /// Rows in a page, a zone or a block; an FM index's segments; a vector index's partitions;
+    /// the words in a MinHash index's shingle.
     #[arbitrary(with = any_size)]
     #[serde(default, skip_serializing_if = "is_default")]
     pub size: Option<u32>,
@@ -104,6 +105,7 @@ pub enum IndexKind {
     IvfHnswSq,
     Fm,
     Json,
+    MinHashLsh,
 }
 
 impl IndexKind {
@@ -113,7 +115,7 @@ impl IndexKind {
     pub fn suits(self, ty: &Type) -> bool {
         match self {
             Self::BTree | Self::Bitmap | Self::ZoneMap | Self::BloomFilter => ty.is_comparable(),
-            Self::NGram => ty.class() == Class::String,
+            Self::NGram | Self::MinHashLsh => ty.class() == Class::String,
             Self::Inverted => text::suits(ty),
             Self::Fm => {
                 ty.class() == Class::String || matches!(ty, Type::Binary | Type::LargeBinary)
@@ -136,7 +138,7 @@ impl IndexKind {
 
     pub fn has_size(self) -> bool {
         use IndexKind::*;
-        self.is_vector() || matches!(self, BTree | ZoneMap | BloomFilter | Fm)
+        self.is_vector() || matches!(self, BTree | ZoneMap | BloomFilter | Fm | MinHashLsh)
     }
 }
 

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
 use super::{CreateIndex, IndexKind, JsonType};
+use crate::op::alike::{BANDS, HASHES};
 use crate::table::Table;
 use crate::value::Value;
 
@@ -56,11 +57,20 @@ impl CreateIndex {
                 ("probability", json!(0.01)),
                 ("number_of_items", json!(size)),
             ],
+            IndexKind::MinHashLsh => vec![("shingle_size", json!(size))],
             IndexKind::Fm => vec![("num_segments", json!(size))],
             _ => Vec::new(),
         });
+        let is_hashed = self.kind == IndexKind::MinHashLsh;
+        let hashes = [("num_hashes", json!(HASHES)), ("num_bands", json!(BANDS))];
+        let hashes = hashes.into_iter().filter(|_| is_hashed);
         let seeds = self.seeds.map(|it| ("use_seeds", json!(it)));
-        sized.into_iter().flatten().chain(seeds).collect()
+        sized
+            .into_iter()
+            .flatten()
+            .chain(seeds)
+            .chain(hashes)
+            .collect()
     }
 
     /// The types of the values, other than null, that the documents have at a JSON index's path.

@@ -89,6 +89,17 @@ fn plainer_read(op: &Op, table: &Table) -> Vec<Op> {
                 .map(through_wal)
                 .collect()
         }
+        Op::WalSearch(op) => {
+            let through_wal = |op| match op {
+                Op::Search(op) => Op::WalSearch(op),
+                other => other,
+            };
+            let plainer = text::search(op, table).into_iter().map(through_wal);
+            [Op::Search(op.clone())]
+                .into_iter()
+                .chain(plainer)
+                .collect()
+        }
         _ => Vec::new(),
     }
 }

@@ -3,17 +3,20 @@
 
 //! Passes that reset settings and options, and prune predicates.
 
+mod alike;
 mod blob;
 mod commit;
 mod compact;
 mod fragment;
 mod history;
 mod index;
+mod legacy;
 mod lineage;
 mod mem_wal;
 mod metadata;
 mod predicate;
 mod read;
+mod remap;
 mod schema;
 mod text;
 mod vector;
@@ -161,7 +164,16 @@ fn plainer_op(op: &Op, table: &Table) -> Vec<Op> {
         | Op::WalScan(_)
         | Op::WalLookup(_)
         | Op::WalNearest(_)
-        | Op::WalMatch(_) => mem_wal::plainer(op, table),
+        | Op::WalMatch(_)
+        | Op::WalSearch(_) => mem_wal::plainer(op, table),
+
+        Op::Recluster(op) => remap::recluster(op),
+        Op::RemapIndex(_) | Op::TrimRemaps(_) | Op::DescribeIndex(_) => vec![],
+        Op::SerializeCache(_) => vec![Op::Reopen],
+        Op::Similar(op) => alike::similar(op),
+        Op::Duplicates(op) => alike::duplicates(op),
+        Op::Legacy(op) => legacy::legacy(op, table),
+        Op::MemtableSearch(op) => text::memtable_search(op),
     };
     if op.filter().is_some() {
         plainer.insert(0, scan_of(op.filter()));

@@ -9,6 +9,7 @@ use super::{each, resets, thinned};
 use crate::full_text::corpus;
 use crate::op::Op;
 use crate::op::index::CreateIndex;
+use crate::op::memtable::MemtableSearch;
 use crate::op::text::{
     Across, Boolean, Fuzzy, Match, Phrase, Query, Search, TextOptions, Tokenizer, Words,
 };
@@ -69,8 +70,22 @@ pub fn search(op: &Search, table: &Table) -> Vec<Op> {
     each(Op::Search, variants)
 }
 
+pub fn memtable_search(op: &MemtableSearch) -> Vec<Op> {
+    let mut variants = resets!(op, limit, needs, batch_rows);
+    variants.push(MemtableSearch {
+        freeze_rows: u32::MAX,
+        ..op.clone()
+    });
+    let texts = shorter(&op.words).into_iter();
+    variants.extend(texts.map(|words| MemtableSearch {
+        words,
+        ..op.clone()
+    }));
+    each(Op::MemtableSearch, variants)
+}
+
 /// Each word alone, then the text without each word.
-fn shorter(text: &str) -> Vec<String> {
+pub fn shorter(text: &str) -> Vec<String> {
     let words = text.split_ascii_whitespace().collect_vec();
     let alone = words.iter().map(|it| (*it).to_owned());
     let fewer = thinned(&words).map(|it| it.join(" "));

@@ -24,6 +24,8 @@ pub fn index(op: &CreateIndex) -> Vec<CreateIndex> {
         bits: None,
         sub_vectors: None,
         codebook: false,
+        matrix: false,
+        legacy: false,
         ..graphless.clone()
     };
     let mut variants = vec![(IndexKind::IvfFlat, flat)];
@@ -44,7 +46,10 @@ pub fn index(op: &CreateIndex) -> Vec<CreateIndex> {
         codebook,
         m,
         ef_construction,
-        max_level
+        max_level,
+        streaming,
+        matrix,
+        legacy
     ));
     options.extend(thinned(&own.centroids).map(|centroids| VectorOptions {
         centroids,

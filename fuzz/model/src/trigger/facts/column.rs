@@ -3,12 +3,26 @@
 
 //! The facts of a column: its type, and what it holds.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use super::Facts;
 use crate::shrink::plainest_of_class;
-use crate::types::{Field, PRIMARY_KEY, Type};
+use crate::table::{Table, paths};
+use crate::types::{Field, Name, PRIMARY_KEY, Type};
 use crate::value::Value;
+
+/// The facts of each column and nested field, by name.
+pub type Columns = BTreeMap<Name, Facts>;
+
+pub fn of_table(table: &Table) -> Columns {
+    let fields = paths(&table.schema).into_iter();
+    let facts = fields.map(|field| {
+        let mut facts = type_facts(&field);
+        facts.extend(traits("holds", table.cells(&field.name)));
+        (field.name, facts)
+    });
+    facts.collect()
+}
 
 pub fn type_facts(field: &Field) -> Facts {
     fn gather(ty: &Type, prefix: &str, facts: &mut Facts) {
@@ -54,9 +68,14 @@ pub fn type_facts(field: &Field) -> Facts {
 
 /// What is remarkable about the values.
 pub fn traits<'a>(prefix: &str, values: impl IntoIterator<Item = &'a Value>) -> Facts {
-    fn gather(value: &Value, is_inner: bool, found: &mut BTreeSet<&str>) {
-        found.extend(matches!(value, Value::Float(it) if it.is_negative_nan()).then_some("-NaN"));
-        found.extend(match value {
+    fn gather(value: &Value, is_inner: bool, found: &mut Vec<&str>) {
+        let mut note = |fact: Option<&'static str>| {
+            if let Some(fact) = fact.filter(|it| !found.contains(it)) {
+                found.push(fact);
+            }
+        };
+        note(matches!(value, Value::Float(it) if it.is_negative_nan()).then_some("-NaN"));
+        note(match value {
             Value::Null if is_inner => Some("inner NULL"),
             Value::Null => Some("NULL"),
             Value::Float(number) if !number.0.is_finite() => Some("non-finite"),
@@ -74,7 +93,7 @@ pub fn traits<'a>(prefix: &str, values: impl IntoIterator<Item = &'a Value>) -> 
             .iter()
             .for_each(|item| gather(item, true, found));
     }
-    let mut found = BTreeSet::new();
+    let mut found = Vec::new();
     values
         .into_iter()
         .for_each(|value| gather(value, false, &mut found));

@@ -7,11 +7,32 @@ use super::Summary;
 use crate::expect::Model;
 use crate::op::Op;
 use crate::op::commit::{Blow, Commit, Folder, Staging};
+use crate::rivals::Staged;
 
 impl Summary {
     pub(super) fn commit(&mut self, op: &Commit) {
         self.note("late", op.late);
         self.note("detached", op.detached);
+    }
+
+    /// The fields that the staged op writes or indexes, and whose ids a rival has retired.
+    fn lost_fields(&mut self, staged: &Staged, rival: &Op) {
+        let (retired, fact) = match rival {
+            Op::DropColumn(op) => (&op.name, "dropped by a rival"),
+            Op::AlterColumn(op) if op.cast.is_some() => (&op.name, "cast by a rival"),
+            _ => return,
+        };
+        let used: Vec<_> = match &*staged.op {
+            Op::Append(op) | Op::FragmentAppend(op) => op.columns.iter().collect(),
+            Op::CreateIndex(op) => vec![&op.column],
+            Op::OptimizeIndices(_) => staged.base.indices.iter().map(|it| &it.column).collect(),
+            _ => return,
+        };
+        for column in used {
+            if column.is_within(retired) || retired.is_within(column) {
+                self.on(column, [fact]);
+            }
+        }
     }
 
     pub(super) fn among_rivals(&mut self, op: &Op, model: &Model) {
@@ -28,6 +49,7 @@ impl Summary {
             self.note("may retry", staged.staging == Staging::Retrying);
             for (rival, _) in &staged.rivals {
                 self.note(&format!("after {}", rival.kind()), true);
+                self.lost_fields(staged, rival);
             }
         }
         if let Some(fault) = rivals.fault(op) {

@@ -4,9 +4,11 @@
 //! The facts of ops on versions.
 
 use super::Summary;
+use crate::expect::Model;
 use crate::history::History;
-use crate::op::Op;
 use crate::op::history::{At, AutoCleanup, Branch, Cleanup, CloneTable, DropBranch, Select, Tag};
+use crate::op::{Op, OpKind};
+use crate::table::Table;
 use crate::types::Name;
 
 /// A `Switch` has this, and so has a branch or a clone on which the case goes on.
@@ -21,6 +23,26 @@ impl Summary {
         self.imply("during a visit", history.visited().is_some());
         if let Op::Branch(op) = op {
             self.note("name in use", history.branches().any(|it| *it.0 == op.name));
+        }
+    }
+
+    /// What the op meets that earlier ops on versions have left.
+    pub(super) fn legacies(&mut self, op: &Op, model: &Model, after: &Table) {
+        let history = &model.history;
+        let is_tagged = history.tags().any(|(_, it)| it.line == *history.current());
+        let cleans = AutoCleanup::of(&after.config).interval.is_some();
+        self.imply(
+            "may clean automatically past a tag",
+            is_tagged && cleans && !matches!(op, Op::Cleanup(_)),
+        );
+        if let Some(origin) = &history.here().origin
+            && (self.own.has).contains(&OpKind::Compact.to_string())
+        {
+            for index in &model.table.indices {
+                if origin.table.index(&index.name).is_some() {
+                    self.on(&index.column, ["inherited index"]);
+                }
+            }
         }
     }
 

@@ -8,6 +8,7 @@ use crate::op::index::{
     CreateIndex, DropIndex, IndexKind, OptimizeIndices, OptimizeMode, Prewarm, Stages,
 };
 use crate::table::{Index, Table};
+use crate::types::Name;
 
 impl Summary {
     pub(super) fn create_index(&mut self, op: &CreateIndex, table: &Table) {
@@ -61,8 +62,13 @@ impl Summary {
     pub(super) fn prewarm(&mut self, op: &Prewarm, table: &Table) {
         self.note("one segment", op.last_segment);
         self.note("loads positions", op.positions);
-        if let Some(index) = table.index(&op.name) {
-            self.on(&index.column, ["prewarmed"]);
+        self.on_index(&op.name, "prewarmed", table);
+    }
+
+    /// A fact about the column of the index.
+    pub(super) fn on_index(&mut self, name: &Name, fact: &str, table: &Table) {
+        if let Some(index) = table.index(name) {
+            self.on(&index.column, [fact]);
         }
     }
 }

@@ -126,6 +126,10 @@ impl Summary {
                 self.imply(&OpKind::Nearest.to_string(), true);
                 self.nearest(&op.plain(), table);
             }
+            Op::WalSearch(op) => {
+                self.imply(&OpKind::Search.to_string(), true);
+                self.search(op, table);
+            }
             Op::WalMatch(op) => {
                 self.imply(&OpKind::Match.to_string(), true);
                 self.text_match(op, table);

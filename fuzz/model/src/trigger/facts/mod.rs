@@ -3,6 +3,7 @@
 
 //! The facts of one step. Crash files store these words: add to them, but never change one.
 
+mod alike;
 mod blob;
 mod column;
 mod commit;
@@ -10,17 +11,20 @@ mod compact;
 mod fragment;
 mod history;
 mod index;
+mod legacy;
 mod lineage;
 mod mem_wal;
 mod metadata;
 mod predicate;
 mod read;
+mod remap;
 mod schema;
 mod text;
 mod vector;
 mod write;
 
-use self::column::{traits, type_facts};
+use self::column::traits;
+pub use self::column::{Columns, of_table};
 use super::{Facts, Step};
 use crate::case::{FileVersion, Storage};
 use crate::expect::Model;
@@ -33,6 +37,8 @@ use crate::types::Name;
 const ADDS_FRAGMENT: &str = "adds a fragment";
 /// The lowest of Lance's fixed thresholds.
 const MANY_ROWS: usize = 100;
+/// Where a cost that is quadratic in the rows can pass for a hang.
+const THOUSANDS_OF_ROWS: usize = 2000;
 
 #[derive(Debug, Clone, Default)]
 pub struct Summary {
@@ -162,7 +168,17 @@ impl Summary {
             | Op::WalScan(_)
             | Op::WalLookup(_)
             | Op::WalNearest(_)
-            | Op::WalMatch(_) => self.mem_wal(op, table),
+            | Op::WalMatch(_)
+            | Op::WalSearch(_) => self.mem_wal(op, table),
+
+            Op::Recluster(op) => self.recluster(op),
+            Op::RemapIndex(op) => self.on_index(&op.name, "remapped", table),
+            Op::TrimRemaps(_) | Op::SerializeCache(_) => {}
+            Op::Similar(op) => self.similar(op),
+            Op::Duplicates(op) => self.duplicates(op),
+            Op::DescribeIndex(op) => self.on_index(&op.name, "described", table),
+            Op::Legacy(op) => self.legacy(op, table),
+            Op::MemtableSearch(op) => self.memtable_search(op, table),
         }
     }
 }
@@ -177,12 +193,14 @@ pub fn forms(op: &Op, table: &Table) -> Facts {
 }
 
 /// The op's own facts; then, for when it is the failing step, the settings and every column's state.
-pub fn summarize(op: &Op, model: &Model, after: &Table) -> Summary {
+/// `columns` are those of the table before the op and after it.
+pub fn summarize(op: &Op, model: &Model, after: &Table, columns: [&Columns; 2]) -> Summary {
     let (settings, before) = (&model.settings, &*model.table);
     let mut summary = Summary::default();
     summary.op(op, before);
     summary.among_rivals(op, model);
     summary.among_versions(op, &model.history);
+    summary.legacies(op, model, after);
     let mut all = summary.own.clone();
     let mut setting = |fact: String, is_true: bool| all.has.extend(is_true.then_some(fact));
     setting("stable row ids".to_owned(), after.has_stable_row_ids);
@@ -194,21 +212,17 @@ pub fn summarize(op: &Op, model: &Model, after: &Table) -> Summary {
     for name in settings.knobs.keys() {
         setting(format!("knob {name}"), true);
     }
-    setting(
-        "many rows".to_owned(),
-        before.rows.len().max(after.rows.len()) >= MANY_ROWS,
-    );
+    let rows = before.rows.len().max(after.rows.len());
+    setting("many rows".to_owned(), rows >= MANY_ROWS);
+    setting("thousands of rows".to_owned(), rows >= THOUSANDS_OF_ROWS);
     setting(format!("file {}", after.version), true);
     summary
         .implied
         .insert(format!("file {}", FileVersion::default()));
-    for table in [before, after] {
-        for field in &crate::table::paths(&table.schema) {
-            let facts = all.columns.entry(field.name.0.clone()).or_default();
-            facts.extend(type_facts(field));
-            facts.extend(traits("holds", table.cells(&field.name)));
-            facts.extend(before.indices_on(&field.name).flat_map(index::index_facts));
-        }
+    for (name, own) in columns.into_iter().flatten() {
+        let facts = all.columns.entry(name.0.clone()).or_default();
+        facts.extend(own.iter().cloned());
+        facts.extend(before.indices_on(name).flat_map(index::index_facts));
     }
     summary.all = all;
     mem_wal::state(op, model, &mut summary);

@@ -87,6 +87,15 @@ fn lists(tree: &Predicate) -> Vec<&Name> {
     lists
 }
 
+/// The column that both sides of an AND or an OR hold lists of, if they test no other.
+fn joined_lists(node: &Predicate) -> Option<&Name> {
+    let (Predicate::And(left, right) | Predicate::Or(left, right)) = node else {
+        return None;
+    };
+    let column = node.columns().into_iter().all_equal_value().ok()?;
+    (!lists(left).is_empty() && !lists(right).is_empty()).then_some(column)
+}
+
 impl Summary {
     pub(super) fn predicate(&mut self, role: &str, tree: &Predicate) {
         self.note(role, true);
@@ -102,6 +111,9 @@ impl Summary {
             let shape = shape(node);
             let Some((column, literals)) = node.leaf() else {
                 self.note(&format!("{role} {shape}"), true);
+                if let Some(column) = joined_lists(node) {
+                    self.on(subject.unwrap_or(column), [format!("{role} joins lists")]);
+                }
                 continue;
             };
             let column = subject.unwrap_or(column);
@@ -162,6 +174,9 @@ impl Summary {
     pub(super) fn calls(&mut self, role: &str, column: &Name, calls: &[Function]) {
         let families = calls.iter().map(|it| format!("{role} {}", family(it)));
         self.on(column, families);
+        let paths = calls.iter().filter_map(Function::path);
+        let forms = paths.flat_map(|it| it.forms());
+        self.on(column, forms.map(|it| format!("JSON path {it}")));
     }
 
     pub(super) fn expr(&mut self, expr: &Expr) {

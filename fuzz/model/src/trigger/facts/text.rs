@@ -7,6 +7,7 @@ use super::Summary;
 use crate::full_text::corpus::{self, Corpus};
 use crate::full_text::{search, tokens};
 use crate::op::index::CreateIndex;
+use crate::op::memtable::{MemtableSearch, Needs};
 use crate::op::text::{Match, Query, Search, StopWords, TextOptions, Tokenizer, Words};
 use crate::table::Table;
 use crate::types::Name;
@@ -58,6 +59,18 @@ impl Summary {
         );
         self.imply("exact scores", search::hits(table, op).scores.is_some());
         self.text_query(op, table);
+    }
+
+    pub(super) fn memtable_search(&mut self, op: &MemtableSearch, table: &Table) {
+        self.on(&op.column, ["searched"]);
+        self.note("all words", op.needs == Needs::All);
+        self.note("phrase", op.needs == Needs::Phrase);
+        self.note("top-k", op.limit.is_some());
+        self.note("several batches", op.batch_rows.is_some());
+        self.note(
+            "frozen partition",
+            op.freeze_rows as usize <= table.rows.len(),
+        );
     }
 
     fn text_query(&mut self, op: &Search, table: &Table) {

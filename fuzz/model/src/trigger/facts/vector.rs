@@ -7,7 +7,7 @@ use super::Summary;
 use crate::check::vector::promise::{Promise, answering};
 use crate::check::vector::ranking::locate;
 use crate::op::index::CreateIndex;
-use crate::op::vector::{Approx, Metric, Nearest, Probes};
+use crate::op::vector::{Approx, MOST_FLAT_PARTITIONS, Metric, Nearest, Probes};
 use crate::table::Table;
 
 /// Too many to reserve memory for.
@@ -31,6 +31,13 @@ impl Summary {
         self.note("given centroids", !options.centroids.is_empty());
         self.note("given codebook", options.codebook);
         self.note("4 bits", options.bits == Some(4));
+        self.note("matrix rotation", options.matrix);
+        self.note("legacy format", options.legacy);
+        if let Some(streaming) = options.streaming {
+            self.note("streaming", true);
+            self.note("coreset", op.size > Some(MOST_FLAT_PARTITIONS));
+            self.note("refine passes", streaming.passes > 0);
+        }
         for (name, value) in [
             ("partition rows", options.partition_rows),
             ("sample rate", options.sample_rate),

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! `bugs`, and the page that it makes.
+
+use crate::reproducers::filed;
+use crate::sandbox::*;
+
+const PAGE: &str = "fuzz/docs/bugs.md";
+const PRESENT: &str = r#"pylance: (buggy: ["2.0.0", "3.0.0"], passes: ["1.0.0"]),"#;
+
+fn file(sandbox: &Sandbox, name: &str, symptom: &str, fields: &str) {
+    let text = filed(symptom, &[CREATE]).replace("rate:", &format!("{fields} rate:"));
+    sandbox.write(&format!("{SUITE}/{name}.ron"), text);
+}
+
+#[test]
+fn those_in_the_newest_release_come_first_and_the_worst_of_them() {
+    let sandbox = Sandbox::new();
+    let gone = r#"pylance: (buggy: ["2.0.0"], passes: ["3.0.0"]),"#;
+    let debug = r#"pylance: (passes: ["3.0.0"]), builds: debug,"#;
+    let worse = format!("{PRESENT} also: [(symptom: WrongCell, trigger: [])],");
+    file(&sandbox, "a", "MissingRow", gone);
+    file(&sandbox, "b", "Hang", debug);
+    file(&sandbox, "c", "MissingRow", "");
+    file(&sandbox, "d", "Hang", PRESENT);
+    file(&sandbox, "e", r#"Accepted("it")"#, &worse);
+    let fixed = filed("MissingRow", &[CREATE]).replace("open", "fixed");
+    sandbox.write(&format!("{SUITE}/f.ron"), fixed);
+    let page = sandbox.run("", "bugs").exits(0).stdout;
+    let is_told = |line: &&str| line.starts_with("## ") || line.contains(".ron");
+    let told = page.lines().filter(is_told);
+    let told = told.map(|it| it.replace("../crashes/dataset_ops/", ""));
+    assert_eq!(
+        told.collect::<Vec<_>>(),
+        [
+            "## Still in pylance 3.0.0 (2)",
+            "| wrong result | [A](e.ron) | 2.0.0 to 3.0.0 | all | written |  |",
+            "| hang | [A](d.ron) | 2.0.0 to 3.0.0 | all | written |  |",
+            "## Not known for pylance 3.0.0 (2)",
+            "| wrong result | [A](c.ron) | not tried | unknown | written |  |",
+            "| hang | [A](b.ron) | none seen | debug, by the source | written |  |",
+            "## Gone by pylance 3.0.0 (1)",
+            "| wrong result | [A](a.ron) | ≤ 2.0.0 | all | written |  |",
+        ]
+    );
+    let json = sandbox.run("", "bugs --json").exits(0).json();
+    assert_eq!(json["bugs"][0]["in_newest"], "present");
+}
+
+#[test]
+fn titles_names_and_links_stay_text() {
+    let sandbox = Sandbox::new();
+    let link = r#"upstream: "https://example.com/a)|<b> ]","#;
+    file(&sandbox, "a (b)", "Hang", link);
+    file(&sandbox, "c", "Hang", r#"upstream: "[x](javascript:y)","#);
+    let path = format!("{SUITE}/c.ron");
+    let titled = sandbox.read(&path).replace("\"A\"", r#""a|b]\n# <i>""#);
+    sandbox.write(&path, titled);
+    sandbox
+        .run("", "bugs")
+        .exits(0)
+        .says("/a%20%28b%29.ron) |")
+        .says(r"| [a)\|\<b\> \]](https://example.com/a%29%7C%3Cb%3E%20%5D) |")
+        .says(r"| [a\|b\] \# \<i\>](")
+        .says(r"| \[x\](javascript:y) |");
+}
+
+#[test]
+fn add_refreshes_the_page_and_the_gate_mentions_a_stale_one() {
+    let sandbox = Sandbox::new();
+    sandbox.run("", "bugs --write").exits(2).says("manual");
+    sandbox.write(PAGE, "");
+    sandbox.write("a.ron", case(&[CREATE, DELETE]));
+    sandbox
+        .run(LOSE_ROW, "add a.ron --title Lost --no-shrink")
+        .exits(0);
+    assert!(sandbox.read(PAGE).contains("[Lost]"));
+    let is_stale = || {
+        sandbox
+            .run("", "replay")
+            .exits(0)
+            .stderr
+            .contains("--write")
+    };
+    assert!(!is_stale());
+
+    let path = format!("{SUITE}/lost.ron");
+    sandbox.write(&path, sandbox.read(&path).replace("open", "fixed"));
+    assert!(is_stale());
+    sandbox.run("", "bugs --write").exits(0);
+    assert!(!is_stale() && !sandbox.read(PAGE).contains("[Lost]"));
+}

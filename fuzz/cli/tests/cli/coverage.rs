@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! `coverage`, with the real scripts, compiler and LLVM tools, on a toy Lance.
+
+use std::process::Command;
+
+use rstest::rstest;
+use serde_json::json;
+
+use crate::sandbox::*;
+use crate::toy::{self, TOTAL_LINES, case_of};
+
+const OUT: &str = "fuzz/artifacts/coverage";
+
+fn in_toy(sandbox: &Sandbox, program: &str, args: &str) -> Command {
+    let mut command = sandbox.program(sandbox.path(program));
+    command.args(args.split_whitespace());
+    command.env("LANCE_FUZZ_CLI", CLI);
+    command.env("CARGO_TERM_COLOR", "never");
+    command.env_remove("CARGO_TARGET_DIR");
+    command
+}
+
+/// The records that LCOV must have for the toy's own file, after cases with these words.
+fn records(words: &str) -> String {
+    let marked = (1..).zip(toy::LANCE.lines());
+    let marked = marked.filter_map(|(number, line)| Some((number, line.split_once("// ")?.1)));
+    let count = |word| words.split(' ').filter(|it| *it == word).count();
+    let lines = marked.map(|(number, word)| format!("DA:{number},{}\n", count(word)));
+    format!("/rust/lance/src/lib.rs\n{}LF:", lines.collect::<String>())
+}
+
+#[test]
+fn every_line_of_lance_counts_and_a_death_loses_none() {
+    let sandbox = Sandbox::new();
+    toy::assemble(&sandbox, ".");
+    let coverage = |args: &str| {
+        let args = format!("coverage --jobs 1 {args}");
+        Ran::of(&mut in_toy(&sandbox, "fuzz/lance-fuzz", &args)).exits(0)
+    };
+    for (name, words) in [
+        ("a", "plain"),
+        ("b", "abort"),
+        ("c", "async"),
+        ("d", "kill"),
+    ] {
+        sandbox.write(
+            &format!("fuzz/corpus/dataset_ops/{name}.ron"),
+            case_of(words),
+        );
+    }
+    // Not committed, so not among the seeds.
+    let grown = format!("fuzz/corpus/dataset_ops/{}", "0".repeat(40));
+    sandbox.write(&grown, case_of("generic"));
+    let fuzzing = Ran::of(&mut in_toy(&sandbox, "fuzz/scripts/build-target", ""));
+    fuzzing.exits(0).says("Compiling helper");
+
+    let first = coverage("--json").says("Compiling fsst");
+    assert!(!first.stderr.contains("Compiling helper"), "{first:?}");
+    let report = first.json();
+    assert_eq!(report["lines"], json!({"covered": 8, "total": TOTAL_LINES}));
+    assert_eq!(
+        report["files"],
+        json!([
+            {"name": "lance/src/lib.rs", "lines": {"covered": 8, "total": 15}},
+            {"name": "fsst/src/lib.rs", "lines": {"covered": 0, "total": 1}},
+            {"name": "lance/generated/messages.rs", "lines": {"covered": 0, "total": 1}},
+        ])
+    );
+    assert_eq!(report["crates"][0]["lines"]["total"], 16);
+    assert_eq!(
+        report["functions"][0],
+        json!({"name": "never", "file": "lance/src/lib.rs", "line": 13,
+               "lines": {"covered": 0, "total": 4}})
+    );
+    assert_eq!(list(&report["cases"]["failed"]).len(), 2);
+    assert!(report["change"].is_null());
+    let lcov = sandbox.read(&format!("{OUT}/lcov.info"));
+    assert!(lcov.contains(&records("plain abort async kill")), "{lcov}");
+    let index = sandbox.read(&format!("{OUT}/index.html"));
+    assert!(index.contains("href=\"files/lance+src+lib.rs.html#L13\">never<"));
+    assert!(index.contains("checkout &lt;b&gt;"), "{index}");
+    let page = sandbox.read(&format!("{OUT}/files/lance+src+lib.rs.html"));
+    assert!(page.contains("<div id=\"L13\" class=\"dark\">"), "{page}");
+    assert!(page.contains("&lt;script&gt;") && !page.contains("<script"));
+
+    // The generic function is compiled into the target, twice.
+    let second = coverage(&format!("{grown} --out other --since {OUT}"))
+        .says("Lines covered: 17.6% (3 of 17)")
+        .says("Change: -5 lines, from 47.0% (8 of 17)");
+    assert!(!second.stderr.contains("Compiling"), "{second:?}");
+    let lcov = sandbox.read("other/lcov.info");
+    assert!(lcov.contains(&records("generic generic")), "{lcov}");
+    let summary = sandbox.read("other/summary.md");
+    assert!(
+        summary.contains("| lance | -5 | 50.0% | 18.7% |"),
+        "{summary}"
+    );
+    assert!(summary.contains(r"checkout \<b\>"), "{summary}");
+
+    let late = coverage("--time 1ns --json").json();
+    assert_eq!(late["cases"]["not_reached"], 4);
+    assert_eq!(late["change"]["gained"], -8);
+}
+
+/// None of these may wait for a build: the sandbox has no script to make one.
+#[rstest]
+#[case("empty", "there is no case to replay")]
+#[case("a.ron gone.ron", "cannot read gone.ron")]
+#[case("a.ron broken.ron", "broken.ron:1:")]
+#[case("a.ron --since a.ron", "--since needs a report of this command")]
+#[case("a.ron --out site", "the index.html in site is not ours")]
+#[case("a.ron --out python", "the coverage.json in python is not ours")]
+#[case("a.ron", "the archive has no sources")]
+fn bad_input_is_refused(#[case] args: &str, #[case] words: &str) {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.ron", case(&[CREATE]));
+    for name in [
+        "broken.ron",
+        "empty/notes.md",
+        "site/index.html",
+        "python/coverage.json",
+    ] {
+        sandbox.write(name, "{}");
+    }
+    let args = format!("coverage {args}");
+    sandbox.run("", &args).exits(2).says(words);
+    assert_eq!(sandbox.read("site/index.html"), "{}");
+}
+
+#[test]
+fn the_fuzzing_target_is_not_taken_for_one_that_counts() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.ron", case(&[CREATE]));
+    let mut coverage = sandbox.command("", "coverage a.ron");
+    coverage.env("LANCE_FUZZ_COVERAGE_TARGET", target());
+    coverage.env("LANCE_FUZZ_LLVM", "llvm");
+    Ran::of(&mut coverage)
+        .exits(2)
+        .says("no llvm-profdata in llvm");
+    for tool in ["llvm/llvm-profdata", "llvm/llvm-cov"] {
+        sandbox.write(tool, "");
+    }
+    Ran::of(&mut coverage).exits(2).says("counts no lines");
+}
+
+/// The stand-in for `rustc` has an LLVM that no machine has.
+#[rstest]
+#[case::rustup("rustup", "sysroot/lib/rustlib/triple/bin")]
+#[case::debian("apt-get", "bin")]
+fn tools_of_another_llvm_are_passed_over(#[case] installer: &str, #[case] folder: &str) {
+    let sandbox = Sandbox::new();
+    sandbox.install_scripts("fuzz");
+    let root = sandbox.path("").display().to_string();
+    for (place, major) in [("bin", 9), ("new", 99)] {
+        for tool in ["llvm-cov", "llvm-profdata"] {
+            let version = format!("echo LLVM version {major}.1");
+            sandbox.script(&format!("{place}/{tool}"), &version);
+        }
+    }
+    let rustc = format!("[[ $1 == -vV ]] && echo LLVM version: 99.0 || echo '{root}sysroot'");
+    sandbox.script("bin/rustc", &rustc);
+    sandbox.script("bin/sudo", "exec \"$@\"");
+    for refusing in ["bin/rustup", "bin/apt-get"] {
+        sandbox.script(refusing, "exit 1");
+    }
+    let install = format!(
+        "[[ $* == *llvm-tools || $* == *llvm-99 ]] && cd '{root}' && mkdir -p {folder} && cp new/* {folder}"
+    );
+    sandbox.script(&format!("bin/{installer}"), &install);
+
+    let mut script = sandbox.program(sandbox.path("fuzz/scripts/build-coverage"));
+    script.env("PATH", format!("{root}bin:/usr/bin:/bin"));
+    let ran = Ran::of(script.env("LANCE_FUZZ_COVERAGE_TARGET", "built")).exits(0);
+    assert_eq!(ran.stdout, format!("built\n{root}{folder}\n"));
+}

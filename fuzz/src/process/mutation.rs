@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! libFuzzer's mutator and crossover, on whole ops.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use lance_fuzz_model::generate::Generator;
+use lance_fuzz_model::protocol::Task;
+use lance_fuzz_model::{Case, mutate as mutation, text};
+
+use super::fuzz::{mode, stamped};
+use crate::datagen::Datagen;
+
+static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
+
+/// Until then, libFuzzer is replaying the corpus.
+pub fn has_begun() -> bool {
+    HAS_BEGUN.load(Ordering::Relaxed)
+}
+
+pub fn generator(seed: u32) -> Generator<'static> {
+    let focus = mode().worker.as_ref().and_then(|worker| worker.focus);
+    Generator::new(seed.into(), focus, &Datagen)
+}
+
+/// The case to change, or none if this mutation is to be a new case.
+fn parent(bytes: &[u8], seed: u32) -> Option<Case> {
+    let wants_fresh = match mode().task {
+        Task::Guided { fresh_percent } => seed % 100 < fresh_percent.into(),
+        _ => true,
+    };
+    (!wants_fresh).then(|| text::decode(bytes).ok()).flatten()
+}
+
+/// Returns the number of bytes written, which is 0 if not even one op has room.
+fn emit(case: Case, out: &mut [u8]) -> usize {
+    let text = mutation::text_within(stamped(case), out.len()).unwrap_or_default();
+    out[..text.len()].copy_from_slice(text.as_bytes());
+    text.len()
+}
+
+pub fn mutate(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
+    HAS_BEGUN.store(true, Ordering::Relaxed);
+    if mode().task == Task::Repeat {
+        return size;
+    }
+    let mut generator = generator(seed);
+    let case = match parent(&data[..size], seed) {
+        Some(case) => mutation::mutate(&case, &mut generator),
+        None => generator.case(),
+    };
+    emit(case, &mut data[..max_size])
+}
+
+pub fn cross(first: &[u8], second: &[u8], out: &mut [u8], seed: u32) -> usize {
+    HAS_BEGUN.store(true, Ordering::Relaxed);
+    if mode().task == Task::Repeat {
+        return 0;
+    }
+    let mut generator = generator(seed);
+    let case = match parent(first, seed).zip(parent(second, seed)) {
+        Some((first, second)) => mutation::cross(&first, &second, &mut generator),
+        None => generator.case(),
+    };
+    emit(case, out)
+}
