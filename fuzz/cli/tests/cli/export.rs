@@ -36,6 +36,17 @@ fn code_needs_no_target_and_python_names_the_step_it_cannot_express() {
 }
 
 #[test]
+fn no_write_under_a_fault_takes_a_panic_for_an_allowed_error() {
+    let sandbox = Sandbox::new();
+    let fixture = checkout().join("model/tests/fixtures/format-1/mem-wal-faults-rust-only.ron");
+    sandbox.write("a.ron", std::fs::read_to_string(fixture).unwrap());
+    let code = sandbox.run("", "export a.ron --rust").exits(0).stdout;
+    let count = |text: &str| code.matches(text).count();
+    assert_eq!(count("store.arm("), 6);
+    assert_eq!(count("contains(\"panicked\")"), 6);
+}
+
+#[test]
 fn the_issue_form_has_what_lance_did_and_reaches_the_report() {
     let sandbox = Sandbox::new();
     sandbox.write("in/a.ron", case(&[CREATE, DELETE]));

@@ -56,10 +56,7 @@ pub fn around(step: &Step, request: &str) -> Result<String, Misfit> {
     if step.op.kind().family() == Family::MemWal && !step.op.kind().is_query() {
         return super::mem_wal::under_fault(step, &arm, request);
     }
-    let attempt = format!(
-        "let result: lance::Result<()> = async {{\n{}\n    Ok(())\n}}\n.await;\n{NO_PANIC}",
-        indent(request)
-    );
+    let attempt = attempt(request);
     if matches!(step.op, Op::Commit(_)) {
         return Ok(format!(
             "let start = dataset.latest_version_id().await?;\n{arm}\n{attempt}\n{ONCE}"
@@ -72,6 +69,14 @@ pub fn around(step: &Step, request: &str) -> Result<String, Misfit> {
         "let start = dataset.version().version;\n{arm}\nloop {{\n{}\n}}",
         body.trim_end()
     ))
+}
+
+/// Makes the request once, and leaves how it went in `result`.
+pub fn attempt(request: &str) -> String {
+    format!(
+        "let result: lance::Result<()> = async {{\n{}\n    Ok(())\n}}\n.await;\n{NO_PANIC}",
+        indent(request)
+    )
 }
 
 const NO_PANIC: &str = r#"// Any error will do under a fault, except that of a task that panicked.

@@ -12,7 +12,7 @@ use lance_fuzz_model::wal::Wal;
 use super::{config, read};
 use crate::layout::{group, indent};
 use crate::plan::{Outcome, Step};
-use crate::rust::fault::WRAPPING;
+use crate::rust::fault::{WRAPPING, attempt};
 use crate::rust::rows::literal;
 
 pub fn under_fault(step: &Step, arm: &str, request: &str) -> Result<String, Misfit> {
@@ -29,10 +29,9 @@ pub fn under_fault(step: &Step, arm: &str, request: &str) -> Result<String, Misf
         _ => "// The op is made again.".to_owned(),
     };
     let body = format!(
-        "let result: lance::Result<()> = async {{\n{}\n    Ok(())\n}}\n.await;\n\
-         if !store.disarm() {{\n    break result?;\n}}\n\
+        "{}\nif !store.disarm() {{\n    break result?;\n}}\n\
          dataset = Dataset::open(uri).await?;{WRAPPING}\n{}{ending}",
-        indent(request),
+        attempt(request),
         replay(step)?
     );
     Ok(format!("{arm}\nloop {{\n{}\n}}", indent(&body)))
