@@ -155,6 +155,18 @@ impl Mismatch {
         }
     }
 
+    pub(crate) fn unless_equal<T: PartialEq + fmt::Display>(
+        check: Check,
+        symptom: Symptom,
+        expected: T,
+        actual: T,
+    ) -> Result<(), Self> {
+        match expected == actual {
+            true => Ok(()),
+            false => Err(Self::new(check, symptom, expected, actual)),
+        }
+    }
+
     /// A failure of the fuzzer itself.
     pub fn harness(cause: impl fmt::Display) -> Self {
         let cause = cause.to_string();

@@ -97,15 +97,7 @@ pub fn spec(table: &Table, actual: Option<Option<Vec<String>>>) -> Result<(), Mi
         Some(None) => "a MemWAL that maintains all indices".to_owned(),
         Some(Some(names)) => format!("a MemWAL that maintains {names:?}"),
     });
-    match expected == actual {
-        true => Ok(()),
-        false => Err(Mismatch::new(
-            Check::WalState,
-            Symptom::WrongIndices,
-            expected,
-            actual,
-        )),
-    }
+    Mismatch::unless_equal(Check::WalState, Symptom::WrongIndices, expected, actual)
 }
 
 /// A fold's commit records its progress, so that no reader takes those SSTables again.

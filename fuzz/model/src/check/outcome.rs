@@ -84,13 +84,5 @@ pub fn index_list(table: &Table, listed: &[(String, String)]) -> Result<(), Mism
     let actual = listed.iter().map(|(name, column)| describe((name, column)));
     let expected = format!("[{}]", expected.sorted().format(", "));
     let actual = format!("[{}]", actual.sorted().dedup().format(", "));
-    match expected == actual {
-        true => Ok(()),
-        false => Err(Mismatch::new(
-            Check::IndexList,
-            Symptom::WrongIndices,
-            expected,
-            actual,
-        )),
-    }
+    Mismatch::unless_equal(Check::IndexList, Symptom::WrongIndices, expected, actual)
 }

@@ -158,15 +158,7 @@ pub fn best_hits(limit: u32, all: &Ranking, best: &Ranking) -> Result<(), Mismat
     )?;
     rows::as_many(Check::Ranking, head.len(), &best.answer)?;
     let [expected, actual] = [head, &best.scores].map(|it| format!("distances {it:?}"));
-    match expected == actual {
-        true => Ok(()),
-        false => Err(Mismatch::new(
-            Check::Ranking,
-            Symptom::WrongCell,
-            expected,
-            actual,
-        )),
-    }
+    Mismatch::unless_equal(Check::Ranking, Symptom::WrongCell, expected, actual)
 }
 
 fn wrong(

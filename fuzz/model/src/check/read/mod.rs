@@ -80,15 +80,7 @@ fn page(table: &Table, op: &Scan, is_choice: bool, actual: &Answer) -> Result<()
 
 pub fn count(table: &Table, op: &Count, actual: u64) -> Result<(), Mismatch> {
     let expected = passing(table, op.filter.as_ref()).count() as u64;
-    match expected == actual {
-        true => Ok(()),
-        false => Err(Mismatch::new(
-            Check::Count,
-            Symptom::WrongCount,
-            expected,
-            actual,
-        )),
-    }
+    Mismatch::unless_equal(Check::Count, Symptom::WrongCount, expected, actual)
 }
 
 /// `among` is where the rows of the op's fragment are in the table, or else all of it.
