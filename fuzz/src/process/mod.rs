@@ -7,12 +7,15 @@
 
 mod bench;
 mod counters;
+mod execution;
 mod flags;
 pub mod fuzz;
 pub mod journal;
 mod knobs;
+mod mode;
 pub mod mutation;
 pub mod panics;
+mod report;
 mod serve;
 mod steering;
 mod suite;
@@ -54,7 +57,7 @@ pub fn start() {
         serve::serve();
     }
     flags::restart_with_defaults();
-    fuzz::start();
+    mode::start();
 }
 
 fn variable(name: &str) -> Option<String> {

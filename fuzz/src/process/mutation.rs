@@ -9,7 +9,7 @@ use lance_fuzz_model::generate::Generator;
 use lance_fuzz_model::protocol::Task;
 use lance_fuzz_model::{Case, mutate as mutation, text};
 
-use super::fuzz::{mode, stamped};
+use super::mode::{mode, stamped};
 use crate::datagen::Datagen;
 
 static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
