@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! The checks of blobs and metadata fire under sabotage.
+//! The checks of blobs and metadata fire under sabotage, and encodings refuse what the model says.
 
 use lance_fuzz_model::finding::Check;
 use lance_fuzz_tests::{case, replay};
@@ -42,4 +42,28 @@ fn the_fixture_reads_blobs_of_every_storage_class() {
     for class in ["Inline", "Packed", "Dedicated", "External"] {
         assert!(forms.contains_key(&format!("{class} blob")), "{forms:?}");
     }
+}
+
+#[rstest]
+#[case("FixedSizeList(Boolean, 2)", "[true, false]", 1)]
+#[case("List(FixedSizeList(Boolean, 1))", "[[true], [false]]", 1)]
+#[case(
+    "FixedSizeList(FixedSizeList(Boolean, 2), 4)",
+    "[[true, false], [true, true], [false, false], [true, false]]",
+    0
+)]
+#[case("List(Boolean)", "[true, false]", 0)]
+fn the_full_zip_layout_refuses_lists_of_booleans_that_end_inside_a_byte(
+    #[case] ty: &str,
+    #[case] cell: &str,
+    #[case] refused: u64,
+) {
+    let meta = r#"{"lance-encoding:structural-encoding": "fullzip"}"#;
+    let create =
+        format!(r#"Create(schema: [(name: "c", type: {ty}, meta: {meta})], rows: [[{cell}]])"#);
+    let (finding, stats) = replay(&case(&[&create]), "");
+    assert_eq!(
+        (finding, stats.ops["write.create"].refused),
+        (None, refused)
+    );
 }

@@ -28,6 +28,10 @@ pub fn column_limits(column: &Field, version: FileVersion) -> Vec<Refusal> {
     };
     let fields = column.tree();
     let mut options = fields.iter().flat_map(|it| &it.meta);
+    let asks_for = |layout: &str| {
+        let mut asked = fields.iter().filter_map(|it| it.meta.get(STRUCTURE));
+        asked.any(|it| it == layout)
+    };
     let is_early = version < FileVersion::V2_2;
     let limits = [
         (
@@ -59,11 +63,12 @@ pub fn column_limits(column: &Field, version: FileVersion) -> Vec<Refusal> {
             refusal::NO_ENCODING,
         ),
         (
-            version < FileVersion::V2_3
-                && options
-                    .clone()
-                    .any(|(key, value)| key == STRUCTURE && value == "sparse"),
+            version < FileVersion::V2_3 && asks_for("sparse"),
             refusal::NO_SPARSE,
+        ),
+        (
+            version > FileVersion::V2_0 && asks_for("fullzip") && has_odd_bits(&column.ty),
+            refusal::UNALIGNED_ZIP,
         ),
         (
             options.any(|(key, value)| is_degenerate(key, value)),
@@ -79,6 +84,18 @@ pub fn column_limits(column: &Field, version: FileVersion) -> Vec<Refusal> {
         .into_iter()
         .filter_map(|(applies, refusal)| applies.then_some(refusal))
         .collect()
+}
+
+/// Whether a fixed-size list of booleans ends inside a byte. Lance widens only a lone boolean.
+fn has_odd_bits(ty: &Type) -> bool {
+    let (mut leaf, mut items) = (ty, 1);
+    while let Type::FixedSizeList(item, size) = leaf {
+        (leaf, items) = (item, items * usize::from(*size));
+    }
+    match leaf {
+        Type::Boolean => *ty != Type::Boolean && !items.is_multiple_of(8),
+        _ => leaf.children().into_iter().any(has_odd_bits),
+    }
 }
 
 /// Whether Lance's docs give a fixed-size list this item type.

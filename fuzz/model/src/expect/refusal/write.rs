@@ -43,6 +43,12 @@ pub const NO_SPARSE: Refusal = refusal(
     &[InvalidInput],
     "sparse",
 );
+/// `serialize_full_zip_fixed`, in the same file.
+pub const UNALIGNED_ZIP: Refusal = refusal(
+    "the full-zip layout takes only whole bytes",
+    &[InvalidInput],
+    "byte aligned",
+);
 /// `FileWriterOptions::validate`, and the parsers of `lance-encoding:` options.
 pub const BAD_OPTION: Refusal = refusal("an option is out of its range", &[InvalidInput], "");
 /// `lance/src/dataset/write.rs`, for both.
