@@ -120,6 +120,28 @@ fn bad_streaming_rates_are_refused(#[values("rate: 0", "rate: 1, coreset: 3")] r
     assert_eq!(stats.ops["index.create"].refused, 1);
 }
 
+#[rstest]
+#[case::only_null("None", 1, 1)]
+#[case::fewer_rows_than_partitions("[2]", 2, 1)]
+#[case::enough("[2]", 1, 0)]
+fn a_streaming_segment_needs_vectors_of_its_own(
+    #[case] second: &str,
+    #[case] size: u32,
+    #[case] refused: u64,
+) {
+    let create = format!(
+        r#"Create(schema: [(name: "v", type: FixedSizeList(Float32, 1))],
+            rows: [[[1]], [{second}]], file_rows: 1)"#
+    );
+    let index = format!(
+        r#"CreateIndex(name: "i", column: "v", kind: IvfFlat, size: {size},
+            segments: (fragments: 1), vector: (streaming: (rate: 1)))"#
+    );
+    let (finding, stats) = replay(&case(&[&create, &index]), "");
+    assert_eq!(finding, None);
+    assert_eq!(stats.ops["index.create"].refused, refused);
+}
+
 #[test]
 fn like_vectors_may_not_fill_many_partitions() {
     let create = r#"Create(schema: [(name: "v", type: FixedSizeList(Float32, 1))],

@@ -173,11 +173,15 @@ fn may_be_layered(table: &Table, index: &Index) -> bool {
 }
 
 /// Each step of a streaming k-means needs a usable vector for every centroid, and the last may draw
-/// no more than that (`train_streaming_ivf_model`).
+/// no more than that (`train_streaming_ivf_model`). A segment draws only from its own fragments.
 fn may_step_short(table: &Table, index: &Index, shape: Shape) -> bool {
     let mut held = (table.cells(&index.column)).flat_map(|cell| vectors(shape, cell));
+    let is_split = index.size > Some(1) || index.vector.partition_rows.is_some();
+    let may_lack = index.segments.is_some() && (is_split || may_sample_only_nulls(table, index));
     index.vector.streaming.is_some()
-        && (lacks_vectors(table, index, shape) || held.any(|it| usable(it, index.metric).is_none()))
+        && (may_lack
+            || lacks_vectors(table, index, shape)
+            || held.any(|it| usable(it, index.metric).is_none()))
 }
 
 pub fn nearest(table: &Table, op: &Nearest) -> Result<Expectation, Misfit> {
