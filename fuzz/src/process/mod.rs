@@ -47,6 +47,7 @@ pub fn start() {
         // SAFETY: no other thread exists yet.
         unsafe { std::env::set_var(name, value) };
     }
+    usage::share_one_heap();
     panics::install_hook();
     lance_fuzz_model::release::declare(&WriterVersion::default().version);
     if let Some(orders) = variable(SABOTAGE_VAR) {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! What the process has used so far.
+//! What the process has used so far, and how it gives memory back.
 
 fn usage() -> libc::rusage {
     // SAFETY: all zeros is a valid `rusage`, and the pointer is to one.
@@ -38,5 +38,15 @@ pub fn release_memory() {
     // SAFETY: `malloc_trim` has no preconditions.
     unsafe {
         libc::malloc_trim(0);
+    }
+}
+
+/// Makes all threads share one heap. glibc would give each case's threads heaps of their own, and
+/// `malloc_trim` leaves up to 64 MiB at the top of each of those.
+pub fn share_one_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: `mallopt` has no preconditions.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
     }
 }
