@@ -28,6 +28,7 @@ mod sources;
 mod suite;
 mod target;
 mod triage;
+mod wheel;
 
 use std::process::ExitCode;
 
