@@ -32,13 +32,33 @@ pub struct Outcome {
     pub cleared: Option<Case>,
     /// The case as far as it was cleared, and the step that cut it short.
     pub spoilt: Option<(Case, usize)>,
-    /// The first finding that was muted, with its bug's name.
-    pub first_known: Option<(String, Finding)>,
+    /// The findings that were muted.
+    pub hits: Vec<Hit>,
     /// A known panic may still echo in other tasks when the case ends.
     pub has_muted_panic: bool,
     pub stats: Stats,
     /// The states of the model that the case went through.
     pub states: BTreeSet<Feature>,
+}
+
+/// A finding that a known bug explains.
+pub struct Hit {
+    pub bug: String,
+    /// It ends at the finding and lacks the steps of earlier hits, so a replay shows this one.
+    pub case: Case,
+    pub finding: Finding,
+}
+
+impl Hit {
+    fn new(bug: &str, cleared: &Case, finding: &Finding, is_first: bool) -> Self {
+        let (mut case, mut finding) = (cleared.clone(), finding.clone());
+        case.ops.truncate(finding.step + 1);
+        if !is_first {
+            (case, finding.step) = fitted(case, finding.step);
+        }
+        let bug = bug.to_owned();
+        Self { bug, case, finding }
+    }
 }
 
 impl Outcome {
@@ -53,7 +73,7 @@ impl Outcome {
         });
         Self {
             cleared: next.cleared.or(Some(rest)),
-            first_known: self.first_known,
+            hits: self.hits.into_iter().chain(next.hits).collect(),
             ..next
         }
     }
@@ -129,7 +149,8 @@ fn run_steps(case: &Case, known: &KnownBugs, on_step: &dyn Fn(usize), outcome: &
         *trial.stats.known_hits.entry(bug.to_owned()).or_default() += 1;
         let is_misread = op.kind().is_query() && *op != Op::Reopen;
         outcome.has_muted_panic |= finding.kind == Kind::Panic;
-        outcome.first_known.get_or_insert((bug.to_owned(), finding));
+        let hit = Hit::new(bug, &cleared, &finding, outcome.hits.is_empty());
+        outcome.hits.push(hit);
         if is_misread {
             // Its prefix goes too, or it would act on the next op.
             let end = number - removed + 1;
@@ -155,14 +176,11 @@ fn run_steps(case: &Case, known: &KnownBugs, on_step: &dyn Fn(usize), outcome: &
         journal::write(&without_misfits(cleared.clone()).to_text());
         watchdog::go_on_with(&cleared);
     }
-    if let Some(finding) = outcome
-        .finding
-        .as_mut()
-        .filter(|_| outcome.first_known.is_some())
-    {
+    let has_hits = !outcome.hits.is_empty();
+    if let Some(finding) = outcome.finding.as_mut().filter(|_| has_hits) {
         (cleared, finding.step) = fitted(cleared, finding.step);
     }
-    outcome.cleared = outcome.first_known.is_some().then_some(cleared);
+    outcome.cleared = has_hits.then_some(cleared);
     outcome.stats = std::mem::take(&mut trial.stats);
     outcome.states = std::mem::take(&mut trial.tour.features);
 }

@@ -44,6 +44,8 @@ pub enum Sabotage {
     DropCommit,
     /// The op fails, or a refusal has another kind.
     Error,
+    /// The op is refused as invalid input.
+    Refuse,
     /// A refusal is hidden.
     Accept,
     /// `validate()` fails.
@@ -152,6 +154,10 @@ impl Sabotage {
                     ErrorKind::Other,
                     "a planted error".to_owned(),
                 ));
+            }
+            Self::Refuse => {
+                let message = "Invalid user input: a planted refusal".to_owned();
+                return Err(Failure::Lance(ErrorKind::InvalidInput, message));
             }
             Self::Harness => return Err(Mismatch::harness("a planted fault").into()),
             Self::Panic => drop(std::thread::spawn(|| panic!("a planted panic")).join()),

@@ -84,7 +84,7 @@ impl Signature {
     }
 
     pub fn explains(&self, trace: &Trace, finding: &Finding) -> bool {
-        self.symptom == finding.symptom && self.trigger.matches(trace, finding.step)
+        self.symptom.is_like(&finding.symptom) && self.trigger.matches(trace, finding.step)
     }
 }
 
@@ -103,7 +103,7 @@ impl Bug {
     /// Whether the finding has this bug's symptom and trigger, whatever the bug's status.
     pub fn explains(&self, trace: &Trace, finding: &Finding) -> bool {
         self.signatures().any(|(symptom, trigger)| {
-            *symptom == finding.symptom && trigger.matches(trace, finding.step)
+            symptom.is_like(&finding.symptom) && trigger.matches(trace, finding.step)
         })
     }
 }

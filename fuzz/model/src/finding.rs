@@ -8,7 +8,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter};
 
-use crate::symptom::Symptom;
+use crate::expect::refusal::ErrorKind;
+use crate::protocol::{LACKS_AREA, PYTHON_CANNOT_SAY};
+use crate::symptom::{Symptom, with_short_paths};
 
 /// The kinds of finding, mildest first. The gate fails when an open bug moves down this list.
 #[derive(
@@ -127,6 +129,18 @@ pub struct Finding {
     pub detail: String,
     pub expected: String,
     pub actual: String,
+    /// Set if Lance [refused the request](crate::check::outcome::is_deliberate) with this kind of
+    /// error, and left the table as it was.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clean_refusal: Option<ErrorKind>,
+}
+
+impl Finding {
+    /// Whether the target had no means to run the case, which is then neither passed nor failed.
+    pub fn is_unsupported(&self) -> bool {
+        let starts = [LACKS_AREA, PYTHON_CANNOT_SAY];
+        self.kind == Kind::HarnessFault && starts.iter().any(|start| self.actual.starts_with(start))
+    }
 }
 
 /// A finding before it is known which step made it.
@@ -137,6 +151,7 @@ pub struct Mismatch {
     pub detail: String,
     pub expected: Box<str>,
     pub actual: Box<str>,
+    pub clean_refusal: Option<ErrorKind>,
 }
 
 impl Mismatch {
@@ -152,6 +167,7 @@ impl Mismatch {
             detail: String::new(),
             expected: expected.to_string().into(),
             actual: actual.to_string().into(),
+            clean_refusal: None,
         }
     }
 
@@ -188,6 +204,10 @@ impl Mismatch {
     }
 
     pub fn in_step(self, case: &crate::Case, step: usize) -> Finding {
+        let actual = match self.symptom.site() {
+            Some(_) => with_short_paths(&self.actual),
+            None => self.actual.into(),
+        };
         Finding {
             kind: self.symptom.kind(),
             symptom: self.symptom,
@@ -196,7 +216,8 @@ impl Mismatch {
             call: crate::describe::step(case, step),
             detail: self.detail,
             expected: self.expected.into(),
-            actual: self.actual.into(),
+            actual,
+            clean_refusal: self.clean_refusal,
         }
     }
 }

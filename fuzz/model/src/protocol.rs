@@ -41,6 +41,10 @@ pub const DEFAULT_MEMORY_MIB: u64 = 3072;
 /// A mutant mostly repeats its parent, so new cases reach more for their time (`docs/figures.md`).
 pub const DEFAULT_FRESH_PERCENT: u8 = 100;
 
+/// How the harness fault begins with which a target answers a case that it has no means to run.
+pub const LACKS_AREA: &str = "This build lacks";
+pub const PYTHON_CANNOT_SAY: &str = "Python cannot say";
+
 /// The running case, as text. Missing between cases.
 pub const JOURNAL_FILE: &str = "journal.ron";
 /// The worker process's [`Stats`] so far, replaced atomically after each case.
@@ -49,7 +53,7 @@ pub const STATS_FILE: &str = "stats.json";
 pub const VERDICTS_FILE: &str = "verdicts";
 /// `HASH.ron` for each new finding, after a `HASH.json` that holds its [`Finding`].
 pub const FINDINGS_DIR: &str = "findings";
-/// `BUG/HASH.ron` and `BUG/HASH.json`, for a few of the hits on each known bug.
+/// `BUG/HASH.ron` and `BUG/HASH.json`, for each hit on a known bug.
 pub const KNOWN_DIR: &str = "known";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -119,14 +123,27 @@ pub enum Event {
 }
 
 /// What the target is made of.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Build {
     pub lance_version: String,
     /// `published crate`, or the path of the checkout.
     pub lance_source: String,
+    pub lance_commit: Option<String>,
+    /// Equal in two builds whose ops and checks are the same, whichever Lance they link.
+    pub fuzzer: Option<String>,
+    #[serde(default)]
+    pub missing_areas: Vec<MissingArea>,
     pub sanitizer: Option<String>,
     /// The sabotage that was asked for, under which findings say nothing about Lance.
     pub sabotage: Option<String>,
+}
+
+/// A part of the driver that was left out, since it does not compile against this Lance.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct MissingArea {
+    pub name: String,
+    /// What the compiler said.
+    pub error: String,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

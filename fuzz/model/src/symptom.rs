@@ -6,7 +6,7 @@
 use std::fmt;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 
 use crate::finding::Kind;
@@ -78,16 +78,36 @@ static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
 static COMPARISON: LazyLock<Regex> =
     LazyLock::new(|| regex(r"_ (?:!=|[<>]=?|IS (?:NOT )?DISTINCT FROM) _"));
 
+/// The standard library's panics, which read the same wherever they happen.
+static STOCK_PANIC: LazyLock<Regex> = LazyLock::new(|| {
+    regex(concat!(
+        r"^(?:called _ on|attempt to|assertion left|index out of bounds|range (?:start|end) index",
+        r"|slice index|capacity overflow|explicit panic|not (?:yet )?implemented$|internal error: \w+ unreachable code$)",
+    ))
+});
+
+/// An error that a combinator converted names a file of the standard library, and one that the
+/// driver converted names the driver's.
+fn is_outside_lance(file: &str) -> bool {
+    file.starts_with("/rustc/") || file.starts_with("src/")
+}
+
+/// An error's text with each place in Lance given from its crate, and no place outside Lance.
+pub(crate) fn with_short_paths(text: &str) -> String {
+    let shorten = |found: &Captures<'_>| match is_outside_lance(&found[1]) {
+        true => String::new(),
+        false => found[0].replace(&found[1], &CRATE_FILE.replace(&found[1], "$1/$2")),
+    };
+    LOCATION.replace_all(text, shorten).into_owned()
+}
+
 impl Site {
     /// From an error's text, in which Lance puts the source location. The first is the innermost.
     pub fn of_error(text: &str) -> Self {
         let mut files = LOCATION
             .captures_iter(text)
             .filter_map(|found| found.get(1));
-        // An error that a combinator converted names a file of the standard library, and one that
-        // the driver converted names the driver's.
-        let is_elsewhere = |file: &str| file.starts_with("/rustc/") || file.starts_with("src/");
-        let file = files.find(|file| !is_elsewhere(file.as_str()));
+        let file = files.find(|file| !is_outside_lance(file.as_str()));
         let file = file.map_or("", |file| file.as_str());
         Self::new(file, &LOCATION.replace_all(text, ""))
     }
@@ -115,6 +135,23 @@ fn generalize(message: &str) -> String {
 impl Symptom {
     pub fn harness(cause: &str) -> Self {
         Self::Harness(generalize(cause))
+    }
+
+    pub fn site(&self) -> Option<&Site> {
+        match self {
+            Self::Error(site) | Self::Panic(site) | Self::Invalid(site) => Some(site),
+            _ => None,
+        }
+    }
+
+    /// Whether both are one symptom, though the code that has these words may have moved.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let Some((ours, theirs)) = self.site().zip(other.site()) else {
+            return self == other;
+        };
+        self.kind() == other.kind()
+            && ours.message == theirs.message
+            && (ours.file == theirs.file || !STOCK_PANIC.is_match(&ours.message))
     }
 
     pub fn kind(&self) -> Kind {
@@ -190,6 +227,34 @@ mod tests {
         assert_eq!(published, checkout);
         assert_eq!(published.file, "lance/src/dataset/take.rs");
         assert_eq!(published.message, "Internal: no fragment _ for _");
+    }
+
+    #[test]
+    fn code_that_moves_keeps_its_symptom_if_its_words_are_its_own() {
+        let is_like_after_a_move = |symptom: fn(Site) -> Symptom, message| {
+            let at = |file| symptom(Site::new(file, message));
+            assert!(at("a.rs").is_like(&at("a.rs")));
+            at("a.rs").is_like(&at("b.rs"))
+        };
+        assert!(is_like_after_a_move(Symptom::Error, "no fragment 7"));
+        assert!(is_like_after_a_move(Symptom::Panic, "not a string array"));
+        for stock in [
+            "called `Option::unwrap()` on a `None` value",
+            "attempt to subtract with overflow",
+            "assertion `left == right` failed",
+            "internal error: entered unreachable code",
+        ] {
+            assert!(!is_like_after_a_move(Symptom::Panic, stock), "{stock}");
+        }
+        let site = |message| Site::new("a.rs", message);
+        assert!(!Symptom::Error(site("a")).is_like(&Symptom::Error(site("b"))));
+        assert!(!Symptom::Error(site("a")).is_like(&Symptom::Panic(site("a"))));
+    }
+
+    #[test]
+    fn an_error_is_shown_without_the_paths_of_the_build() {
+        let text = "bad, /r/src/i/lance-index-14.0.2/src/a.rs:9:1, src/ops/read.rs:141:5";
+        assert_eq!(with_short_paths(text), "bad, lance-index/src/a.rs:9:1");
     }
 
     #[test]

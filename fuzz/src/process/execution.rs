@@ -30,9 +30,10 @@ pub fn execute(case: &Case, totals: &mut Stats) -> (Vec<Feature>, bool) {
     let features = outcome.states.into_iter().chain(counters::edges());
     let features = features.collect();
     totals.add(&outcome.stats);
-    // A replay stops at its first finding, so only that one can stand for its bug.
-    if let (Some(worker), Some((bug, finding))) = (&mode.worker, &outcome.first_known) {
-        worker::sample_known(&worker.folder, bug, totals.known_hits[bug], case, finding);
+    if let Some(worker) = &mode.worker {
+        for hit in &outcome.hits {
+            worker::save_hit(&worker.folder, hit);
+        }
     }
     let stats = &outcome.stats;
     let is_whole = stats.cases > 0 && stats.cut_short_by_known + stats.restarts == 0;

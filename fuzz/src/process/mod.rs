@@ -76,6 +76,7 @@ fn build() -> Build {
         lance_source: lance_source(),
         sanitizer: cfg!(fuzz_sanitizer = "address").then(|| "address".to_owned()),
         sabotage: variable(SABOTAGE_VAR),
+        ..Build::default()
     }
 }
 

@@ -12,6 +12,7 @@ use lance_fuzz_model::finding::Finding;
 use lance_fuzz_model::protocol::{FINDINGS_DIR, KNOWN_DIR, STATS_FILE, Stats, VERDICTS_FILE};
 
 use super::give_up;
+use crate::run::Hit;
 
 pub fn save_stats(folder: &Path, stats: &Stats) {
     or_give_up(
@@ -33,14 +34,9 @@ pub fn save_finding(folder: &Path, case: &Case, finding: &Finding) {
     or_give_up(folder, save(&folder.join(FINDINGS_DIR), case, finding));
 }
 
-/// Keeps the first hit on a bug, the second, the fourth and so on.
-pub fn sample_known(folder: &Path, bug: &str, hits: u64, case: &Case, finding: &Finding) {
-    if hits.is_power_of_two() {
-        or_give_up(
-            folder,
-            save(&folder.join(KNOWN_DIR).join(bug), case, finding),
-        );
-    }
+pub fn save_hit(folder: &Path, hit: &Hit) {
+    let hits = folder.join(KNOWN_DIR).join(&hit.bug);
+    or_give_up(folder, save(&hits, &hit.case, &hit.finding));
 }
 
 fn save(folder: &Path, case: &Case, finding: &Finding) -> io::Result<()> {

@@ -134,7 +134,13 @@ fn conclude(
             let verdict = outcome::refusal(&expectation, kind, &message);
             tally(trial, op, |it| it.refused += u64::from(verdict.is_ok()));
             tally(trial, op, |it| it.executed += u64::from(verdict.is_err()));
-            verdict?;
+            if let Err(mut mismatch) = verdict {
+                let is_clean = mismatch.check == Check::Success
+                    && outcome::is_deliberate(acting, kind)
+                    && verify::unchanged(trial).is_ok();
+                mismatch.clean_refusal = is_clean.then_some(kind);
+                return Err(mismatch);
+            }
             counts(trial, acting).conflicts += u64::from(refusal::CONFLICT.accepts(kind, &message));
             if acting.is_query() {
                 wrote_nothing(&attempt.traffic)?;

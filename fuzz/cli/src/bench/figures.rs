@@ -177,12 +177,7 @@ mod tests {
             cpu_seconds_outside_lance: seconds,
             model_bytes: Some(bytes),
         };
-        let build = Build {
-            lance_version: String::new(),
-            lance_source: String::new(),
-            sanitizer: None,
-            sabotage: None,
-        };
+        let build = Build::default();
         let runs = [stats.clone(), stats.clone(), stats];
         let figures = Figures::new(build, runs, [load(1.0, 10), load(100.0, 100)]);
         let missed = figures.targets.iter().filter(|it| !it.is_met);

@@ -102,8 +102,7 @@ fn driver() -> String {
     let ready = Event::Ready(Build {
         lance_version: "1.0.0".into(),
         lance_source: "checkout <b>".into(),
-        sanitizer: None,
-        sabotage: None,
+        ..Build::default()
     });
     let done = Event::Done {
         finding: None,

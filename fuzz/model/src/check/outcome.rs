@@ -8,6 +8,7 @@ use itertools::Itertools;
 use crate::expect::refusal::ErrorKind;
 use crate::expect::{Effect, Expectation};
 use crate::finding::{Check, Mismatch};
+use crate::op::{Family, OpKind};
 use crate::symptom::{Site, Symptom};
 use crate::table::Table;
 
@@ -32,6 +33,21 @@ pub fn refusal(expectation: &Expectation, kind: ErrorKind, message: &str) -> Res
         }
         _ => unexpected_error(Check::Success, message),
     })
+}
+
+/// Whether an error of this kind may be a new rule of Lance's about what users ask for.
+///
+/// Only some ops bring anything to judge: rows, a schema, an index's parameters or a name. If a
+/// read, a compaction or an optimisation calls its input invalid, that input is Lance's own.
+pub fn is_deliberate(op: OpKind, kind: ErrorKind) -> bool {
+    use ErrorKind::{InvalidInput, InvalidRef, NotSupported};
+    use OpKind::{Branch, CreateIndex, SetMetadata, Tag, WalInit, WalPut};
+    let is_request = matches!(op.family(), Family::Write | Family::Schema)
+        || matches!(
+            op,
+            CreateIndex | Branch | Tag | SetMetadata | WalInit | WalPut
+        );
+    is_request && matches!(kind, InvalidInput | NotSupported | InvalidRef)
 }
 
 pub fn unexpected_error(check: Check, message: &str) -> Mismatch {

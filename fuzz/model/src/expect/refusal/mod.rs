@@ -22,6 +22,7 @@ use std::fmt;
 
 use ErrorKind::*;
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 pub use self::alike::*;
 pub use self::commit::*;
@@ -39,7 +40,7 @@ pub use self::vector::*;
 pub use self::write::*;
 
 /// The variant of Lance's error, once its wrappers are off.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ErrorKind {
     InvalidInput,
     NotSupported,
