@@ -49,7 +49,7 @@ impl<'a> Harvest<'a> {
 
     /// Empties the folders of an earlier run's workers.
     pub fn recover(&mut self) -> Result<()> {
-        for folder in files::entries_if_any(&self.out.join(out::WORKERS))? {
+        for folder in self.out.worker_folders()? {
             self.take(&folder, true)?;
         }
         self.added.clear();
@@ -77,9 +77,7 @@ impl<'a> Harvest<'a> {
         self.take_entries(folder)?;
         if has_ended {
             self.take_samples(folder)?;
-            // An orphan may still be writing here. What it leaves is taken next time.
-            fs::remove_dir_all(folder).ok();
-            fs::remove_dir(self.out.join(out::WORKERS)).ok();
+            self.out.remove_worker_folder(folder)?;
         }
         Ok(())
     }

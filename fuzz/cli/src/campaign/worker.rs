@@ -16,7 +16,7 @@ use tempfile::TempDir;
 
 use super::Plan;
 use crate::files;
-use crate::out::{self, Out};
+use crate::out::Out;
 use crate::suite::Suite;
 use crate::target::{Process, Target, death, libfuzzer};
 
@@ -42,7 +42,7 @@ impl Worker {
         seeds: &[PathBuf],
         seed: u64,
     ) -> Result<Self> {
-        let folder = std::path::absolute(out.join(out::WORKERS).join(format!("{seed:016x}")))?;
+        let folder = out.new_worker_folder(&format!("{seed:016x}"))?;
         let temp = target.scratch.subfolder()?;
         let [links, datasets] = ["seeds", "tmp"].map(|it| temp.path().join(it));
         let new_entries = folder.join(NEW_ENTRIES);

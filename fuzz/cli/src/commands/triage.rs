@@ -57,7 +57,10 @@ pub fn run(args: &Args, console: Console) -> Result<Exit> {
     let suite = Suite::load_or_empty(args.crashes.as_deref())?;
     let (target, build) = Target::prepare()?;
     let out = Out::open(&out)?;
-    out.set_aside(&[out::PENDING])?;
+    // What an earlier command left untriaged in this folder is triaged too.
+    for left in Artifact::all_of(&out)? {
+        inputs.artifacts.entry(left.digest.clone()).or_insert(left);
+    }
     let artifacts: Vec<_> = inputs.artifacts.into_values().collect();
     for artifact in &artifacts {
         artifact.store(&out.join(out::PENDING))?;

@@ -22,6 +22,7 @@ mod releases;
 mod replay;
 mod reproducers;
 mod runner;
+mod safety;
 mod sandbox;
 mod toy;
 mod triage;
