@@ -7,6 +7,7 @@
 //! first: it can neither drive a terminal nor issue a GitHub Actions workflow command.
 
 use std::fmt::Display;
+use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -19,7 +20,8 @@ use strum::Display;
 /// How often progress is logged when stderr is not a terminal.
 const LOG_INTERVAL: Duration = Duration::from_secs(15);
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display, Serialize)]
+#[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Level {
     Notice,
@@ -52,6 +54,16 @@ impl Console {
             false => to_stdout(&line),
         }
     }
+}
+
+/// Under GitHub Actions, adds Markdown to the page of the run.
+pub fn add_to_step_summary(markdown: &str) -> Result<()> {
+    let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|_| is_in_actions()) else {
+        return Ok(());
+    };
+    let file = File::options().create(true).append(true).open(path);
+    let written = file.and_then(|mut file| file.write_all(markdown.as_bytes()));
+    written.context("cannot write to GITHUB_STEP_SUMMARY")
 }
 
 fn to_stdout(text: &str) -> Result<()> {

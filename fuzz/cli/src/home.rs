@@ -8,6 +8,7 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, bail};
 use lance_fuzz_model::protocol::SABOTAGE_VAR;
@@ -25,6 +26,7 @@ const CACHE_VAR: &str = "LANCE_FUZZ_CACHE";
 const WORK: &str = "lance-fuzz-work";
 
 pub const BUILDER: &str = "scripts/build-target";
+pub const BASELINE_BUILDER: &str = "scripts/build-baseline";
 pub const COVERAGE_BUILDER: &str = "scripts/build-coverage";
 pub const CRASHES: &str = "crashes/dataset_ops";
 pub const SEEDS: &str = "corpus/dataset_ops";
@@ -142,6 +144,9 @@ fn shortened(path: PathBuf) -> Result<PathBuf> {
         .map_or(path.clone(), Path::to_owned))
 }
 
+/// The pylance release under test, if it is a wheel.
+pub static WHEEL: OnceLock<String> = OnceLock::new();
+
 /// A line that the user can paste to run `subcommand` on a file.
 pub fn command_line(subcommand: &str, path: &Path) -> String {
     let program = env::var_os(COMMAND_VAR).or_else(|| env::args_os().next());
@@ -150,8 +155,10 @@ pub fn command_line(subcommand: &str, path: &Path) -> String {
     let prefix = sabotage.map(|it| format!("{SABOTAGE_VAR}={} ", shell_word(&it)));
     let path = path.to_string_lossy();
     let dashes = if path.starts_with('-') { "-- " } else { "" };
+    let wheel = WHEEL.get().map(|release| format!("--pylance {release} "));
+    let wheel = wheel.unwrap_or_default();
     format!(
-        "{}{} {subcommand} {dashes}{}",
+        "{}{} {subcommand} {wheel}{dashes}{}",
         prefix.unwrap_or_default(),
         shell_word(&program.to_string_lossy()),
         shell_word(&path)

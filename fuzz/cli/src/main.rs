@@ -7,6 +7,7 @@
 //! Lance is something to report and never the end of this program.
 
 mod adopt;
+mod baseline;
 mod bench;
 mod bisect;
 mod bug_list;
@@ -20,6 +21,7 @@ mod files;
 mod home;
 mod out;
 mod parallel;
+mod recheck;
 mod reduce;
 mod releases;
 mod report;

@@ -37,7 +37,7 @@ pub const FAULTS: &str = "faults";
 pub const ARTIFACTS: &str = "artifacts";
 /// Findings as they were made, not yet triaged.
 pub const PENDING: &str = "pending";
-/// A few of the hits on each known bug.
+/// Hits on known bugs, in a folder for each. Triage leaves a few.
 pub const SAMPLES: &str = "samples";
 /// One folder for each running worker.
 pub const WORKERS: &str = "workers";

@@ -31,15 +31,25 @@ pub fn map<I: Sync, T: Send>(
     jobs: usize,
     work: impl Fn(&I) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
+    map_with(items, jobs, || (), |(), item| work(item))
+}
+
+/// The same, with a state for each thread.
+pub fn map_with<I: Sync, S, T: Send>(
+    items: &[I],
+    jobs: usize,
+    start: impl Fn() -> S + Sync,
+    work: impl Fn(&mut S, &I) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
     let next = AtomicUsize::new(0);
     let parts = on_threads(jobs.min(items.len()), |_| {
-        let mut done = Vec::new();
+        let (mut state, mut done) = (start(), Vec::new());
         loop {
             let index = next.fetch_add(1, Ordering::Relaxed);
             let Some(item) = items.get(index) else {
                 return Ok(done);
             };
-            done.push((index, work(item)?));
+            done.push((index, work(&mut state, item)?));
         }
     })?;
     let mut done: Vec<_> = parts.into_iter().flatten().collect();

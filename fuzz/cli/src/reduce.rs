@@ -15,6 +15,7 @@ use lance_fuzz_model::finding::Finding;
 use lance_fuzz_model::shrink::{Verdict, shrink};
 use lance_fuzz_model::symptom::Symptom;
 
+use crate::baseline::{Baseline, Comparison, is_milder};
 use crate::clock::Deadline;
 use crate::target::{Outcome, Server, Target};
 
@@ -87,12 +88,39 @@ impl Failure {
 
     /// Shrinks for up to `time`. Confirming the result may take until `deadline`.
     pub fn shrunk(self, target: &Target, time: Duration, deadline: Deadline) -> Result<Self> {
+        self.shrunk_against(target, None, time, deadline)
+    }
+
+    /// Shrinks a failure that the baseline lacks, and never into one that it has. `None` if the
+    /// smaller case could not be shown to differ.
+    pub fn shrunk_apart(
+        self,
+        target: &Target,
+        baseline: &Baseline,
+        time: Duration,
+        deadline: Deadline,
+    ) -> Result<Option<Self>> {
+        // The rest of the time is for the comparison.
+        let shrunk_by = deadline.within(deadline.left().mul_f64(0.75));
+        let small = self.shrunk_against(target, Some(&baseline.target), time, shrunk_by)?;
+        let found = (&small.case, &small.finding);
+        let comparison = baseline.compare(target, found, SEARCH_RUNS, deadline)?;
+        Ok(matches!(comparison, Comparison::Differs(_)).then_some(small))
+    }
+
+    fn shrunk_against(
+        self,
+        target: &Target,
+        baseline: Option<&Target>,
+        time: Duration,
+        deadline: Deadline,
+    ) -> Result<Self> {
         if self.finding.symptom != Symptom::Hang {
-            return self.shrunk_on(target, time, deadline);
+            return self.shrunk_on(target, baseline, time, deadline);
         }
-        let small = self
-            .clone()
-            .shrunk_on(&target.impatient(), time, deadline)?;
+        let baseline = baseline.map(Target::impatient);
+        let small =
+            (self.clone()).shrunk_on(&target.impatient(), baseline.as_ref(), time, deadline)?;
         // A step that is only slow shrinks until it barely misses the short deadline.
         Ok(match target.run_fresh(&small.case, deadline)? {
             Outcome::Passed => self,
@@ -100,12 +128,19 @@ impl Failure {
         })
     }
 
-    fn shrunk_on(mut self, target: &Target, time: Duration, deadline: Deadline) -> Result<Self> {
+    fn shrunk_on(
+        mut self,
+        target: &Target,
+        baseline: Option<&Target>,
+        time: Duration,
+        deadline: Deadline,
+    ) -> Result<Self> {
         let symptom = self.finding.symptom.clone();
         let mut probe = Probe {
             target,
             server: Some(Server::new(target)),
-            symptom: &symptom,
+            baseline: baseline.map(Server::new),
+            finding: self.finding.clone(),
             tries: shrink_tries(self.rate()),
             deadline: deadline.within(time.min(deadline.left().mul_f64(0.8))),
         };
@@ -171,7 +206,9 @@ struct Probe<'a> {
     target: &'a Target,
     /// `None` to give each try a fresh process.
     server: Option<Server<'a>>,
-    symptom: &'a Symptom,
+    /// Must not fail on a candidate.
+    baseline: Option<Server<'a>>,
+    finding: Finding,
     tries: u32,
     deadline: Deadline,
 }
@@ -211,13 +248,35 @@ impl Probe<'_> {
             };
             match outcome {
                 Outcome::Stopped => return Ok(Verdict::Stop),
-                Outcome::Failed(finding) if finding.symptom == *self.symptom => {
-                    return Ok(Verdict::Fails { step: finding.step });
+                Outcome::Failed(finding) if self.is_the_same(&finding) => {
+                    return self.unless_old(case, &finding);
                 }
                 _ => {}
             }
         }
         Ok(Verdict::Passes)
+    }
+
+    fn is_the_same(&self, finding: &Finding) -> bool {
+        finding.symptom == self.finding.symptom
+            && finding.clean_refusal == self.finding.clean_refusal
+    }
+
+    fn unless_old(&mut self, case: &Case, finding: &Finding) -> Result<Verdict> {
+        if let Some(baseline) = &mut self.baseline {
+            let mut case = case.clone();
+            case.ops.truncate(finding.step + 1);
+            for _ in 0..self.tries {
+                match baseline.run(&case, self.deadline)? {
+                    Outcome::Stopped => return Ok(Verdict::Stop),
+                    Outcome::Failed(old) if !is_milder(&old, finding) => {
+                        return Ok(Verdict::Passes);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Ok(Verdict::Fails { step: finding.step })
     }
 }
 

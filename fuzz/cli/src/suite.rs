@@ -4,11 +4,9 @@
 //! The curated suite on disk, one crash file a bug, and how a finding becomes such a file.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf, absolute};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use lance_fuzz_model::Case;
 use lance_fuzz_model::bug::{Bug, Origin, Signature, Status};
 use lance_fuzz_model::finding::Finding;
@@ -25,6 +23,8 @@ pub struct Entry {
     pub path: PathBuf,
     pub case: Case,
     pub bug: Bug,
+    /// It is open, but its case passes on the build under test, so it mutes nothing.
+    pub is_gone: bool,
 }
 
 impl Entry {
@@ -39,10 +39,16 @@ impl Entry {
             path,
             case,
             bug,
+            is_gone: false,
         })
+    }
+
+    pub fn mutes(&self) -> bool {
+        self.bug.status == Status::Open && !self.is_gone
     }
 }
 
+#[derive(Default)]
 pub struct Suite {
     /// Where `add` writes.
     pub folder: PathBuf,
@@ -60,8 +66,14 @@ impl Suite {
         Ok(suite)
     }
 
-    /// Like [`Self::load`], but a folder that does not exist is an empty suite.
+    /// Like [`Self::load`], but the default folder need not exist.
     pub fn load_or_empty(named: Option<&Path>) -> Result<Self> {
+        named.map(files::entries).transpose()?;
+        Self::load_or_start(named)
+    }
+
+    /// For filing a bug, which makes the folder if need be.
+    pub fn load_or_start(named: Option<&Path>) -> Result<Self> {
         let folder = home::folder(named, home::CRASHES, "--crashes")?;
         let shipped = match named {
             Some(_) => None,
@@ -69,9 +81,7 @@ impl Suite {
         };
         let mut paths = BTreeMap::new();
         for folder in shipped.iter().chain([&folder]) {
-            let found = files::entries_if_any(folder)?.into_iter();
-            let found = found.filter(|path| files::has_extension(path, "ron"));
-            paths.extend(found.map(|path| (path.file_name().map(OsStr::to_owned), path)));
+            paths.extend(crash_files(folder)?);
         }
         let entries = paths
             .into_values()
@@ -94,28 +104,37 @@ impl Suite {
         }
     }
 
-    /// Links every crash file into a new `folder`, since the target reads only one.
+    /// Writes the bugs that mute into a new `folder`, for the target to read.
     pub fn gather_in(&self, folder: PathBuf) -> Result<PathBuf> {
         files::create_folder(&folder)?;
-        for Entry { name, path, .. } in &self.entries {
-            let link = folder.join(format!("{name}.ron"));
-            symlink(absolute(path)?, link).context("cannot link a crash file")?;
+        for entry in self.entries.iter().filter(|entry| entry.mutes()) {
+            let mut case = entry.case.clone();
+            case.bug = Some(entry.bug.clone());
+            let path = folder.join(format!("{}.ron", entry.name));
+            std::fs::write(path, case.to_text()).context("cannot copy a crash file")?;
         }
         Ok(absolute(folder)?)
     }
 
-    /// The bug of this status that accounts for a finding.
+    /// The bugs that account for a finding, whatever their status.
+    pub fn resembling<'a>(
+        &'a self,
+        trace: &Trace,
+        finding: &Finding,
+    ) -> impl Iterator<Item = &'a Entry> {
+        let entries = self.entries.iter();
+        entries.filter(|entry| entry.bug.explains(trace, finding))
+    }
+
+    /// The bug of this status that accounts for a finding. An open one that is gone counts as fixed.
     pub fn explaining(&self, status: Status, trace: &Trace, finding: &Finding) -> Option<&Entry> {
-        let mut entries = self.entries.iter();
-        entries.find(|entry| entry.bug.status == status && entry.bug.explains(trace, finding))
+        let mut entries = self.resembling(trace, finding);
+        entries.find(|entry| entry.mutes() == (status == Status::Open))
     }
 
     /// An open bug whose trigger the step matches, whatever the symptom.
     pub fn triggered(&self, trace: &Trace, step: usize) -> Option<&Entry> {
-        let mut open = self
-            .entries
-            .iter()
-            .filter(|entry| entry.bug.status == Status::Open);
+        let mut open = self.entries.iter().filter(|entry| entry.mutes());
         open.find(|entry| {
             entry
                 .bug
@@ -127,6 +146,22 @@ impl Suite {
     pub fn named(&self, name: &str) -> Option<&Entry> {
         self.entries.iter().find(|entry| entry.name == name)
     }
+}
+
+/// The crash files in a folder and below it, by the name of their bug.
+fn crash_files(folder: &Path) -> Result<BTreeMap<String, PathBuf>> {
+    let mut paths = BTreeMap::new();
+    if !folder.exists() {
+        return Ok(paths);
+    }
+    let found = files::cases_under(folder)?.into_iter();
+    for path in found.filter(|path| files::has_extension(path, "ron")) {
+        if let Some(twin) = paths.insert(files::stem(&path), path.clone()) {
+            let (twin, path) = (twin.display(), path.display());
+            bail!("{twin} and {path} have one name: a bug is known by its file's name");
+        }
+    }
+    Ok(paths)
 }
 
 /// The `bug` section for a finding in a shrunk case.

@@ -6,7 +6,7 @@
 //! A worker may be writing, or may have been killed while it wrote, so nothing is taken unless it
 //! is whole, and nothing is removed until its copy is in place.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
@@ -19,15 +19,20 @@ use super::Plan;
 use super::worker::NEW_ENTRIES;
 use crate::out::{self, Out};
 use crate::target::{death, libfuzzer};
-use crate::triage::Artifact;
+use crate::triage::{Artifact, hits};
 use crate::{corpus, files};
 
-const SAMPLES_PER_BUG: usize = 2;
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Death {
+    Finding,
+    /// In a case, but of a cause outside Lance.
+    Fault,
+    BetweenCases,
+}
 
 pub struct Harvest<'a> {
     out: &'a Out,
     plan: &'a Plan,
-    samples: BTreeMap<String, usize>,
     /// Workers that have reported a hang or a memory finding, after which they exit.
     leaving: HashSet<PathBuf>,
     /// The corpus entries made by this campaign.
@@ -40,7 +45,6 @@ impl<'a> Harvest<'a> {
         Self {
             out,
             plan,
-            samples: BTreeMap::new(),
             leaving: HashSet::new(),
             added: Vec::new(),
             findings: 0,
@@ -56,19 +60,23 @@ impl<'a> Harvest<'a> {
         Ok(())
     }
 
-    /// Keeps the journalled case of a dead worker. Returns whether a finding explains the death.
-    pub fn take_death(&mut self, folder: &Path, status: ExitStatus) -> Result<bool> {
+    /// Keeps the journalled case of a dead worker, and says what explains the death.
+    pub fn take_death(&mut self, folder: &Path, status: ExitStatus) -> Result<Death> {
         self.take_findings(folder)?;
         if self.leaving.remove(folder) {
-            return Ok(true);
+            return Ok(Death::Finding);
         }
         let Ok(case) = files::read_case(&folder.join(JOURNAL_FILE)) else {
-            return Ok(false);
+            return Ok(Death::BetweenCases);
         };
         let mismatch = death::mismatch(status, &libfuzzer::log_path(folder));
         let finding = mismatch.in_step(&case, case.ops.len());
+        let death = match finding.kind {
+            Kind::HarnessFault => Death::Fault,
+            _ => Death::Finding,
+        };
         self.keep(&Artifact::new(case, Some(finding)))?;
-        Ok(true)
+        Ok(death)
     }
 
     /// With `has_ended`, also removes the worker's folder.
@@ -76,7 +84,7 @@ impl<'a> Harvest<'a> {
         self.take_findings(folder)?;
         self.take_entries(folder)?;
         if has_ended {
-            self.take_samples(folder)?;
+            self.take_hits(folder)?;
             self.out.remove_worker_folder(folder)?;
         }
         Ok(())
@@ -99,13 +107,13 @@ impl<'a> Harvest<'a> {
         Ok(())
     }
 
-    fn take_samples(&mut self, folder: &Path) -> Result<()> {
+    fn take_hits(&self, folder: &Path) -> Result<()> {
         for bug in files::entries_if_any(&folder.join(KNOWN_DIR))? {
-            let taken = self.samples.entry(files::stem(&bug)).or_default();
-            let artifacts = whole_artifacts(&bug)?;
-            for (_, artifact) in artifacts.iter().take(SAMPLES_PER_BUG - *taken) {
-                artifact.store(&self.out.join(out::SAMPLES))?;
-                *taken += 1;
+            for case in hits::cases_in(&bug)? {
+                for path in [case.with_extension("json"), case] {
+                    let name = path.strip_prefix(folder.join(KNOWN_DIR))?;
+                    files::rename(&path, &self.out.join(out::SAMPLES).join(name))?;
+                }
             }
         }
         Ok(())

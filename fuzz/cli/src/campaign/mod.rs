@@ -19,8 +19,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use lance_fuzz_model::op::Family;
 use lance_fuzz_model::protocol::{Build, Task};
+use tempfile::TempDir;
 
-use self::harvest::Harvest;
+use self::harvest::{Death, Harvest};
 use self::worker::Worker;
 use crate::clock::{self, Deadline, POLL};
 use crate::console::Progress;
@@ -31,8 +32,6 @@ use crate::suite::Suite;
 use crate::target::Target;
 use crate::{corpus, files};
 
-/// Enough to finish the cases at hand and to write the report.
-pub const MIN_FREE_MIB: u64 = 64;
 const HARVEST_INTERVAL: Duration = Duration::from_secs(1);
 /// Corpus entries given to a worker for each second left: about a quarter of what it can run.
 const SEEDS_PER_SECOND: f64 = 0.5;
@@ -54,13 +53,13 @@ pub struct Plan {
     pub corpus: PathBuf,
     /// Only read.
     pub seeds: Vec<PathBuf>,
-    pub min_free_mib: u64,
 }
 
 pub struct Campaign<'a> {
     plan: &'a Plan,
     target: &'a Target,
-    suite: &'a Suite,
+    /// The bugs that mute, as the workers read them.
+    crashes: TempDir,
     out: &'a Out,
     harvest: Harvest<'a>,
     reach: Reach,
@@ -77,7 +76,7 @@ pub struct Campaign<'a> {
 
 impl<'a> Campaign<'a> {
     /// Also takes in what the workers of a killed run left behind.
-    pub fn new(plan: &'a Plan, target: &'a Target, suite: &'a Suite, out: &'a Out) -> Result<Self> {
+    pub fn new(plan: &'a Plan, target: &'a Target, suite: &Suite, out: &'a Out) -> Result<Self> {
         files::create_folder(&plan.corpus)?;
         let mut harvest = Harvest::new(out, plan);
         harvest.recover()?;
@@ -86,10 +85,12 @@ impl<'a> Campaign<'a> {
             false => corpus::list(plan.seeds.iter().chain([&plan.corpus]))?,
         };
         pool.sort_by_cached_key(|path| mix(plan.seed, path.file_name()));
+        let crashes = target.scratch.subfolder()?;
+        suite.gather_in(crashes.path().to_owned())?;
         let campaign = Self {
             plan,
             target,
-            suite,
+            crashes,
             out,
             harvest,
             reach: Reach::new(target)?,
@@ -170,6 +171,11 @@ impl<'a> Campaign<'a> {
                 let worker = self.workers.swap_remove(index);
                 let examined = self.examine(&worker, status);
                 self.retire(worker).and(examined)?;
+            } else if self.workers[index].is_frozen() {
+                let mut worker = self.workers.swap_remove(index);
+                worker.stop();
+                self.blame_ourselves("a worker froze, and was replaced".to_owned());
+                self.retire(worker)?;
             }
         }
         while self.workers.len() < self.plan.jobs {
@@ -186,7 +192,8 @@ impl<'a> Campaign<'a> {
         let share = affordable.min(self.max_share).min(self.pool.len());
         let seed = mix(self.plan.seed, self.result.workers_started);
         let (plan, ledger, seeds) = (self.plan, self.reach.path(), &self.pool[..share]);
-        let worker = Worker::start(plan, self.target, self.suite, self.out, ledger, seeds, seed)?;
+        let crashes = &std::path::absolute(self.crashes.path())?;
+        let worker = Worker::start(plan, self.target, crashes, self.out, ledger, seeds, seed)?;
         self.workers.push(worker);
         self.pool.rotate_left(share);
         self.result.workers_started += 1;
@@ -202,9 +209,9 @@ impl<'a> Campaign<'a> {
             true => worker.seeds / 2,
             false => self.max_share.saturating_mul(2).max(1),
         };
-        let has_finding = self.harvest.take_death(&worker.folder, status)?;
+        let death = self.harvest.take_death(&worker.folder, status)?;
         let words = worker.last_words(status);
-        self.false_starts = match has_finding || cases > 0 {
+        self.false_starts = match death == Death::Finding || cases > 0 {
             true => 0,
             false => self.false_starts + 1,
         };
@@ -212,12 +219,19 @@ impl<'a> Campaign<'a> {
             self.false_starts < MAX_FALSE_STARTS,
             "workers end before they run a case: {words}"
         );
-        if !has_finding && !status.success() {
-            self.result.stats.harness_faults += 1;
-            let death = format!("a worker died between cases: {words}");
-            self.result.stray_death.get_or_insert(death);
+        match death {
+            Death::Fault => self.result.stats.harness_faults += 1,
+            Death::BetweenCases if !status.success() => {
+                self.blame_ourselves(format!("a worker died between cases: {words}"));
+            }
+            Death::Finding | Death::BetweenCases => {}
         }
         Ok(())
+    }
+
+    fn blame_ourselves(&mut self, cause: String) {
+        self.result.stats.harness_faults += 1;
+        self.result.stray_death.get_or_insert(cause);
     }
 
     fn retire(&mut self, worker: Worker) -> Result<()> {
@@ -226,20 +240,9 @@ impl<'a> Campaign<'a> {
     }
 
     fn check_disks(&self) -> Result<()> {
-        let least = self.plan.min_free_mib;
-        for folder in [
-            self.out.folder(),
-            &self.plan.corpus,
-            self.target.scratch.path(),
-        ] {
-            let free = files::free_mib(folder)?;
-            ensure!(
-                free >= least,
-                "the disk of {} is full: {free} MiB are free, and --min-free is {least}",
-                folder.display()
-            );
-        }
-        Ok(())
+        let (out, scratch) = (self.out.folder(), self.target.scratch.path());
+        let mut folders = [out, &self.plan.corpus, scratch].into_iter();
+        folders.try_for_each(|folder| self.target.ensure_room_in(folder))
     }
 
     fn plot(&mut self) {

@@ -9,19 +9,22 @@
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
-use lance_fuzz_model::protocol::{self, STATS_FILE, Stats};
+use lance_fuzz_model::protocol::{self, JOURNAL_FILE, STATS_FILE, Stats};
 use tempfile::TempDir;
 
 use super::Plan;
 use crate::files;
 use crate::out::Out;
-use crate::suite::Suite;
 use crate::target::{Process, Target, death, libfuzzer};
 
 /// Where libFuzzer writes the cases that are new, inside the worker's folder.
 pub const NEW_ENTRIES: &str = "corpus";
+
+/// About a minute. Inside a case, the worker's own watchdog keeps the time.
+const MOST_IDLE_POLLS: u32 = 1200;
 
 pub struct Worker {
     // Dropped first, so that nothing writes into the folder while it is removed.
@@ -30,13 +33,15 @@ pub struct Worker {
     pub folder: PathBuf,
     /// How many corpus entries it replays before it mutates.
     pub seeds: usize,
+    /// When its counts last changed, and for how many polls since it has run no case.
+    idle: (Option<SystemTime>, u32),
 }
 
 impl Worker {
     pub fn start(
         plan: &Plan,
         target: &Target,
-        suite: &Suite,
+        crashes: &Path,
         out: &Out,
         ledger: &Path,
         seeds: &[PathBuf],
@@ -54,7 +59,7 @@ impl Worker {
         }
         let settings = protocol::Worker {
             folder: folder.clone(),
-            crashes: Some(suite.gather_in(temp.path().join("crashes"))?),
+            crashes: Some(crashes.to_owned()),
             focus: plan.focus,
             ledger: Some(ledger.to_owned()),
             task: plan.task.clone(),
@@ -70,6 +75,7 @@ impl Worker {
             _temp: temp,
             folder,
             seeds: seeds.len(),
+            idle: (None, 0),
         })
     }
 
@@ -80,6 +86,15 @@ impl Worker {
 
     pub fn exit_status(&mut self) -> Result<Option<ExitStatus>> {
         Ok(self.process.0.try_wait()?)
+    }
+
+    /// To be asked at each poll: is it stopped, or stuck between two cases?
+    pub fn is_frozen(&mut self) -> bool {
+        let counted = self.folder.join(STATS_FILE).metadata();
+        let counted = counted.and_then(|file| file.modified()).ok();
+        let is_idle = counted == self.idle.0 && !self.folder.join(JOURNAL_FILE).exists();
+        self.idle = (counted, if is_idle { self.idle.1 + 1 } else { 0 });
+        self.process.is_frozen() || self.idle.1 > MOST_IDLE_POLLS
     }
 
     pub fn last_words(&self, status: ExitStatus) -> String {

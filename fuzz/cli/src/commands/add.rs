@@ -16,13 +16,13 @@ use ron::extensions::Extensions;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
+use super::builds::Pylance;
 use super::shrink::{does_not_fail, find_failure, outcome};
 use super::{Exit, parse_time};
 use crate::clock::{self, Deadline};
 use crate::console::{Console, note};
 use crate::reduce::Failure;
 use crate::suite::{self, Entry, Suite};
-use crate::target::Target;
 use crate::{bug_list, files};
 
 #[derive(clap::Args)]
@@ -54,6 +54,9 @@ pub struct Args {
     #[arg(long, value_name = "BUG")]
     #[arg(conflicts_with_all = ["title", "status", "origin", "upstream", "note", "builds", "name", "symptom"])]
     same_as: Option<String>,
+    /// File it though an open bug has its symptom and trigger, since it is another bug
+    #[arg(long, conflicts_with = "same_as")]
+    distinct: bool,
     /// How the last op of a fixed case used to fail, such as `MissingRow`
     #[arg(long, value_parser = parse_ron::<Symptom>)]
     symptom: Option<Symptom>,
@@ -66,6 +69,8 @@ pub struct Args {
     /// The crash suite [default: fuzz/crashes/dataset_ops]
     #[arg(long, value_name = "DIR")]
     crashes: Option<PathBuf>,
+    #[command(flatten)]
+    under_test: Pylance,
 }
 
 /// In the spelling of a crash file.
@@ -96,7 +101,7 @@ enum Filing {
 
 pub fn run(args: &Args, console: Console) -> Result<Exit> {
     let case = files::read_case(&args.case)?;
-    let suite = Suite::load_or_empty(args.crashes.as_deref())?;
+    let suite = Suite::load_or_start(args.crashes.as_deref())?;
     let filing = file(args, &case, &suite)?;
     let (path, is_changed, words) = match &filing {
         Filing::New(path) => (path, true, "Filed as"),
@@ -131,7 +136,7 @@ fn file(args: &Args, case: &Case, suite: &Suite) -> Result<Filing> {
         );
         return Ok(Filing::Already(twin.path.clone()));
     }
-    let (target, _) = Target::prepare()?;
+    let (target, _) = args.under_test.prepare()?;
     let failure = match (find_failure(&target, case)?, status) {
         (None, Status::Fixed) if same_as.is_none() => {
             return write_new(args, suite, case, fixed_bug(args, case)?);
@@ -160,11 +165,13 @@ fn file_failure(
 ) -> Result<Filing> {
     let Failure { case, finding, .. } = failure;
     let trace = Trace::of(case);
-    if let Some(entry) = suite.explaining(Status::Open, &trace, finding) {
+    let open = suite.explaining(Status::Open, &trace, finding);
+    if let Some(entry) = open.filter(|_| !args.distinct) {
         return Ok(Filing::Already(entry.path.clone()));
     }
     // With a name of its own, it is meant as a new bug that merely looks like the fixed one.
-    if let (Some(entry), None) = (suite.explaining(Status::Fixed, &trace, finding), &args.name) {
+    let fixed = suite.explaining(Status::Fixed, &trace, finding);
+    if let Some(entry) = fixed.filter(|_| args.name.is_none() && !args.distinct) {
         return Ok(Filing::Regression(entry.path.clone()));
     }
     let new = suite::new_bug(case, finding, failure.rate());

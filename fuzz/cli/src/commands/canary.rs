@@ -19,7 +19,7 @@ use serde_json::json;
 
 use super::run::random_seed;
 use super::{Exit, Jobs, parse_time};
-use crate::campaign::{Campaign, MIN_FREE_MIB, Plan};
+use crate::campaign::{Campaign, Plan};
 use crate::clock::{self, Deadline};
 use crate::console::{Console, note};
 use crate::out::Out;
@@ -27,7 +27,7 @@ use crate::reduce::reproduce;
 use crate::report::{Reported, State};
 use crate::suite::Suite;
 use crate::target::{Outcome, Target};
-use crate::triage::{Artifact, Triage};
+use crate::triage::{Artifact, Memory, Triage};
 
 const OP: &str = "write.delete";
 /// Artifacts to wait for, since one may turn out to be a real bug.
@@ -81,10 +81,9 @@ fn hunt(args: &Args, target: &Target, suite: &Suite) -> Result<Vec<Reported>> {
         task: Task::default(),
         corpus: folder.path().join("corpus"),
         seeds: Vec::new(),
-        min_free_mib: MIN_FREE_MIB,
     };
     let suspects = || -> Result<Vec<Artifact>> {
-        let all = Artifact::all_of(&out)?;
+        let all = Artifact::pending_in(&out)?;
         Ok(all.into_iter().filter(is_suspect).collect())
     };
     let campaign = Campaign::new(&plan, target, suite, &out)?;
@@ -92,21 +91,21 @@ fn hunt(args: &Args, target: &Target, suite: &Suite) -> Result<Vec<Reported>> {
     anyhow::ensure!(fuzzing.problems.is_empty(), fuzzing.problems.join("\n"));
     let triage = Triage {
         target,
+        baseline: None,
         suite,
+        memory: &Memory::default(),
         jobs: plan.jobs,
         time: args.time,
     };
     let mut suspects = suspects()?;
     suspects.truncate(WANTED);
-    Ok(triage.report(&suspects, fuzzing, &out)?.findings)
+    Ok(triage.report(suspects, &[], fuzzing, &out)?.findings)
 }
 
 fn is_suspect(artifact: &Artifact) -> bool {
     artifact.recorded.as_ref().is_some_and(|finding| {
         let op = artifact.case.ops.get(finding.step);
-        artifact.weight > 0
-            && finding.symptom == Symptom::MissingRow
-            && op.is_some_and(|op| op.kind().to_string() == OP)
+        finding.symptom == Symptom::MissingRow && op.is_some_and(|op| op.kind().to_string() == OP)
     })
 }
 

@@ -3,12 +3,14 @@
 
 //! One file a subcommand, each with its `Args` and its `run`.
 
+mod about;
 mod across;
 mod add;
 mod adopt;
 mod bench;
 mod bisect;
 mod bugs;
+mod builds;
 mod canary;
 mod coverage;
 mod export;
@@ -62,6 +64,8 @@ pub enum Command {
     Canary(canary::Args),
     /// Open a GitHub issue for each new bug of a report, through `gh`
     Issues(issues::Args),
+    /// Say which Lance and which fuzzer the target is made of
+    About(builds::Pylance),
     /// Install fuzz/ and the workflows into a Lance checkout, to fuzz the code there
     Adopt(adopt::Args),
 }
@@ -105,6 +109,7 @@ impl Command {
             Self::Bench(args) => bench::run(&args, console),
             Self::Canary(args) => canary::run(&args, console),
             Self::Issues(args) => issues::run(&args, console),
+            Self::About(args) => about::run(&args, console),
             Self::Adopt(args) => adopt::run(&args, console),
         }
     }

@@ -6,7 +6,7 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use lance_fuzz_model::Case;
 use lance_fuzz_model::bug::Status;
 use lance_fuzz_model::finding::{Finding, Kind};
@@ -14,10 +14,13 @@ use lance_fuzz_model::trigger::Trace;
 use serde::Serialize;
 use serde_json::json;
 
+use super::builds::{Builds, Sides};
 use super::{Exit, Jobs, across, gate};
+use crate::baseline::{Commits, Comparison, OnBaseline, Signal};
 use crate::clock::Deadline;
 use crate::console::{Console, counted, note};
-use crate::reduce::{reproduce, runs_for};
+use crate::reduce::{SEARCH_RUNS, reproduce, runs_for};
+use crate::report::rule;
 use crate::suite::Suite;
 use crate::target::{Outcome, Target};
 use crate::{corpus, files, home, parallel};
@@ -39,6 +42,8 @@ pub struct Args {
     runs: Option<u32>,
     #[command(flatten)]
     jobs: Jobs,
+    #[command(flatten)]
+    builds: Builds,
     #[command(flatten)]
     across: across::Args,
 }
@@ -79,12 +84,14 @@ impl Replayed {
     }
 
     pub fn ensure_no_harness_fault(&self) -> Result<()> {
-        let is_fault = |finding: &Finding| finding.kind == Kind::HarnessFault;
-        ensure!(
-            !self.finding.as_ref().is_some_and(is_fault),
-            "{}: the fuzzer itself failed, which says nothing about Lance",
-            self.path
-        );
+        if let Some(finding) = &self.finding {
+            let path = &self.path;
+            ensure!(!finding.is_unsupported(), "{path}: {}", finding.actual);
+            ensure!(
+                finding.kind != Kind::HarnessFault,
+                "{path}: the fuzzer itself failed, which says nothing about Lance"
+            );
+        }
         Ok(())
     }
 }
@@ -95,12 +102,58 @@ struct Row {
     replayed: Replayed,
     /// The open bug that accounts for the finding.
     known_as: Option<String>,
+    signal: Option<Signal>,
+    on_baseline: Option<OnBaseline>,
+    /// For a regression against a baseline.
+    commits: Option<Commits>,
+    /// For changed behaviour, what to add to the model.
+    rule: Option<String>,
+}
+
+impl Row {
+    fn of(sides: &Sides, case: &Case, replayed: Replayed, suite: Option<&Suite>) -> Result<Self> {
+        let mut row = Self {
+            known_as: None,
+            signal: replayed.finding.as_ref().map(Signal::of_old),
+            on_baseline: None,
+            commits: None,
+            rule: None,
+            replayed,
+        };
+        let finding = row.replayed.finding.as_ref();
+        let Some(finding) = finding.filter(|finding| finding.kind != Kind::HarnessFault) else {
+            return Ok(row);
+        };
+        let known = suite.and_then(|all| all.explaining(Status::Open, &Trace::of(case), finding));
+        row.known_as = known.map(|entry| entry.name.clone());
+        let Some(baseline) = &sides.baseline else {
+            if case
+                .bug
+                .as_ref()
+                .is_some_and(|bug| bug.status == Status::Fixed)
+            {
+                row.signal = Some(Signal::Regression);
+            }
+            return Ok(row);
+        };
+        let patience = SEARCH_RUNS * 2 * row.replayed.runs;
+        let comparison =
+            baseline.compare(&sides.target, (case, finding), patience, Deadline::NEVER)?;
+        row.on_baseline = Some(comparison.on_baseline().context("interrupted")?);
+        if matches!(comparison, Comparison::Differs(_)) {
+            let signal = baseline.signal_of_difference(&sides.build, finding);
+            row.signal = Some(signal);
+            row.commits = (signal == Signal::Regression).then(|| baseline.commits_to(&sides.build));
+            row.rule = rule::allowing(case, finding).filter(|_| signal == Signal::Changed);
+        }
+        Ok(row)
+    }
 }
 
 pub fn run(args: &Args, console: Console) -> Result<Exit> {
     if args.paths.is_empty() {
         let suite = Suite::load(args.crashes.as_deref())?;
-        return gate::run(&suite, args.runs, args.jobs.count(), console);
+        return gate::run(&suite, &args.builds, args.runs, args.jobs.count(), console);
     }
     let cases = match args.across.written_by {
         Some(_) => read_with(&args.paths, corpus::read_unless_stale)?,
@@ -108,6 +161,10 @@ pub fn run(args: &Args, console: Console) -> Result<Exit> {
     };
     let suite = suite_for_names(args)?;
     if let Some(release) = args.across.written_by {
+        ensure!(
+            args.builds.baseline.is_none() && args.builds.under_test.pylance.is_none(),
+            "--written-by takes neither --baseline nor --pylance"
+        );
         let replay = across::Replay {
             cases,
             suite,
@@ -116,22 +173,25 @@ pub fn run(args: &Args, console: Console) -> Result<Exit> {
         };
         return across::run(&args.across, release, replay, console);
     }
-    let (target, build) = Target::prepare()?;
+    let sides = args.builds.prepare()?;
     let rows = parallel::map(&cases, args.jobs.count(), |(path, case)| {
-        let replayed = Replayed::of(&target, path, case, args.runs)?;
-        let both = suite.as_ref().zip(replayed.finding.as_ref());
-        let known =
-            both.and_then(|(suite, it)| suite.explaining(Status::Open, &Trace::of(case), it));
-        let known_as = known.map(|entry| entry.name.clone());
-        Ok(Row { replayed, known_as })
+        let replayed = Replayed::of(&sides.target, path, case, args.runs)?;
+        Row::of(&sides, case, replayed, suite.as_ref())
     })?;
-    let value = json!({ "lance_version": build.lance_version, "cases": rows });
+    let value = json!({
+        "lance_version": sides.build.lance_version,
+        "lance_commit": sides.build.lance_commit,
+        "baseline": sides.baseline.as_ref().map(|baseline| &baseline.build),
+        "cases": rows,
+    });
     console.result(&value, &text(&rows)?)?;
-    for row in &rows {
+    let has_regression = rows.iter().any(|row| row.commits.is_some());
+    for row in rows.iter().filter(|_| !has_regression) {
         row.replayed.ensure_no_harness_fault()?;
     }
+    let has_finding = rows.iter().any(|row| row.replayed.reproduced);
     Ok(Exit::findings_if(
-        rows.iter().any(|it| it.replayed.reproduced),
+        has_regression || has_finding && sides.baseline.is_none(),
     ))
 }
 
@@ -171,16 +231,29 @@ fn read_with(
 
 fn text(rows: &[Row]) -> Result<String> {
     let mut text = String::new();
-    for Row { replayed, known_as } in rows {
-        let Replayed { path, runs, .. } = replayed;
-        let Some(finding) = &replayed.finding else {
+    for row in rows {
+        let Replayed { path, runs, .. } = &row.replayed;
+        let Some(finding) = &row.replayed.finding else {
             let runs = counted(*runs as usize, "run");
             writeln!(text, "ok    {path}: no finding in {runs}")?;
             continue;
         };
         write!(text, "FAIL  {path}: {finding}")?;
-        if let Some(name) = known_as {
+        if let Some(name) = &row.known_as {
             writeln!(text, "  known as: {name}")?;
+        }
+        if let Some((signal, on_baseline)) = row.signal.zip(row.on_baseline) {
+            writeln!(text, "  signal:   {signal}; {on_baseline}")?;
+        }
+        if let Some(Commits { good, bad }) = &row.commits {
+            writeln!(text, "  between:  {good}..{bad}")?;
+        }
+        if let Some(rule) = &row.rule {
+            writeln!(
+                text,
+                "  If that is meant:\n    {}",
+                rule.replace('\n', "\n    ")
+            )?;
         }
         let command = home::command_line("replay", Path::new(path));
         writeln!(text, "  reproduce: {command}\n")?;

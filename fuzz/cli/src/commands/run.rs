@@ -13,15 +13,16 @@ use lance_fuzz_model::op::Family;
 use lance_fuzz_model::protocol::{DEFAULT_FRESH_PERCENT, Task};
 use strum::VariantNames;
 
-use super::triage::finish;
+use super::builds::{Builds, Sides};
+use super::triage::{Known, finish};
 use super::{Exit, Jobs, parse_time};
-use crate::campaign::{Campaign, MIN_FREE_MIB, Plan};
+use crate::campaign::{Campaign, Plan};
 use crate::console::{Console, counted, note};
 use crate::out::Out;
-use crate::suite::Suite;
-use crate::target::Target;
+use crate::target::MIN_FREE_MIB;
+use crate::triage::hits::Hit;
 use crate::triage::{Artifact, Triage};
-use crate::{files, home};
+use crate::{files, home, recheck};
 
 const MIN_TRIAGE_TIME: Duration = Duration::from_secs(30);
 
@@ -48,9 +49,10 @@ pub struct Args {
     /// More cases to start from, only read [default: fuzz/corpus/dataset_ops, unless --corpus]
     #[arg(long, value_name = "DIR")]
     seeds: Vec<PathBuf>,
-    /// The suite whose open bugs are not new [default: fuzz/crashes/dataset_ops]
-    #[arg(long, value_name = "DIR")]
-    crashes: Option<PathBuf>,
+    #[command(flatten)]
+    builds: Builds,
+    #[command(flatten)]
+    known: Known,
     /// Where the findings and the report go [default: fuzz/artifacts/run]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -58,7 +60,7 @@ pub struct Args {
     #[arg(long)]
     blind: bool,
     /// The share of cases that are generated afresh, and not mutated from the corpus
-    #[arg(long, value_name = "PERCENT", conflicts_with = "blind")]
+    #[arg(long, value_name = "PERCENT", conflicts_with_all = ["blind", "pylance"])]
     #[arg(default_value_t = DEFAULT_FRESH_PERCENT, value_parser = clap::value_parser!(u8).range(..=100))]
     fresh: u8,
     /// Stop when a disk in use has less than this free
@@ -67,20 +69,32 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, console: Console) -> Result<Exit> {
-    let suite = Suite::load_or_empty(args.crashes.as_deref())?;
+    let (mut suite, mut memory) = args.known.read()?;
     let corpus = home::folder(args.corpus.as_deref(), home::CORPUS, "--corpus")?;
     files::create_folder(&corpus)?;
     let seeds = seeds(args)?;
     let out = home::folder(args.out.as_deref(), home::RUN_OUT, "--out")?;
-    let (target, build) = Target::prepare()?;
+    let Sides {
+        mut target,
+        build,
+        mut baseline,
+    } = args.builds.prepare()?;
+    let sides = baseline.iter_mut().map(|baseline| &mut baseline.target);
+    for side in sides.chain([&mut target]) {
+        side.min_free_mib = args.min_free;
+    }
     let out = Out::open(&out)?;
+    let jobs = args.jobs.count();
+    recheck::open_bugs(&mut suite, &target, jobs)?;
+    memory.refresh(&suite, &target, jobs)?;
     let plan = Plan {
         build,
         time: args.time,
-        jobs: args.jobs.count(),
+        jobs,
         seed: args.seed.unwrap_or_else(random_seed),
         focus: args.focus,
-        task: match args.blind {
+        // A wheel has no coverage to be guided by.
+        task: match args.blind || args.builds.under_test.pylance.is_some() {
             true => Task::Blind,
             false => Task::Guided {
                 fresh_percent: args.fresh,
@@ -88,19 +102,20 @@ pub fn run(args: &Args, console: Console) -> Result<Exit> {
         },
         corpus,
         seeds,
-        min_free_mib: args.min_free,
     };
     let campaign = Campaign::new(&plan, &target, &suite, &out)?;
     note(format!(
-        "Fuzzing for {} with {}, seed {} and {} in {}",
+        "Fuzzing for {} with {}, seed {} and {} muted",
         humantime::format_duration(plan.time),
         counted(plan.jobs, "worker"),
         plan.seed,
-        counted(suite.entries.len(), "crash file"),
-        suite.place(),
+        counted(
+            suite.entries.iter().filter(|entry| entry.mutes()).count(),
+            "open bug"
+        ),
     ));
     let mut fuzzing = campaign.run(|| false);
-    let artifacts = Artifact::all_of(&out)?;
+    let artifacts = Artifact::pending_in(&out)?;
     if fuzzing.stats.cases == 0 && artifacts.is_empty() {
         fuzzing.problems.push("no case was executed".to_owned());
     }
@@ -109,8 +124,10 @@ pub fn run(args: &Args, console: Console) -> Result<Exit> {
         .unwrap_or((args.time / 2).max(MIN_TRIAGE_TIME));
     let triage = Triage {
         target: &target,
+        baseline: baseline.as_ref(),
         suite: &suite,
-        jobs: plan.jobs,
+        memory: &memory,
+        jobs,
         // With a full disk or a broken target, what is pending had better wait for the next run.
         time: if fuzzing.problems.is_empty() {
             time
@@ -118,7 +135,8 @@ pub fn run(args: &Args, console: Console) -> Result<Exit> {
             Duration::ZERO
         },
     };
-    finish(&triage.report(&artifacts, fuzzing, &out)?, &out, console)
+    let summary = triage.report(artifacts, &Hit::all_of(&out)?, fuzzing, &out)?;
+    finish(&summary, &out, console)
 }
 
 /// Small enough to type, and to survive a JSON reader that has only doubles.

@@ -11,14 +11,14 @@ use anyhow::{Result, anyhow, bail, ensure};
 use lance_fuzz_model::protocol::FINDINGS_DIR;
 use lance_fuzz_model::text;
 
+use super::builds::{Builds, Sides};
 use super::{Exit, Jobs, parse_time};
 use crate::console::Console;
 use crate::out::{self, Out};
-use crate::report::{Fuzzing, State, Summary, render};
+use crate::report::{Fuzzing, State, Summary, render, verdict};
 use crate::suite::Suite;
-use crate::target::Target;
-use crate::triage::{Artifact, Triage};
-use crate::{files, home};
+use crate::triage::{Artifact, Memory, Triage};
+use crate::{files, home, recheck};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,9 +28,10 @@ pub struct Args {
     /// Stop after this long, and list what is left as untriaged
     #[arg(long, default_value = "30m", value_parser = parse_time)]
     time: Duration,
-    /// The suite whose open bugs are not new [default: fuzz/crashes/dataset_ops]
-    #[arg(long, value_name = "DIR")]
-    crashes: Option<PathBuf>,
+    #[command(flatten)]
+    builds: Builds,
+    #[command(flatten)]
+    known: Known,
     /// Where the bugs and the report go [default: fuzz/artifacts/triage]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -54,42 +55,71 @@ pub fn run(args: &Args, console: Console) -> Result<Exit> {
             args.inputs[0].display()
         );
     }
-    let suite = Suite::load_or_empty(args.crashes.as_deref())?;
-    let (target, build) = Target::prepare()?;
+    let (mut suite, mut memory) = args.known.read()?;
+    let Sides {
+        target,
+        build,
+        baseline,
+    } = args.builds.prepare()?;
     let out = Out::open(&out)?;
     // What an earlier command left untriaged in this folder is triaged too.
-    for left in Artifact::all_of(&out)? {
+    for left in Artifact::pending_in(&out)? {
         inputs.artifacts.entry(left.digest.clone()).or_insert(left);
     }
     let artifacts: Vec<_> = inputs.artifacts.into_values().collect();
     for artifact in &artifacts {
         artifact.store(&out.join(out::PENDING))?;
     }
+    let jobs = args.jobs.count();
+    recheck::open_bugs(&mut suite, &target, jobs)?;
+    memory.refresh(&suite, &target, jobs)?;
     let mut fuzzing = Fuzzing::none(build);
     fuzzing.problems = inputs.problems;
     inputs.runs.into_iter().for_each(|run| fuzzing.add(run));
     let triage = Triage {
         target: &target,
+        baseline: baseline.as_ref(),
         suite: &suite,
-        jobs: args.jobs.count(),
+        memory: &memory,
+        jobs,
         time: args.time,
     };
-    finish(&triage.report(&artifacts, fuzzing, &out)?, &out, console)
+    finish(
+        &triage.report(artifacts, &[], fuzzing, &out)?,
+        &out,
+        console,
+    )
+}
+
+/// What is no news.
+#[derive(clap::Args)]
+pub struct Known {
+    /// The suite whose open bugs are not new [default: fuzz/crashes/dataset_ops]
+    #[arg(long, value_name = "DIR")]
+    crashes: Option<PathBuf>,
+    /// Report open bugs too, as if none were filed
+    #[arg(long, conflicts_with = "crashes")]
+    no_mute: bool,
+    /// Remember findings here for later runs: a regression stays red, and backlog is new only once
+    #[arg(long, value_name = "FILE")]
+    memory: Option<PathBuf>,
+}
+
+impl Known {
+    pub fn read(&self) -> Result<(Suite, Memory)> {
+        let suite = match self.no_mute {
+            true => Suite::default(),
+            false => Suite::load_or_empty(self.crashes.as_deref())?,
+        };
+        Ok((suite, Memory::read(self.memory.as_deref())?))
+    }
 }
 
 /// Prints a summary and gives its verdict.
 pub fn finish(summary: &Summary, out: &Out, console: Console) -> Result<Exit> {
     let text = render::terminal(summary, &out.join(out::REPORT_HTML))?;
     console.result(summary, &text)?;
-    let Fuzzing {
-        problems, stats, ..
-    } = &summary.fuzzing;
-    ensure!(problems.is_empty(), problems.join("\n"));
-    ensure!(
-        stats.harness_faults == 0 || !summary.findings.is_empty(),
-        "the fuzzer itself failed, which says nothing about Lance"
-    );
-    Ok(Exit::findings_if(!summary.findings.is_empty()))
+    Ok(Exit::findings_if(verdict::is_red(summary)?))
 }
 
 #[derive(Default)]
@@ -147,6 +177,7 @@ impl Inputs {
                 source,
                 weight: bug.artifacts,
                 hidden_by: bug.hidden_by,
+                regressed_in: bug.commits,
                 ..Artifact::new(case, Some(bug.finding))
             }));
         }

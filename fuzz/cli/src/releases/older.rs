@@ -174,7 +174,7 @@ impl Older {
             // Ctrl-C must reach only us, or the child's death would look like a finding.
             .process_group(0);
         let cannot_run = || format!("cannot run {}", self.python.display());
-        let mut process = Process(command.spawn().with_context(cannot_run)?);
+        let mut process = Process::new(command.spawn().with_context(cannot_run)?);
         let deadline = Deadline::after(PATIENCE);
         while !deadline.has_passed() {
             if let Some(status) = process.0.try_wait()? {

@@ -7,6 +7,8 @@
 pub mod form;
 mod plot;
 pub mod render;
+pub mod rule;
+pub mod verdict;
 
 use std::time::SystemTime;
 
@@ -17,6 +19,7 @@ use lance_fuzz_model::protocol::{Build, Stats, Task};
 use lance_fuzz_model::{Case, describe};
 use serde::{Deserialize, Serialize};
 
+use crate::baseline::{Commits, OnBaseline, Signal};
 use crate::campaign::Plan;
 use crate::out::{self, Out};
 use crate::{files, home, suite};
@@ -50,6 +53,13 @@ pub struct Fuzzing {
     pub corpus_added: usize,
     pub workers_started: usize,
     pub was_interrupted: bool,
+    /// How many hits on known bugs were shrunk, to see whether they hid another bug.
+    pub known_hits_shrunk: usize,
+    #[serde(default)]
+    pub known_hits_compared: usize,
+    /// Not compared with the baseline or, if there is none, not shrunk.
+    #[serde(default)]
+    pub known_hits_unchecked: usize,
     /// The last words of the first worker that died outside any case.
     pub stray_death: Option<String>,
     /// What kept the run from doing its job.
@@ -75,6 +85,9 @@ impl Fuzzing {
             corpus_added: 0,
             workers_started: 0,
             was_interrupted: false,
+            known_hits_shrunk: 0,
+            known_hits_compared: 0,
+            known_hits_unchecked: 0,
             stray_death: None,
             problems: Vec::new(),
         }
@@ -108,6 +121,9 @@ impl Fuzzing {
         self.corpus_added += other.corpus_added;
         self.workers_started += other.workers_started;
         self.was_interrupted |= other.was_interrupted;
+        self.known_hits_shrunk += other.known_hits_shrunk;
+        self.known_hits_compared += other.known_hits_compared;
+        self.known_hits_unchecked += other.known_hits_unchecked;
         self.stray_death = self.stray_death.take().or(other.stray_death);
         self.problems.extend(other.problems);
     }
@@ -128,6 +144,16 @@ pub enum State {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Reported {
     pub title: String,
+    #[serde(default)]
+    pub signal: Signal,
+    /// False if the memory had it.
+    #[serde(default)]
+    pub is_new: bool,
+    pub on_baseline: Option<OnBaseline>,
+    /// For a regression.
+    pub commits: Option<Commits>,
+    /// For changed behaviour, what to add to the model.
+    pub rule: Option<String>,
     pub state: State,
     pub kind: Kind,
     pub symptom: String,
@@ -146,7 +172,7 @@ pub struct Reported {
     pub rows: usize,
     /// The open bug whose trigger muted this one.
     pub hidden_by: Option<String>,
-    /// The fixed bug that this looks like.
+    /// The bug that this looks like, which is fixed or whose own case passes.
     pub regression_of: Option<String>,
     /// An open bug with this trigger and another symptom, which may well have the same cause.
     pub akin_to: Option<String>,
@@ -165,6 +191,11 @@ impl Reported {
         let steps = 0..case.ops.len().max(finding.step + 1);
         Self {
             title: suite::default_title(case, finding),
+            signal: Signal::of_old(finding),
+            is_new: true,
+            on_baseline: None,
+            commits: None,
+            rule: None,
             state,
             kind: finding.kind,
             symptom: finding.symptom.to_string(),
@@ -195,21 +226,29 @@ pub struct KnownBug {
     pub name: String,
     pub title: String,
     pub hits: u64,
+    /// Its own case passes on this build, so it muted nothing.
+    #[serde(default)]
+    pub is_gone: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Summary {
+    /// One sentence.
+    #[serde(default)]
+    pub verdict: String,
+    pub baseline: Option<Build>,
+    /// The baseline differs in more than Lance, so all that it lacks is backlog.
+    #[serde(default)]
+    pub has_another_fuzzer: bool,
     #[serde(flatten)]
     pub fuzzing: Fuzzing,
-    /// New findings in Lance.
+    /// Findings in Lance that are not filed, regressions first.
     pub findings: Vec<Reported>,
     /// The fuzzer's own failures.
     pub faults: Vec<Reported>,
     /// Artifacts that came with no record of a finding, and gave none.
     pub passed: Vec<String>,
     pub known_bugs: Vec<KnownBug>,
-    /// How many hits on known bugs were shrunk, to see whether they hid another bug.
-    pub known_hits_shrunk: usize,
     pub triage_seconds: f64,
 }
 

@@ -14,17 +14,20 @@ use anyhow::Result;
 use lance_fuzz_model::protocol::Requests;
 use minijinja::value::ViaDeserialize;
 use minijinja::{Environment, UndefinedBehavior, Value, context, escape_formatter};
+use serde::Serialize;
 
 use super::form::Form;
 use super::plot::Plot;
-use super::{Reported, State, Summary};
+use super::{Reported, State, Summary, verdict};
+use crate::baseline::Signal;
 use crate::bench::figures::Figures;
 use crate::console::visible;
 
 /// GitHub refuses a step summary above 1 MiB, and an issue above 65,536 characters.
 const BLOCK_CHARS: usize = 6000;
 
-const TEMPLATES: [(&str, &str); 10] = [
+const TEMPLATES: [(&str, &str); 11] = [
+    ("gate.md", include_str!("../../templates/gate.md")),
     ("bugs.md", include_str!("../../templates/bugs.md")),
     ("bench.txt", include_str!("../../templates/bench.txt")),
     ("report.html", include_str!("../../templates/report.html")),
@@ -46,14 +49,61 @@ pub fn html(summary: &Summary) -> Result<String> {
         .into_iter()
         .map(|(file, it)| Ok((file, form(&it)?)));
     let issues: BTreeMap<_, _> = issues.collect::<Result<_>>()?;
-    render("report.html", context! { run => summary, plot, issues })
+    let sections = sections(summary);
+    let is_green = matches!(verdict::is_red(summary), Ok(false));
+    render(
+        "report.html",
+        context! { run => summary, sections, plot, issues, is_green },
+    )
 }
 
 pub fn markdown(summary: &Summary) -> Result<String> {
     render(
         "summary.md",
-        context! { run => summary, forms => forms(summary) },
+        context! { run => summary, sections => sections(summary), forms => forms(summary) },
     )
+}
+
+#[derive(Serialize)]
+struct Section<'a> {
+    heading: &'static str,
+    /// Stands before each title in the terminal.
+    label: &'static str,
+    bugs: Vec<&'a Reported>,
+}
+
+/// The findings in the order in which they are read. Backlog that was listed before is left out.
+fn sections(summary: &Summary) -> Vec<Section<'_>> {
+    let new = match summary.baseline {
+        Some(_) => ("New backlog", "BACKLOG"),
+        None => ("New findings", "NEW"),
+    };
+    let titles = [
+        ("Regressions", "REGRESSION"),
+        new,
+        ("Changed behaviour", "CHANGED"),
+        ("Harness faults, which are not Lance bugs", "HARNESS FAULT"),
+        ("Not confirmed", "UNCONFIRMED"),
+    ];
+    let mut sections = titles.map(|(heading, label)| Section {
+        heading,
+        label,
+        bugs: Vec::new(),
+    });
+    let [regressions, backlog, changed, faults, unconfirmed] = &mut sections;
+    for bug in summary.findings.iter().chain(&summary.faults) {
+        match bug.signal {
+            Signal::Regression => regressions.bugs.push(bug),
+            Signal::Changed => changed.bugs.push(bug),
+            Signal::Harness => faults.bugs.push(bug),
+            Signal::Backlog if bug.state != State::Confirmed => unconfirmed.bugs.push(bug),
+            Signal::Backlog => backlog.bugs.extend(bug.is_new.then_some(bug)),
+        }
+    }
+    let sections = sections.into_iter();
+    sections
+        .filter(|section| !section.bugs.is_empty())
+        .collect()
 }
 
 /// The confirmed bugs, by file. A case that cannot be read back must not cost the run its report.
@@ -61,7 +111,8 @@ fn forms(summary: &Summary) -> BTreeMap<&str, Form> {
     let confirmed = summary
         .findings
         .iter()
-        .filter(|it| it.state == State::Confirmed);
+        .filter(|bug| bug.state == State::Confirmed)
+        .filter(|bug| bug.is_new || bug.signal == Signal::Regression);
     let build = &summary.fuzzing.build;
     confirmed
         .filter_map(|bug| Some((&*bug.file, Form::of_reported(bug, build).ok()?)))
@@ -74,7 +125,10 @@ pub fn form(form: &Form) -> Result<String> {
 
 pub fn terminal(summary: &Summary, report: &Path) -> Result<String> {
     let report = report.to_string_lossy();
-    render("terminal.txt", context! { run => summary, report })
+    render(
+        "terminal.txt",
+        context! { run => summary, sections => sections(summary), report },
+    )
 }
 
 pub fn bench(figures: &Figures) -> Result<String> {

@@ -39,6 +39,16 @@ pub fn locate() -> Result<PathBuf> {
     Ok(build(builder)?.into())
 }
 
+/// A target that links the Lance of a git ref. It is built once, and kept.
+pub fn of_git_ref(name: &str) -> Result<PathBuf> {
+    let missing = "there is no such file or build, and a git ref needs a checkout";
+    let home = Home::find()?;
+    ensure!(matches!(home, Home::Checkout(_)), missing);
+    let mut builder = script(&home, home::BASELINE_BUILDER)?.context(missing)?;
+    builder.arg(name);
+    Ok(build(builder)?.into())
+}
+
 /// The target that counts lines, and the folder of the LLVM tools that read its counters.
 pub fn with_counters() -> Result<(PathBuf, PathBuf)> {
     if let Some(both) = variable(COUNTING_TARGET_VAR).zip(variable(LLVM_VAR)) {

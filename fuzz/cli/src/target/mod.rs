@@ -7,27 +7,33 @@ mod counting;
 pub mod death;
 pub mod libfuzzer;
 pub mod locate;
+mod process;
 mod server;
 
 use std::env;
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
+use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
-use lance_fuzz_model::Case;
+use anyhow::{Context, Result, bail, ensure};
 use lance_fuzz_model::protocol::{
-    Build, DEADLINE_VAR, DEFAULT_DEADLINE_SECONDS, MUTE_VAR, SABOTAGE_VAR, SERVE_VAR, WORKER_VAR,
+    Build, DEADLINE_VAR, DEFAULT_DEADLINE_SECONDS, MissingArea, SABOTAGE_VAR,
 };
+use lance_fuzz_model::symptom::Symptom;
+use lance_fuzz_model::{Case, release};
 
+pub use self::process::Process;
 pub use self::server::{Outcome, Server};
 use crate::clock::{self, Deadline};
 use crate::console::note;
 use crate::scratch::Scratch;
+use crate::{files, home, wheel};
 
+/// Enough to finish the cases at hand and to write the report.
+pub const MIN_FREE_MIB: u64 = 64;
 /// The deadline for an op that is expected to hang.
 const SHORT_OP_DEADLINE: Duration = Duration::from_secs(3);
 
@@ -38,14 +44,39 @@ pub struct Target {
     sabotage: Option<String>,
     op_deadline: Duration,
     environment: Vec<(&'static str, OsString)>,
+    pub min_free_mib: u64,
     pub scratch: Arc<Scratch>,
 }
 
 impl Target {
     /// Finds or builds the target, and says which Lance it is linked to.
     pub fn prepare() -> Result<(Self, Build)> {
-        let op_deadline = op_deadline(Duration::from_secs_f64(DEFAULT_DEADLINE_SECONDS))?;
-        Self::at(&locate::locate()?, op_deadline)?.introduced()
+        Self::program(&locate::locate()?)?.introduced()
+    }
+
+    /// The same for a pylance release, if one is named.
+    pub fn prepare_for(pylance: Option<&str>) -> Result<(Self, Build)> {
+        let Some(release) = pylance else {
+            return Self::prepare();
+        };
+        let (target, build) = Self::wheel(release)?.introduced()?;
+        home::WHEEL.get_or_init(|| build.lance_version.clone());
+        Ok((target, build))
+    }
+
+    pub fn program(path: &Path) -> Result<Self> {
+        let default = Duration::from_secs_f64(DEFAULT_DEADLINE_SECONDS);
+        Self::at(path, op_deadline(default)?)
+    }
+
+    /// This command stands in for the target, and drives the wheel.
+    pub fn wheel(release: &str) -> Result<Self> {
+        let (_, environment) = wheel::environment(release)?;
+        let command = env::current_exe().context("cannot find the command's own file")?;
+        Ok(Self {
+            environment,
+            ..Self::program(&command)?
+        })
     }
 
     fn at(path: &Path, op_deadline: Duration) -> Result<Self> {
@@ -55,12 +86,15 @@ impl Target {
             sabotage: None,
             op_deadline,
             environment: Vec::new(),
+            min_free_mib: MIN_FREE_MIB,
             scratch: Arc::new(Scratch::create()?),
         })
     }
 
     fn introduced(self) -> Result<(Self, Build)> {
         let build = self.build()?;
+        // Shrinking and the reproducers run the model here, with the meanings of that Lance.
+        release::declare(&build.lance_version);
         note(describe(&build));
         Ok((self, build))
     }
@@ -84,6 +118,25 @@ impl Target {
         }
     }
 
+    /// The target on which to look for this symptom.
+    pub fn expecting(&self, symptom: &Symptom) -> Self {
+        match symptom {
+            Symptom::Hang => self.impatient(),
+            _ => self.clone(),
+        }
+    }
+
+    /// On a disk that is nearly full, Lance fails through no fault of its own.
+    pub fn ensure_room_in(&self, folder: &Path) -> Result<()> {
+        let (free, least) = (files::free_mib(folder)?, self.min_free_mib);
+        ensure!(
+            free >= least,
+            "the disk of {} is full: {free} MiB are free, and {least} are needed",
+            folder.display()
+        );
+        Ok(())
+    }
+
     /// Runs a case in a process of its own.
     pub fn run_fresh(&self, case: &Case, deadline: Deadline) -> Result<Outcome> {
         Server::new(self).run(case, deadline)
@@ -97,9 +150,8 @@ impl Target {
     fn command(&self, temp: &Path) -> Command {
         let mut command = Command::new(&self.path);
         command
-            .env_remove(SERVE_VAR)
-            .env_remove(WORKER_VAR)
-            .env_remove(MUTE_VAR)
+            .env_clear()
+            .envs(process::environment())
             .envs(self.environment.iter().cloned())
             .env("TMPDIR", temp)
             .env(DEADLINE_VAR, self.op_deadline.as_secs_f64().to_string())
@@ -117,37 +169,29 @@ impl Target {
 
     fn spawn(&self, command: &mut Command) -> Result<Process> {
         let cannot_start = || format!("cannot start the target {}", self.path.display());
-        Ok(Process(command.spawn().with_context(cannot_start)?))
+        Ok(Process::new(command.spawn().with_context(cannot_start)?))
     }
 }
 
-/// A child that does not outlive its owner.
-pub struct Process(pub Child);
-
-impl Process {
-    pub fn stop(&mut self) {
-        // Both fail only if the child is already gone.
-        self.0.kill().ok();
-        self.0.wait().ok();
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        self.stop();
-    }
-}
-
+/// Such as `Lance 14.0.2 (published crate), no sanitizer`, then each area that is missing.
 pub fn describe(build: &Build) -> String {
-    let sanitizer = build.sanitizer.as_deref().unwrap_or("no");
+    let commit = build.lance_commit.as_ref();
+    let commit = commit.map(|commit| format!(" at {commit}"));
     let sabotage = build.sabotage.as_ref();
-    let sabotage = sabotage.map(|it| format!("; SABOTAGED with {it}, so findings are planted"));
-    format!(
-        "Lance {} ({}), {sanitizer} sanitizer{}",
+    let sabotage = sabotage.map(|name| format!("; SABOTAGED with {name}, so findings are planted"));
+    let mut lines = vec![format!(
+        "Lance {} ({}{}), {} sanitizer{}",
         build.lance_version,
         build.lance_source,
+        commit.unwrap_or_default(),
+        build.sanitizer.as_deref().unwrap_or("no"),
         sabotage.unwrap_or_default()
-    )
+    )];
+    lines.extend(build.missing_areas.iter().map(|area| {
+        let MissingArea { name, error } = area;
+        format!("NOT FUZZED: the area {name} does not compile against this Lance:\n{error}")
+    }));
+    lines.join("\n")
 }
 
 fn op_deadline(default: Duration) -> Result<Duration> {

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::process::{ChildStdin, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use lance_fuzz_model::Case;
@@ -68,10 +68,15 @@ impl<'a> Server<'a> {
         self.knobs.clone_from(knobs);
         session.send(case, self.handover.take())?;
         let outcome = session.follow(case, deadline, self.target.backstop())?;
+        if matches!(outcome, Outcome::Failed(_)) {
+            self.target.ensure_room_in(self.target.scratch.path())?;
+        }
         let is_spent = match &outcome {
             Outcome::Passed => false,
-            Outcome::Failed(it) => {
-                it.check == Check::Survival || matches!(it.kind, Kind::Hang | Kind::Memory)
+            Outcome::Failed(finding) => {
+                finding.check == Check::Survival
+                    || matches!(finding.kind, Kind::Hang | Kind::Memory)
+                    || finding.kind == Kind::HarnessFault && !finding.is_unsupported()
             }
             Outcome::Stopped => true,
         };
@@ -89,6 +94,8 @@ enum Heard {
     Event(Box<Event>),
     End,
     Silence,
+    /// Someone has stopped the process.
+    Frozen,
     Stopped,
 }
 
@@ -112,7 +119,7 @@ impl Session {
                 other => bail!("the target {path} began with {other:?}"),
             },
             Heard::Stopped => Ok(None),
-            Heard::Silence => bail!("the target {path} does not answer"),
+            Heard::Silence | Heard::Frozen => bail!("the target {path} does not answer"),
             Heard::End => {
                 let words = death::last_words(session.process.0.wait()?, &session.log);
                 bail!("the target {path} ended before it was ready: {words}")
@@ -153,17 +160,18 @@ impl Session {
         })
     }
 
-    fn listen(&self, deadline: Deadline, patience: Duration) -> Heard {
-        let start = Instant::now();
-        loop {
+    /// Patience is counted in polls, so that the time for which this command is suspended is not.
+    fn listen(&mut self, deadline: Deadline, patience: Duration) -> Heard {
+        for _ in 0..patience.as_millis() / POLL.as_millis() {
             match self.events.recv_timeout(POLL) {
                 Ok(event) => return Heard::Event(Box::new(event)),
                 Err(RecvTimeoutError::Disconnected) => return Heard::End,
                 Err(_) if deadline.has_passed() => return Heard::Stopped,
-                Err(_) if start.elapsed() > patience => return Heard::Silence,
+                Err(_) if self.process.is_frozen() => return Heard::Frozen,
                 Err(_) => {}
             }
         }
+        Heard::Silence
     }
 
     fn send(&mut self, case: &Case, handover: Option<Handover>) -> Result<()> {
@@ -184,7 +192,10 @@ impl Session {
                 Heard::Event(event) => match *event {
                     Event::Step(next) => step = Some(next),
                     Event::Done { finding, .. } => {
-                        return Ok(finding.map_or(Outcome::Passed, Outcome::Failed));
+                        let finding = finding.map(|found| death::blame_the_disk(*found, case));
+                        return Ok(finding
+                            .map(Box::new)
+                            .map_or(Outcome::Passed, Outcome::Failed));
                     }
                     Event::Ready(_) => bail!("the target said twice that it is ready"),
                 },
@@ -193,6 +204,7 @@ impl Session {
                     let actual = format!("no answer in {} s", patience.as_secs());
                     break Mismatch::new(Check::Deadline, Symptom::Hang, "an answer", actual);
                 }
+                Heard::Frozen => break Mismatch::harness(death::FROZEN),
                 Heard::End => break self.cause_of_death(step.is_some())?,
             }
         };
@@ -205,7 +217,9 @@ impl Session {
         if has_called_lance {
             return Ok(death::mismatch(status, &self.log));
         }
+        // Such as an older build, which cannot read a case with a new op.
         let words = death::last_words(status, &self.log);
-        bail!("the target ended before the first step of a case: {words}")
+        let cause = format!("the target ended before the first step of a case: {words}");
+        Ok(Mismatch::harness(cause))
     }
 }

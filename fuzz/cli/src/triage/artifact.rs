@@ -7,11 +7,13 @@ use std::path::Path;
 
 use anyhow::Result;
 use lance_fuzz_model::Case;
-use lance_fuzz_model::finding::{Check, Finding, Mismatch};
+use lance_fuzz_model::finding::{Check, Finding};
 use lance_fuzz_model::protocol::{FINDINGS_DIR, Worker};
 
+use crate::baseline::Commits;
 use crate::console::{counted, note};
 use crate::out::{self, Out};
+use crate::target::death;
 use crate::{files, home};
 
 #[derive(Debug, Clone)]
@@ -23,10 +25,12 @@ pub struct Artifact {
     /// Where it was read from.
     pub source: String,
     /// How many findings it stands for: more than one when an earlier triage has grouped them,
-    /// and none for a sample of hits that were counted already.
+    /// and none for a hit on a known bug, which is counted already.
     pub weight: u64,
     /// The known bug whose trigger it matched before it was shrunk.
     pub hidden_by: Option<String>,
+    /// Set if an earlier triage found it to be a regression.
+    pub regressed_in: Option<Commits>,
 }
 
 impl Artifact {
@@ -34,11 +38,12 @@ impl Artifact {
         case.bug = None;
         Self {
             digest: case.digest(),
-            recorded: recorded.map(|finding| blame_a_full_disk(finding, &case)),
+            recorded: recorded.map(|finding| death::blame_the_disk(finding, &case)),
             case,
             source: String::new(),
             weight: 1,
             hidden_by: None,
+            regressed_in: None,
         }
     }
 
@@ -53,20 +58,18 @@ impl Artifact {
         })
     }
 
-    /// The pending findings of a run, and its samples of known hits.
-    pub fn all_of(out: &Out) -> Result<Vec<Self>> {
+    /// The findings that wait in a run's folder.
+    pub fn pending_in(out: &Out) -> Result<Vec<Self>> {
         let mut artifacts = Vec::new();
-        for (folder, weight) in [(out::PENDING, 1), (out::SAMPLES, 0)] {
-            let paths = files::entries_if_any(&out.join(folder))?;
-            for path in paths.iter().filter(|path| files::may_be_case(path)) {
-                match Self::read(path) {
-                    Ok(artifact) => artifacts.push(Self { weight, ..artifact }),
-                    // Such as a case of another format, from before an update.
-                    Err(error) => {
-                        let name = path.file_name().unwrap_or_default();
-                        files::rename(path, &out.join(out::ARTIFACTS).join(name))?;
-                        note(format!("warning: not triaged: {error:#}"));
-                    }
+        let paths = files::entries_if_any(&out.join(out::PENDING))?;
+        for path in paths.iter().filter(|path| files::may_be_case(path)) {
+            match Self::read(path) {
+                Ok(artifact) => artifacts.push(artifact),
+                // Such as a case of another format, from before an update.
+                Err(error) => {
+                    let name = path.file_name().unwrap_or_default();
+                    files::rename(path, &out.join(out::ARTIFACTS).join(name))?;
+                    note(format!("warning: not triaged: {error:#}"));
                 }
             }
         }
@@ -115,12 +118,5 @@ impl Artifact {
         let is_located =
             |it: &&Finding| it.check != Check::Survival || it.step < self.case.ops.len();
         self.recorded.as_ref().filter(is_located)
-    }
-}
-
-fn blame_a_full_disk(finding: Finding, case: &Case) -> Finding {
-    match finding.actual.contains("No space left on device") {
-        true => Mismatch::harness("the disk is full").in_step(case, finding.step),
-        false => finding,
     }
 }

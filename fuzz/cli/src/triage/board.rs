@@ -1,184 +1,321 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! Triage's bookkeeping: which artifact to work on next, and which bug each belongs to. No I/O.
+//! Triage's bookkeeping: what to work on next, and which bug each artifact belongs to. No I/O.
 //!
 //! Shrinking is the costly part, so an artifact that a known bug or a shrunk case already explains
-//! is placed without it.
+//! is placed without it. With a baseline, only a regression explains one that is not compared yet.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use lance_fuzz_model::Case;
 use lance_fuzz_model::bug::{Signature, Status};
-use lance_fuzz_model::finding::{Finding, Kind};
+use lance_fuzz_model::finding::Finding;
 use lance_fuzz_model::symptom::Symptom;
 use lance_fuzz_model::trigger::Trace;
 
 use super::Artifact;
+use super::group::{Group, Judged};
+use super::hits::{Hit, Queue};
+use crate::baseline::Signal;
 use crate::reduce::Failure;
 use crate::suite::Suite;
 
-/// How many hits on each known bug are shrunk, to see whether its trigger hides another bug.
-const AUDITS_PER_BUG: usize = 2;
-
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone)]
 pub enum Fate {
     Waiting,
     Known(String),
+    Unshrunk(Box<Judged>),
     /// A key of [`Board::groups`].
     Group(usize),
     Unreproduced,
 }
 
-/// One new bug, as its smallest case.
-pub struct Group {
-    pub failure: Failure,
-    pub signature: Signature,
-    pub hidden_by: Option<String>,
+pub struct Item {
+    pub artifact: Arc<Artifact>,
+    pub fate: Fate,
 }
 
-impl Group {
-    fn explains(&self, case: &Case, finding: &Finding) -> bool {
-        self.signature.symptom == finding.symptom
-            && (finding.kind == Kind::HarnessFault
-                || self.signature.explains(&Trace::of(case), finding))
-    }
+pub enum Job {
+    /// Replay an artifact, and compare it with the baseline.
+    Judge(usize, Arc<Artifact>),
+    Shrink(usize, Box<Judged>),
+    /// Compare a muted finding with the baseline.
+    Compare(Hit),
+    /// Shrink a muted finding, to see whether it still looks like the known bug.
+    Audit(Hit),
 }
 
 pub struct Board<'a> {
     suite: &'a Suite,
-    pub artifacts: &'a [Artifact],
-    /// One for each artifact.
-    pub fates: Vec<Fate>,
-    /// Keyed by the artifact that was shrunk.
+    has_baseline: bool,
+    /// Where the artifacts' files are.
+    pending: PathBuf,
+    pub items: Vec<Item>,
     pub groups: BTreeMap<usize, Group>,
-    pub audited: usize,
-    queue: Vec<usize>,
-    audits: Vec<usize>,
-    attempts: BTreeMap<Option<&'a Symptom>, usize>,
+    unjudged: Vec<usize>,
+    unshrunk: Vec<usize>,
+    pub uncompared: Queue,
+    pub unaudited: Queue,
+    pub hits_compared: usize,
+    pub hits_shrunk: usize,
+    turns: BTreeMap<(bool, Option<Symptom>), usize>,
 }
 
 impl<'a> Board<'a> {
-    pub fn new(suite: &'a Suite, artifacts: &'a [Artifact]) -> Self {
-        let mut board = Self {
+    pub fn new(suite: &'a Suite, has_baseline: bool, pending: PathBuf, old: &[Group]) -> Self {
+        Self {
             suite,
-            artifacts,
-            fates: vec![Fate::Waiting; artifacts.len()],
-            groups: BTreeMap::new(),
-            audited: 0,
-            queue: Vec::new(),
-            audits: Vec::new(),
-            attempts: BTreeMap::new(),
-        };
-        for (index, artifact) in artifacts.iter().enumerate() {
-            let located = artifact.located();
-            if !located.is_some_and(|finding| board.place(index, &artifact.case, finding)) {
-                board.queue.push(index);
-            }
+            has_baseline,
+            pending,
+            items: Vec::new(),
+            groups: old.iter().cloned().enumerate().collect(),
+            unjudged: Vec::new(),
+            unshrunk: Vec::new(),
+            uncompared: Queue::default(),
+            unaudited: Queue::default(),
+            hits_compared: 0,
+            hits_shrunk: 0,
+            turns: BTreeMap::new(),
         }
-        board
+    }
+
+    pub fn add(&mut self, artifact: Artifact) {
+        let recorded = artifact.located().cloned();
+        let failure = recorded.map(|finding| Failure::new(artifact.case.clone(), finding, 1));
+        let needs_replay = self.has_baseline || artifact.regressed_in.is_some();
+        let index = self.push(artifact, Fate::Waiting);
+        let judged = failure.map(|failure| Judged::old(failure, None));
+        if needs_replay || !judged.is_some_and(|judged| self.is_placed(index, &judged)) {
+            self.unjudged.push(index);
+        }
+    }
+
+    pub fn add_hit(&mut self, hit: Hit) {
+        match self.has_baseline {
+            true => self.uncompared.push(hit),
+            false => self.unaudited.push(hit),
+        }
+    }
+
+    pub fn push(&mut self, artifact: Artifact, fate: Fate) -> usize {
+        let artifact = Arc::new(artifact);
+        self.items.push(Item { artifact, fate });
+        self.items.len() - 1
     }
 
     pub fn waiting(&self) -> usize {
-        self.queue.len()
+        self.unjudged.len() + self.unshrunk.len()
     }
 
-    /// The shortest artifact of the symptom that has had the fewest turns, so that one common bug
-    /// cannot use up the time of the rare ones.
-    pub fn next(&mut self) -> Option<usize> {
-        let artifacts = self.artifacts;
-        let symptom = |index: usize| artifacts[index].recorded.as_ref().map(|it| &it.symptom);
-        let (position, _) = self.queue.iter().enumerate().min_by_key(|(_, index)| {
-            let turns = self.attempts.get(&symptom(**index));
-            (turns, artifacts[**index].case.ops.len())
-        })?;
-        let index = self.queue.remove(position);
-        *self.attempts.entry(symptom(index)).or_default() += 1;
-        Some(index)
+    /// The verdict comes first: with a baseline, all is compared before any backlog is shrunk.
+    pub fn next(&mut self) -> Option<Job> {
+        let has_baseline = self.has_baseline;
+        self.next_to_shrink(|signal| !has_baseline || signal == Signal::Regression)
+            .or_else(|| self.next_to_judge())
+            .or_else(|| self.uncompared.pop().map(Job::Compare))
+            .or_else(|| self.next_to_shrink(|_| true))
+            .or_else(|| self.unaudited.pop().map(Job::Audit))
     }
 
-    /// A hit on a known bug that is worth shrinking, and that bug's name.
-    pub fn next_audit(&mut self) -> Option<(usize, String)> {
-        // Every bug's first sample comes before any bug's second.
-        let has_twin = |position: usize| {
-            let fate = &self.fates[self.audits[position]];
-            self.audits[position + 1..]
-                .iter()
-                .any(|it| self.fates[*it] == *fate)
-        };
-        let position = (0..self.audits.len()).find(|it| has_twin(*it));
-        let position = position.or(self.audits.len().checked_sub(1))?;
-        let index = self.audits.remove(position);
-        match &self.fates[index] {
-            Fate::Known(name) => Some((index, name.clone())),
+    fn next_to_judge(&mut self) -> Option<Job> {
+        let index = self.take_turn(false, self.unjudged.clone())?;
+        self.unjudged.retain(|other| *other != index);
+        Some(Job::Judge(index, self.items[index].artifact.clone()))
+    }
+
+    fn next_to_shrink(&mut self, is_due: impl Fn(Signal) -> bool) -> Option<Job> {
+        let mut due = self.unshrunk.clone();
+        due.retain(|index| {
+            self.judged(*index)
+                .is_some_and(|judged| is_due(judged.signal))
+        });
+        let index = self.take_turn(true, due)?;
+        self.unshrunk.retain(|other| *other != index);
+        Some(Job::Shrink(index, Box::new(self.judged(index)?.clone())))
+    }
+
+    fn judged(&self, index: usize) -> Option<&Judged> {
+        match &self.items[index].fate {
+            Fate::Unshrunk(judged) => Some(judged),
             _ => None,
         }
     }
 
-    /// Assigns an artifact to a known bug or a group that explains this finding, if there is one.
-    pub fn place(&mut self, index: usize, case: &Case, finding: &Finding) -> bool {
-        let Some(fate) = self.explanation(case, finding) else {
+    /// The shortest artifact of the symptom that has had the fewest turns at this stage, so that
+    /// one common bug cannot use up the time of the rare ones.
+    fn take_turn(&mut self, is_shrinking: bool, candidates: Vec<usize>) -> Option<usize> {
+        let key = |index: usize| {
+            let recorded = self.items[index].artifact.recorded.as_ref();
+            (
+                is_shrinking,
+                recorded.map(|finding| finding.symptom.clone()),
+            )
+        };
+        let index = candidates.into_iter().min_by_key(|index| {
+            let ops = self.items[*index].artifact.case.ops.len();
+            (self.turns.get(&key(*index)), ops)
+        })?;
+        *self.turns.entry(key(index)).or_default() += 1;
+        Some(index)
+    }
+
+    /// Assigns an artifact to the bug that explains it, or else has it shrunk.
+    pub fn place(&mut self, index: usize, judged: Judged) {
+        if !self.is_placed(index, &judged) {
+            self.items[index].fate = Fate::Unshrunk(Box::new(judged));
+            self.unshrunk.push(index);
+        }
+    }
+
+    pub fn place_unreproduced(&mut self, index: usize) {
+        let artifact = self.items[index].artifact.clone();
+        let bug = artifact
+            .located()
+            .and_then(|seen| self.known(&artifact.case, seen));
+        if let fate @ Fate::Waiting = &mut self.items[index].fate {
+            *fate = bug.map_or(Fate::Unreproduced, Fate::Known);
+        }
+    }
+
+    fn is_placed(&mut self, index: usize, judged: &Judged) -> bool {
+        let Some(fate) = self.explanation(judged) else {
             return false;
         };
-        let peers = self.audits.iter().filter(|it| self.fates[**it] == fate);
-        if matches!(fate, Fate::Known(_)) && peers.count() < AUDITS_PER_BUG {
-            self.audits.push(index);
+        if let Fate::Known(bug) = &fate {
+            let name = format!("{}.ron", self.items[index].artifact.digest);
+            self.unaudited.push(Hit {
+                bug: bug.clone(),
+                kind: judged.failure.finding.kind,
+                path: self.pending.join(name),
+                item: Some(index),
+            });
         }
-        self.fates[index] = fate;
+        self.items[index].fate = fate;
         true
     }
 
     /// Assigns an artifact by its shrunk case. Returns whether that is a bug not seen before.
-    pub fn place_shrunk(
-        &mut self,
-        index: usize,
-        failure: Failure,
-        hidden_by: Option<String>,
-    ) -> bool {
-        if let Some(fate) = self.explanation(&failure.case, &failure.finding) {
-            self.fates[index] = fate;
+    pub fn place_shrunk(&mut self, index: usize, judged: Judged) -> bool {
+        if let Some(fate) = self.explanation(&judged) {
+            self.items[index].fate = fate;
             return false;
         }
-        let group = Group {
-            signature: Signature::of(&failure.case, &failure.finding),
-            failure,
-            hidden_by,
-        };
-        self.absorb(index, &group);
-        self.fates[index] = Fate::Group(index);
-        self.groups.insert(index, group);
-        true
+        let signature = Signature::of(&judged.failure.case, &judged.failure.finding);
+        let mut group = self.group(judged, Some(signature));
+        let key = self.next_key();
+        self.absorb(key, &mut group);
+        self.items[index].fate = Fate::Group(key);
+        let is_new = group.is_new;
+        self.groups.insert(key, group);
+        is_new
+    }
+
+    /// With no time to shrink them, the failures that are left are grouped by symptom alone.
+    pub fn group_the_unshrunk(&mut self) {
+        let mut left: Vec<_> = (0..self.items.len())
+            .filter_map(|index| Some((index, self.judged(index)?.clone())))
+            .collect();
+        left.sort_by_key(|(_, judged)| judged.failure.case.ops.len());
+        for (index, judged) in left {
+            let is_alike = |group: &Group| {
+                let symptom = &group.judged.failure.finding.symptom;
+                group.judged.signal == judged.signal
+                    && symptom.is_like(&judged.failure.finding.symptom)
+            };
+            // A regression must not hide behind one of an earlier night, which may be fixed first.
+            let may_hold = |group: &Group| group.is_new || judged.signal != Signal::Regression;
+            let mut groups = self.groups.iter();
+            let found = groups.find(|(_, group)| is_alike(group) && may_hold(group));
+            let key = found.map(|(key, _)| *key).unwrap_or_else(|| {
+                let key = self.next_key();
+                self.groups.insert(key, self.group(judged, None));
+                key
+            });
+            self.items[index].fate = Fate::Group(key);
+        }
+    }
+
+    /// Whether a regression that is already shrunk accounts for the finding.
+    pub fn has_regression_like(&self, case: &Case, finding: &Finding) -> bool {
+        self.groups.values().any(|group| {
+            group.is_new
+                && group.judged.signal == Signal::Regression
+                && group.explains(case, finding)
+        })
+    }
+
+    fn next_key(&self) -> usize {
+        self.groups.last_key_value().map_or(0, |(key, _)| key + 1)
+    }
+
+    fn group(&self, mut judged: Judged, signature: Option<Signature>) -> Group {
+        let Failure { case, finding, .. } = &judged.failure;
+        let trace = Trace::of(case);
+        let lookalikes = self.suite.resembling(&trace, finding);
+        // A bug with this very case is no lookalike: it is the bug, and `add` would not file it twice.
+        let lookalikes = lookalikes.filter(|entry| {
+            entry.bug.status == Status::Open && entry.case.digest() != case.digest()
+        });
+        let lookalikes = lookalikes.map(|entry| entry.name.clone()).collect();
+        judged.hidden_by = self.known(case, finding).or(judged.hidden_by);
+        Group {
+            judged,
+            signature,
+            is_new: true,
+            lookalikes,
+        }
     }
 
     /// Gives a new group the groups and the artifacts that it explains.
-    fn absorb(&mut self, key: usize, group: &Group) {
-        self.groups
-            .retain(|_, it| !group.explains(&it.failure.case, &it.failure.finding));
-        for (artifact, fate) in self.artifacts.iter().zip(&mut self.fates) {
+    fn absorb(&mut self, key: usize, group: &mut Group) {
+        let signal = group.judged.signal;
+        let mut is_new = true;
+        self.groups.retain(|_, other| {
+            // An earlier night's regression keeps its own case and its own commits.
+            let is_absorbed =
+                (other.is_new || signal != Signal::Regression) && group.holds(&other.judged);
+            is_new &= !is_absorbed || other.is_new;
+            !is_absorbed
+        });
+        let is_settled = !self.has_baseline || signal == Signal::Regression;
+        for Item { artifact, fate } in &mut self.items {
+            let looks_alike = || {
+                let recorded = artifact.located();
+                recorded.is_some_and(|finding| group.explains(&artifact.case, finding))
+            };
             let is_explained = match fate {
                 Fate::Group(old) => !self.groups.contains_key(old),
                 Fate::Known(_) => false,
-                Fate::Waiting | Fate::Unreproduced => artifact
-                    .located()
-                    .is_some_and(|finding| group.explains(&artifact.case, finding)),
+                Fate::Unshrunk(judged) => group.holds(judged),
+                Fate::Waiting => is_settled && artifact.regressed_in.is_none() && looks_alike(),
+                Fate::Unreproduced => looks_alike(),
             };
             if is_explained {
                 *fate = Fate::Group(key);
             }
         }
-        self.queue
-            .retain(|index| self.fates[*index] == Fate::Waiting);
+        group.is_new = is_new;
+        for queue in [&mut self.unjudged, &mut self.unshrunk] {
+            queue.retain(|index| !matches!(self.items[*index].fate, Fate::Group(_)));
+        }
     }
 
-    fn explanation(&self, case: &Case, finding: &Finding) -> Option<Fate> {
-        if let Some(entry) = self
-            .suite
-            .explaining(Status::Open, &Trace::of(case), finding)
+    fn known(&self, case: &Case, finding: &Finding) -> Option<String> {
+        let entry = (self.suite).explaining(Status::Open, &Trace::of(case), finding)?;
+        Some(entry.name.clone())
+    }
+
+    /// No known bug explains what the baseline lacks.
+    fn explanation(&self, judged: &Judged) -> Option<Fate> {
+        if judged.signal == Signal::Backlog
+            && let Some(bug) = self.known(&judged.failure.case, &judged.failure.finding)
         {
-            return Some(Fate::Known(entry.name.clone()));
+            return Some(Fate::Known(bug));
         }
-        let mut groups = self.groups.iter();
-        let (key, _) = groups.find(|(_, group)| group.explains(case, finding))?;
+        let (key, _) = self.groups.iter().find(|(_, group)| group.holds(judged))?;
         Some(Fate::Group(*key))
     }
 }

@@ -18,10 +18,9 @@ const EVERY_CASE: &str = "error@write.create";
 #[test]
 fn a_run_reports_its_figures_and_keeps_its_corpus() {
     let sandbox = Sandbox::new();
-    let args = "run --time 4s --triage-time 1s --jobs 1 --focus compact --crashes none --json";
-    let ran = sandbox.run("", args);
-    let json = ran.json();
-    ran.exits(i32::from(!list(&json["findings"]).is_empty()));
+    let args = "run --time 4s --triage-time 1s --jobs 1 --focus compact --no-mute --json";
+    let json = sandbox.run("", args).json();
+    assert_eq!(list(&json["problems"]).len(), 0);
     for figure in [
         "cases",
         "ops_checked",
@@ -57,7 +56,10 @@ fn a_filed_bug_is_counted_and_no_longer_reported() {
     let sandbox = Sandbox::new();
     sandbox.write("a.ron", case(&[CREATE]));
     sandbox.run(EVERY_CASE, "add a.ron --name planted").exits(0);
-    let ran = sandbox.run(EVERY_CASE, "run --time 2s --jobs 1 --json");
+    let ran = sandbox.run(
+        EVERY_CASE,
+        "run --time 2s --triage-time 10s --jobs 1 --json",
+    );
     let json = ran.exits(0).json();
     let runs = ["cases", "restarts"].map(|it| json[it].as_u64().unwrap());
     assert_eq!(json["known_bugs"][0]["hits"], runs[0] + runs[1]);
@@ -162,7 +164,7 @@ fn the_next_run_takes_up_a_stopped_one(
         !pids.lines().any(|it| is_running(&sandbox, it))
     });
     if signal != Signal::KILL {
-        let json = stopped.exits(1).json();
+        let json = stopped.exits(2).json();
         assert_eq!(json["was_interrupted"], true);
         assert_eq!(json["findings"][0]["state"], "untriaged");
         assert_eq!(sandbox.names("tmp"), [""; 0]);
@@ -177,6 +179,32 @@ fn the_next_run_takes_up_a_stopped_one(
     );
     assert!(corpus.iter().all(|it| sandbox.names(CORPUS).contains(it)));
     assert_eq!(sandbox.names("tmp"), [""; 0]);
+}
+
+#[rstest]
+#[case(Signal::STOP, "a worker froze")]
+#[case(Signal::KILL, "harness fault")]
+fn a_worker_that_someone_stops_is_no_bug_in_lance(#[case] signal: Signal, #[case] words: &str) {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.ron", case(&[CREATE]));
+    sandbox.run(EVERY_CASE, "add a.ron").exits(0);
+    let run = start_long_run(&sandbox);
+    let workers = || sandbox.names(&format!("{OUT}/workers"));
+    wait_until("a worker at work", || {
+        let stats = |name| sandbox.path(&format!("{OUT}/workers/{name}/stats.json"));
+        workers().into_iter().any(|name| stats(name).exists())
+    });
+    let (first, pids) = (workers(), sandbox.read("pids"));
+    let worker = Pid::from_raw(pids.lines().last().unwrap().parse().unwrap());
+    kill_process(worker.unwrap(), signal).unwrap();
+    wait_until("another worker", || {
+        workers().iter().any(|name| !first.contains(name))
+    });
+    kill_process(Pid::from_child(&run), Signal::TERM).unwrap();
+    let stopped = Ran::from(run.wait_with_output().unwrap());
+    let json = stopped.exits(2).says(words).json();
+    assert_eq!(json["harness_faults"], 1);
+    assert_eq!(list(&json["findings"]).len(), 0);
 }
 
 #[test]

@@ -6,6 +6,7 @@
 //! Bugs are planted by sabotage, so that no test rests on a Lance bug staying unfixed.
 
 mod adopt;
+mod baseline;
 mod bench;
 mod bisect;
 mod bugs;
@@ -26,3 +27,4 @@ mod safety;
 mod sandbox;
 mod toy;
 mod triage;
+mod verdicts;

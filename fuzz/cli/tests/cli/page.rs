@@ -17,7 +17,7 @@ fn text_from_a_case_stays_text() {
     let mut finding = found["cases"][0]["finding"].clone();
     finding["actual"] = MARKUP.into();
     sandbox.write("in/a.json", finding.to_string());
-    sandbox.run("", "triage in --out out").exits(1);
+    sandbox.run("", "triage in --out out").exits(0);
 
     let browser = std::env::var("LANCE_FUZZ_BROWSER").unwrap_or_else(|_| "chromium".to_owned());
     let mut browser = sandbox.program(browser);
@@ -46,7 +46,7 @@ fn text_from_a_case_stays_text() {
     let page = Ran::of(&mut browser).exits(0).stdout;
 
     assert!(
-        page.contains("<title>Lance fuzzing: 1 new finding</title>"),
+        page.contains("<title>Lance fuzzing: No new findings.</title>"),
         "{page}"
     );
     assert!(page.contains("<li class=\"fails\">DELETE"), "{page}");

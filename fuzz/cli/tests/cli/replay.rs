@@ -30,6 +30,8 @@ fn a_bad_case_is_refused_before_the_target_is_needed(#[case] text: String, #[cas
 #[case("replay missing.ron", "cannot read missing.ron")]
 #[case("replay", "holds no crash files")]
 #[case("replay --crashes missing", "cannot read the folder missing")]
+#[case("run --crashes typo", "cannot read the folder typo")]
+#[case("run --baseline typo", "cannot use the baseline typo")]
 #[case("triage tmp", "found no artifacts")]
 #[case("run --time soon", "invalid value 'soon'")]
 #[case("run --time 0s", "above zero")]

@@ -8,6 +8,9 @@ use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
+use lance_fuzz_model::finding::{Check, Mismatch};
+use lance_fuzz_model::symptom::Symptom;
+use lance_fuzz_model::text;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -97,6 +100,24 @@ impl Sandbox {
         ]);
         Ran::of(&mut command).exits(0);
         self.path(name)
+    }
+
+    /// A build that has this bug by itself, as a baseline must.
+    pub fn build_with(&self, name: &str, sabotage: &str) -> PathBuf {
+        let run = format!("exec '{}' \"$@\"", target());
+        self.script(
+            name,
+            &format!("export LANCE_FUZZ_SABOTAGE={sabotage}\n{run}"),
+        )
+    }
+
+    /// An artifact as a worker writes it into `in/`, with a missing row at `step`.
+    pub fn record(&self, name: &str, ops: &[&str], step: usize) {
+        let parsed = text::parse(case(ops).as_bytes()).unwrap();
+        let finding = Mismatch::new(Check::Rows, Symptom::MissingRow, "a row", "none");
+        let finding = serde_json::to_vec(&finding.in_step(&parsed, step)).unwrap();
+        self.write(&format!("in/{name}.ron"), case(ops));
+        self.write(&format!("in/{name}.json"), finding);
     }
 
     /// Copies the launcher and the scripts, as a checkout has them.

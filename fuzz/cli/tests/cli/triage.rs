@@ -3,20 +3,7 @@
 
 //! `triage`: grouping, and what it must not drop.
 
-use lance_fuzz_model::finding::{Check, Mismatch};
-use lance_fuzz_model::symptom::Symptom;
-use lance_fuzz_model::text;
-
 use crate::sandbox::*;
-
-/// An artifact as a worker writes it, with a missing row at `step`.
-fn record(sandbox: &Sandbox, name: &str, ops: &[&str], step: usize) {
-    let parsed = text::parse(case(ops).as_bytes()).unwrap();
-    let finding = Mismatch::new(Check::Rows, Symptom::MissingRow, "a row", "none");
-    let finding = serde_json::to_vec(&finding.in_step(&parsed, step)).unwrap();
-    sandbox.write(&format!("in/{name}.ron"), case(ops));
-    sandbox.write(&format!("in/{name}.json"), finding);
-}
 
 #[test]
 fn ten_artifacts_become_one_and_two_bugs_with_one_symptom_stay_two() {
@@ -82,7 +69,7 @@ fn a_trigger_that_hides_another_bug_is_reported() {
     sandbox
         .run(LOSE_ROW, "add wide.ron --name wide --no-shrink")
         .exits(0);
-    record(&sandbox, "hit", &[CREATE, APPEND, SCAN, DELETE], 3);
+    sandbox.record("hit", &[CREATE, APPEND, SCAN, DELETE], 3);
     let json = sandbox.run(LOSE_ROW, "triage in --json").exits(1).json();
     assert_eq!(json["findings"][0]["hidden_by"], "wide");
     assert_eq!(json["findings"][0]["ops"], 2);
@@ -94,8 +81,8 @@ fn a_finding_is_not_taken_for_a_known_one_that_comes_before_it() {
     let both = "error@read.scan,lose_row@write.delete";
     sandbox.write("scan.ron", case(&[CREATE, SCAN]));
     sandbox.run(both, "add scan.ron").exits(0);
-    record(&sandbox, "behind", &[CREATE, SCAN, DELETE], 2);
-    let json = sandbox.run(both, "triage in --json").exits(1).json();
+    sandbox.record("behind", &[CREATE, SCAN, DELETE], 2);
+    let json = sandbox.run(both, "triage in --json").exits(0).json();
     assert_eq!(json["findings"][0]["symptom"], "missing row");
     assert_eq!(json["findings"][0]["state"], "unreproduced");
 }
@@ -103,7 +90,7 @@ fn a_finding_is_not_taken_for_a_known_one_that_comes_before_it() {
 #[test]
 fn what_does_not_reproduce_or_cannot_be_read_is_still_listed() {
     let sandbox = Sandbox::new();
-    record(&sandbox, "seen", &[CREATE, DELETE], 1);
+    sandbox.record("seen", &[CREATE, DELETE], 1);
     sandbox.write("in/bare.ron", case(&[CREATE]));
     sandbox.write("in/cut.ron", "Case(");
     let json = sandbox
@@ -118,6 +105,41 @@ fn what_does_not_reproduce_or_cannot_be_read_is_still_listed() {
             .exists()
     );
     assert_eq!(list(&json["passed"]), ["in/bare.ron"]);
+}
+
+#[test]
+fn an_open_bug_whose_own_case_passes_mutes_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/a.ron", case(&[CREATE, DELETE]));
+    sandbox
+        .run(LOSE_ROW, "add in/a.ron --name old --no-shrink")
+        .exits(0);
+    sandbox.run(LOSE_ROW, "triage in").exits(0);
+
+    let file = format!("{SUITE}/old.ron");
+    let filed = sandbox.read(&file);
+    let without_delete = filed.lines().filter(|line| !line.contains("Delete("));
+    sandbox.write(&file, without_delete.collect::<Vec<_>>().join("\n"));
+    let json = sandbox.run(LOSE_ROW, "triage in --json").exits(1).json();
+    assert_eq!(json["known_bugs"][0]["is_gone"], true);
+    assert_eq!(json["findings"][0]["regression_of"], "old");
+}
+
+#[test]
+fn an_open_bug_is_followed_into_other_words() {
+    let sandbox = Sandbox::new();
+    let (error, file) = ("error@write.delete", format!("{SUITE}/old.ron"));
+    sandbox.write("in/a.ron", case(&[CREATE, DELETE]));
+    sandbox.run(error, "add in/a.ron --name old").exits(0);
+    sandbox.write(
+        &file,
+        sandbox
+            .read(&file)
+            .replace("message: \"", "message: \"Once: "),
+    );
+    let json = sandbox.run(error, "triage in --json").exits(0).json();
+    assert_eq!(json["known_bugs"][0]["hits"], 1);
+    sandbox.run(error, "triage in --no-mute").exits(1);
 }
 
 #[test]

@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! `--baseline` and `--memory`: red means that a change broke Lance.
+
+use rstest::rstest;
+use serde_json::Value;
+
+use crate::sandbox::*;
+
+const ERROR: &str = "error@write.delete";
+
+/// `old` is a baseline with this sabotage, and `in/a.ron` deletes a row.
+fn with_baseline(sabotage: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.build_with("old", sabotage);
+    sandbox.write("in/a.ron", case(&[CREATE, APPEND, SCAN, DELETE]));
+    sandbox
+}
+
+fn signals(summary: &Value) -> Vec<&str> {
+    let findings = list(&summary["findings"]).iter();
+    findings
+        .map(|bug| bug["signal"].as_str().unwrap())
+        .collect()
+}
+
+#[rstest]
+#[case::new_bug("", LOSE_ROW, "regression")]
+#[case::new_flaky_bug("", "lose_row@write.delete%70", "regression")]
+#[case::old_bug(LOSE_ROW, LOSE_ROW, "backlog")]
+#[case::worse_kind(ERROR, LOSE_ROW, "regression")]
+#[case::milder_kind(LOSE_ROW, ERROR, "backlog")]
+#[case::behind_a_bug_that_is_now_fixed("error@write.append", LOSE_ROW, "backlog")]
+#[case::refused_write("", "refuse@write.delete", "changed")]
+#[case::refused_read("", "refuse@read.scan", "regression")]
+fn only_what_the_baseline_lacks_is_red(#[case] old: &str, #[case] new: &str, #[case] signal: &str) {
+    let sandbox = with_baseline(old);
+    let status = i32::from(signal == "regression");
+    let replayed = sandbox.run(new, "replay in --runs 30 --baseline old --json");
+    assert_eq!(replayed.exits(status).json()["cases"][0]["signal"], signal);
+
+    let ran = sandbox.run(new, "triage in --baseline old --out out --json");
+    let json = ran.exits(status).json();
+    assert_eq!(signals(&json), [signal]);
+    assert_eq!(json["findings"][0]["commits"].is_object(), status == 1);
+    let lead = ["No regression", "1 regression"][status as usize];
+    let page = sandbox.read("out/summary.md");
+    assert!(
+        page.starts_with(&format!("# Lance fuzzing: {lead}")),
+        "{page}"
+    );
+    let rule = r#"&[InvalidInput], "a planted refusal")"#;
+    assert_eq!(page.contains(rule), signal == "changed", "{page}");
+}
+
+#[test]
+fn a_flaky_old_bug_is_backlog() {
+    let flaky = "lose_row@write.delete%50";
+    let sandbox = with_baseline(flaky);
+    let ran = sandbox.run(flaky, "replay in --runs 60 --baseline old --json");
+    assert_eq!(ran.exits(0).json()["cases"][0]["on_baseline"], "fails");
+}
+
+#[test]
+fn shrinking_keeps_the_difference() {
+    let sandbox = Sandbox::new();
+    // The baseline has the bug only where there is no append.
+    let pick = r#"while read -r request; do
+        [[ $request == *Append* ]] && sabotage= || sabotage=lose_row@write.delete
+        echo "$request" | LANCE_FUZZ_SABOTAGE=$sabotage "$target" | tail -n +2
+    done"#;
+    let script = format!("target='{}'\n\"$target\" < /dev/null\n{pick}", target());
+    sandbox.script("old", &script);
+    sandbox.write("in/a.ron", case(&[CREATE, SCAN, APPEND, DELETE]));
+    let json = sandbox.run(LOSE_ROW, "triage in --baseline old --json");
+    let bug = &json.exits(1).json()["findings"][0];
+    assert_eq!(bug["ops"], 3, "{bug}");
+    assert!(bug["case"].as_str().unwrap().contains("Append"));
+}
+
+#[test]
+fn no_mute_hides_a_regression_in_a_run() {
+    let (sandbox, every_case) = (with_baseline(""), "error@write.create");
+    sandbox.write("known.ron", case(&[CREATE]));
+    sandbox
+        .run(every_case, "add known.ron --name known")
+        .exits(0);
+    let run = "run --time 2s --triage-time 20s --jobs 1 --baseline old --json";
+    let json = sandbox.run(every_case, run).exits(1).json();
+    assert_eq!(signals(&json), ["regression"]);
+    assert_eq!(json["findings"][0]["hidden_by"], "known");
+
+    sandbox.build_with("old", every_case);
+    let json = sandbox
+        .run(every_case, &run.replace("20s", "5s"))
+        .exits(0)
+        .json();
+    assert!(json["known_hits_compared"].as_u64() > Some(0));
+}
+
+#[test]
+fn a_baseline_with_another_fuzzer_proves_nothing() {
+    let sandbox = with_baseline("");
+    let rename = r#"sed -u 's/"fuzzer":"/&other /'"#;
+    sandbox.script("old", &format!("'{}' | {rename}", target()));
+    let ran = sandbox.run(LOSE_ROW, "triage in --baseline old --json");
+    let json = ran.exits(0).says("another fuzzer").json();
+    assert_eq!(signals(&json), ["backlog"]);
+    assert_eq!(json["findings"][0]["on_baseline"], "passes");
+}
+
+/// A folder like an unpacked archive, with the suite as it is now.
+fn pack(sandbox: &Sandbox, sabotage: &str) {
+    sandbox.build_with("packed/lance-fuzz/dataset_ops", sabotage);
+    let crashes = sandbox.path("packed/lance-fuzz/crashes/dataset_ops");
+    std::fs::create_dir_all(&crashes).unwrap();
+    copy(&sandbox.path(SUITE), &crashes);
+}
+
+#[test]
+fn a_baseline_may_be_an_archive_or_its_folder() {
+    let sandbox = with_baseline("");
+    pack(&sandbox, "");
+    let tar = ["-czf", "old.tar.gz", "-C", "packed", "lance-fuzz"];
+    Ran::of(sandbox.program("tar").args(tar)).exits(0);
+    for name in ["old.tar.gz", "packed", "packed/lance-fuzz"] {
+        let ran = sandbox.run(LOSE_ROW, &format!("replay in --baseline {name}"));
+        ran.exits(1).says("regression");
+    }
+    sandbox.write("cut.tar.gz", "not an archive");
+    let ran = sandbox.run("", "replay in --baseline cut.tar.gz");
+    ran.exits(2).says("cannot use the baseline cut.tar.gz");
+    assert_eq!(sandbox.names("tmp"), [""; 0]);
+}
+
+#[test]
+fn a_git_ref_is_built_once() {
+    let sandbox = with_baseline("");
+    sandbox.install_scripts("fuzz");
+    let builds = sandbox.path("builds");
+    let (builds, old) = (builds.display(), sandbox.path("old"));
+    let builder = format!("echo >> '{builds}'; echo '{}'", old.display());
+    sandbox.script("fuzz/scripts/build-target", &builder);
+    let commit = "git init -q && git add fuzz && git -c user.name=a -c user.email=a commit -qm a";
+    Ran::of(sandbox.program("sh").args(["-c", commit])).exits(0);
+    let replay = |name: &str| {
+        let mut replay = sandbox.command(LOSE_ROW, &format!("replay in --baseline {name}"));
+        Ran::of(replay.env("CARGO_TARGET_DIR", sandbox.path("target")))
+    };
+    replay("HEAD").exits(1).says("building the baseline");
+    replay("HEAD~0").exits(1).says("regression");
+    assert_eq!(sandbox.read("builds"), "\n");
+    replay("HEAD~1").exits(2).says("no commit");
+}
+
+#[test]
+fn the_gate_blocks_only_the_change_that_is_to_blame() {
+    let (sandbox, file) = (with_baseline(""), format!("{SUITE}/bug.ron"));
+    sandbox.run(LOSE_ROW, "add in/a.ron --name bug").exits(0);
+    pack(&sandbox, LOSE_ROW);
+    sandbox.write(
+        &file,
+        sandbox.read(&file).replace("status: open", "status: fixed"),
+    );
+    let gate = |baseline: &str, status| {
+        let mut gate = sandbox.command(LOSE_ROW, &format!("replay --baseline {baseline} --json"));
+        gate.env("GITHUB_ACTIONS", "true");
+        let json = Ran::of(gate.env("GITHUB_STEP_SUMMARY", "page.md"))
+            .exits(status)
+            .json();
+        json["cases"][0]["verdict"].clone()
+    };
+    assert_eq!(gate("old", 1), "regressed");
+    assert!(sandbox.read("page.md").contains("a fixed bug is back"));
+    // This change calls it fixed, and it is not.
+    assert_eq!(gate("packed", 1), "regressed");
+    pack(&sandbox, LOSE_ROW);
+    assert_eq!(gate("packed", 0), "already_failing");
+}
+
+#[test]
+fn a_change_may_file_the_bug_that_it_brings() {
+    let sandbox = with_baseline("");
+    pack(&sandbox, "");
+    sandbox.run(LOSE_ROW, "add in/a.ron --name new").exits(0);
+    sandbox
+        .run(LOSE_ROW, "triage in --baseline packed")
+        .exits(0);
+    // Once it has been filed, a baseline without it shows that it was fixed and is back.
+    pack(&sandbox, "");
+    sandbox
+        .run(LOSE_ROW, "triage in --baseline packed")
+        .exits(1);
+}
+
+const NIGHT: &str = "triage in --baseline old --memory memory.json --json";
+
+#[rstest]
+fn a_regression_stays_red_until_it_is_fixed_or_filed(#[values(true, false)] is_filed: bool) {
+    let sandbox = with_baseline("");
+    sandbox
+        .run(LOSE_ROW, "add in/a.ron --name lookalike")
+        .exits(0);
+    let file = format!("{SUITE}/lookalike.ron");
+    sandbox.write(&file, sandbox.read(&file).replace("\"id\"", "\"c9\""));
+    let first = sandbox.run(LOSE_ROW, NIGHT).exits(1).json();
+
+    // The next baseline has the bug, and the next campaign does not meet it.
+    sandbox.build_with("old", LOSE_ROW);
+    sandbox.write("in/a.ron", case(&[CREATE]));
+    let second = sandbox.run(LOSE_ROW, NIGHT).exits(1).json();
+    let [first, second] = [&first, &second].map(|night| &night["findings"][0]);
+    assert_eq!(
+        (&first["is_new"], &second["is_new"]),
+        (&true.into(), &false.into())
+    );
+    assert_eq!(first["commits"], second["commits"]);
+
+    if is_filed {
+        let (_, add) = second["add_command"]
+            .as_str()
+            .unwrap()
+            .split_once(" add ")
+            .unwrap();
+        sandbox
+            .run(LOSE_ROW, &format!("add {add}"))
+            .exits(0)
+            .says("Filed as");
+    }
+    let sabotage = if is_filed { LOSE_ROW } else { "" };
+    assert_eq!(
+        signals(&sandbox.run(sabotage, NIGHT).exits(0).json()),
+        [""; 0]
+    );
+}
+
+#[test]
+fn backlog_is_new_once() {
+    let sandbox = with_baseline(LOSE_ROW);
+    let night = || sandbox.run(LOSE_ROW, NIGHT).exits(0).json();
+    let first = night();
+    assert_eq!(
+        first["verdict"],
+        "No regression; 1 new finding for the backlog."
+    );
+    sandbox.write("in/a.ron", case(&[CREATE, DELETE, SCAN]));
+    let second = night();
+    assert_eq!(second["verdict"], "No regression.");
+    assert_eq!(second["findings"][0]["is_new"], false);
+
+    sandbox.write("memory.json", "notes");
+    sandbox.run("", NIGHT).exits(2).says("as --memory");
+    assert_eq!(sandbox.read("memory.json"), "notes");
+}
