@@ -56,8 +56,14 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    let Cli { command, json } = Cli::parse();
-    match command.run(Console { is_json: json }) {
+    let result = match wheel::is_target() {
+        true => wheel::act_as_target().map(|()| Exit::Clean),
+        false => {
+            let Cli { command, json } = Cli::parse();
+            command.run(Console { is_json: json })
+        }
+    };
+    match result {
         Ok(Exit::Clean) => ExitCode::SUCCESS,
         Ok(Exit::Findings) => ExitCode::from(1),
         Err(error) => {

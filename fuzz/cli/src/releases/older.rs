@@ -30,7 +30,7 @@ use crate::clock::{self, Deadline, POLL};
 use crate::scratch::Scratch;
 use crate::target::{Process, death};
 
-const PROGRAMS: [(&str, &str); 2] = [
+pub const PROGRAMS: [(&str, &str); 2] = [
     ("runner.py", include_str!("../bisect/runner.py")),
     ("stepper.py", include_str!("stepper.py")),
 ];

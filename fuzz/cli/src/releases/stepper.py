@@ -40,15 +40,16 @@ def load(script: str) -> tuple[dict[str, Any], set[str]]:
     return scope, missing
 
 
+def ending(error: BaseException, missing: set[str]) -> str:
+    if isinstance(error, AssertionError):
+        return "wrong"
+    if isinstance(error, NameError):
+        return "lacks_api" if error.name in missing else "broken"
+    return "lacks_api" if lacks_api(error) else "error"
+
+
 def main(script: str, path: str, *, is_uri: bool, queries: list[int]) -> None:
     scope, missing = load(script)
-
-    def ending(error: BaseException) -> str:
-        if isinstance(error, AssertionError):
-            return "wrong"
-        if isinstance(error, NameError):
-            return "lacks_api" if error.name in missing else "broken"
-        return "lacks_api" if lacks_api(error) else "error"
 
     @contextmanager
     def step(number: int) -> Iterator[Callable[[Any], None]]:
@@ -67,7 +68,7 @@ def main(script: str, path: str, *, is_uri: bool, queries: list[int]) -> None:
         # A Rust panic arrives as a BaseException.
         except BaseException as error:
             words = f"{type(error).__name__}: {error}".encode(errors="replace")
-            log(step=number, ending=ending(error), words=words.decode())
+            log(step=number, ending=ending(error, missing), words=words.decode())
             if number not in queries:
                 raise Stop from error
         else:

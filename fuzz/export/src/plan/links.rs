@@ -4,6 +4,7 @@
 //! What one step needs from another: a version number, staged work, a store that fails.
 
 use super::{Plan, Step};
+use lance_fuzz_model::Settings;
 use lance_fuzz_model::case::Storage;
 use lance_fuzz_model::expect::Misfit;
 use lance_fuzz_model::mark::Tick;
@@ -14,6 +15,24 @@ use lance_fuzz_model::types::Name;
 /// The variable that holds the number of the last version that an op of this tick made.
 pub fn version(tick: Tick) -> String {
     format!("version_{tick}")
+}
+
+/// A store in memory escapes the letters of a path in its own way, so no folder can stand in.
+pub(crate) fn needs_memory<'a>(
+    settings: &Settings,
+    mut ops: impl Iterator<Item = &'a Op> + Clone,
+) -> bool {
+    settings.storage == Storage::Memory
+        && (ops.clone()).any(|op| matches!(op, Op::Branch(op) if !op.name.is_ascii()))
+        && !ops.any(|op| matches!(op, Op::Age(_)))
+}
+
+/// A clone stores its source's URI, and one of memory has a scheme, as that of a file does.
+pub(crate) fn stand_in<'a>(settings: &Settings, mut ops: impl Iterator<Item = &'a Op>) -> Storage {
+    match settings.storage {
+        Storage::Memory if ops.any(|op| matches!(op, Op::Clone(_))) => Storage::FileUri,
+        storage => storage,
+    }
 }
 
 impl Plan {
@@ -52,20 +71,14 @@ impl Plan {
             .any(|it| it.fault().is_some() || is_late(it))
     }
 
-    /// A store in memory escapes the letters of a path in its own way, so no folder can stand in.
     pub(crate) fn needs_memory(&self) -> bool {
-        let ops = || self.steps.iter().map(|it| &it.op);
-        self.settings.storage == Storage::Memory
-            && ops().any(|op| matches!(op, Op::Branch(op) if !op.name.is_ascii()))
-            && !ops().any(|op| matches!(op, Op::Age(_)))
+        needs_memory(&self.settings, self.steps.iter().map(|step| &step.op))
     }
 
-    /// A clone stores its source's URI, and one of memory has a scheme, as that of a file does.
     pub(crate) fn storage(&self) -> Storage {
-        let has_clone = self.steps.iter().any(|it| matches!(it.op, Op::Clone(_)));
-        match self.settings.storage {
-            Storage::Memory if has_clone && !self.scripts_store() => Storage::FileUri,
-            storage => storage,
+        match self.scripts_store() {
+            true => self.settings.storage,
+            false => stand_in(&self.settings, self.steps.iter().map(|step| &step.op)),
         }
     }
 

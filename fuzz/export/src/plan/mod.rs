@@ -25,7 +25,7 @@ use lance_fuzz_model::symptom::Symptom;
 use lance_fuzz_model::table::Table;
 use lance_fuzz_model::types::Name;
 
-pub(crate) use self::links::version;
+pub(crate) use self::links::{needs_memory, stand_in, version};
 use crate::history::Audit;
 
 /// A bug that shows only sometimes is tried until a miss is this unlikely.
@@ -128,7 +128,7 @@ impl Plan {
                 after: model.table.clone(),
                 wal: model.wal.clone(),
             };
-            let counts = expectation.success.map(|it| it.counts).unwrap_or_default();
+            let counts = step::counts(&expectation);
             match bug {
                 None => step.check_unfiled(counts, later.first()),
                 Some(bug) if later.is_empty() => step.check_symptom(counts, &bug.symptom),

@@ -3,9 +3,9 @@
 
 //! What one step asserts, and what its code is made from.
 
-use super::{Outcome, Step, TableCheck, outcome};
+use super::{Outcome, Step, TableCheck, has_index, outcome};
 use crate::history::Audit;
-use lance_fuzz_model::expect::{Misfit, Model};
+use lance_fuzz_model::expect::{Expectation, Misfit, Model};
 use lance_fuzz_model::op::commit::{Fault, Staging};
 use lance_fuzz_model::op::index::Coverage;
 use lance_fuzz_model::op::legacy::Legacy;
@@ -19,12 +19,55 @@ use std::ops::RangeInclusive;
 
 type Counts = Vec<(&'static str, RangeInclusive<u64>)>;
 
+/// The numbers that the op may report, whichever of its allowed outcomes it has.
+pub(super) fn counts(expectation: &Expectation) -> Counts {
+    let likely = expectation.success.iter().flat_map(|effect| &effect.counts);
+    let widen = |(name, rows): &(&'static str, RangeInclusive<u64>)| {
+        let others = expectation.others.iter().flat_map(|effect| &effect.counts);
+        let others = others.filter(|(other, _)| other == name);
+        let hull = others.fold(rows.clone(), |hull, (_, rows)| {
+            *hull.start().min(rows.start())..=*hull.end().max(rows.end())
+        });
+        (*name, hull)
+    };
+    likely.map(widen).collect()
+}
+
 impl Step {
+    /// A step whose caller watches its outcome. `after` is the state that it likely leaves.
+    pub(crate) fn watched(
+        number: usize,
+        op: &Op,
+        [earlier, settled, after]: [&Model; 3],
+        expectation: &Expectation,
+    ) -> Result<Self, Misfit> {
+        let mut step = Self {
+            outcome: outcome(op, settled, expectation, &[]),
+            after: after.table.clone(),
+            counts: counts(expectation),
+            // With this, a request that builds an index asserts what that covers.
+            checks: vec![TableCheck::Indices],
+            is_asked_twice: has_index(op, &settled.table),
+            is_explained: has_index(op, &settled.table),
+            ..Self::plain(number, op.clone(), settled)
+        };
+        step.audit = Audit::of(&step, (earlier, after), None, false)?;
+        Ok(step)
+    }
+
     /// A query that is no op of the case, as a part of the step with this number.
     pub(crate) fn query(number: usize, op: Op, model: &Model) -> Result<Self, Misfit> {
         Ok(Self {
-            number,
             outcome: outcome(&op, model, &model.expect(&op)?, &[]),
+            ..Self::plain(number, op, model)
+        })
+    }
+
+    /// A step that succeeds, changes nothing and checks nothing.
+    pub(crate) fn plain(number: usize, op: Op, model: &Model) -> Self {
+        Self {
+            number,
+            outcome: Outcome::Succeeds,
             others: Vec::new(),
             wal: model.wal.clone(),
             op,
@@ -37,7 +80,7 @@ impl Step {
             is_explained: false,
             is_ordered: false,
             audit: Audit::default(),
-        })
+        }
     }
 
     pub(super) fn check_unfiled(&mut self, counts: Counts, next: Option<&Op>) {

@@ -12,7 +12,7 @@ use lance_fuzz_model::op::commit::{Commit, Crowd, Staging};
 use lance_fuzz_model::op::read::Scan;
 
 use super::rows::{literal, same_rows};
-use super::{compact, fragment, guarded, index, read, request, scan_of};
+use super::{compact, fragment, index, read, request, scan_of};
 use crate::answer;
 use crate::layout::indent;
 use crate::plan::{Plan, Step};
@@ -39,17 +39,21 @@ pub fn at_once(step: &Step) -> Result<String, Misfit> {
     ))
 }
 
+/// Whether any of the op's work is done when it is staged.
+pub fn calls_lance(staging: Staging) -> bool {
+    matches!(staging, Staging::Rewrites | Staging::Segments)
+}
+
 pub fn stage(plan: &Plan, step: &Step, staging: Staging) -> Result<String, Misfit> {
     let work = format!("staged_{}", step.number);
-    let code = match (staging, &step.op) {
+    Ok(match (staging, &step.op) {
         (Staging::Rewrites, Op::Compact(op)) => format!(
             "{}\n{work} = [task.execute(ds) for task in Compaction.plan(ds, options).tasks], options",
             compact::with_options("options = dict", op)?
         ),
         (Staging::Segments, _) => format!("{}\n{work} = segments", request(plan, step)?),
-        _ => return Ok(format!("{work} = ds.checkout_version(ds.version)")),
-    };
-    Ok(guarded(&code, plan, &step.outcome))
+        _ => format!("{work} = ds.checkout_version(ds.version)"),
+    })
 }
 
 pub fn commit(plan: &Plan, step: &Step, op: &Commit) -> Result<String, Misfit> {

@@ -143,7 +143,7 @@ pub fn delta(step: &Step, op: &Delta) -> Result<String, Misfit> {
             &begin,
             format!(
                 "ids = delta.get_deleted_row_ids().read_all()[0].to_pylist()\n{}\n\
-                 known = dict(numbered(past, \"_rowid\"))\nfound = Counter(known[n] for n in ids)",
+                 known = dict(numbered(past, \"_rowid\"))\nfound = Counter(known.get(n) for n in ids)",
                 whole_past(step, &begin)
             ),
         ),

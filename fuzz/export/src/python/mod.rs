@@ -14,6 +14,7 @@ mod full_text;
 mod history;
 mod index;
 mod inspect;
+pub mod interactive;
 mod legacy;
 mod lineage;
 mod mem_wal;
@@ -32,6 +33,7 @@ use itertools::Itertools;
 use lance_fuzz_model::case::Storage;
 use lance_fuzz_model::expect::Misfit;
 use lance_fuzz_model::op::Op;
+use lance_fuzz_model::table::Table;
 use lance_fuzz_model::types::Class;
 
 use self::refusal::guarded;
@@ -95,9 +97,9 @@ fn code_of_steps(plan: &Plan) -> Result<Vec<String>, Misfit> {
     Ok(plan.noting_versions(steps, |name| format!("{name} = ds.version")))
 }
 
-/// The blocks of code, after the imports and the helpers that they need.
-fn module(plan: &Plan, blocks: Vec<String>) -> String {
-    let areas = [
+/// Definitions, each under the name by which code calls it.
+fn helpers() -> Vec<(&'static str, &'static str)> {
+    [
         history::HELPERS,
         lineage::HELPERS,
         metadata::HELPERS,
@@ -105,14 +107,38 @@ fn module(plan: &Plan, blocks: Vec<String>) -> String {
         mem_wal::HELPERS,
         alike::HELPERS,
     ]
-    .concat();
-    let helpers = layout::called(&areas, &blocks.join("\n")).into_iter();
+    .concat()
+}
+
+/// The imports from outside the standard library, each under the name that it binds.
+fn lance_imports() -> Vec<(&'static str, &'static str)> {
+    [
+        &LANCE_IMPORTS,
+        history::IMPORTS,
+        lineage::IMPORTS,
+        metadata::IMPORTS,
+        fragment::IMPORTS,
+        commit::IMPORTS,
+        mem_wal::IMPORTS,
+        full_text::IMPORTS,
+        index::IMPORTS,
+        read::IMPORTS,
+        schema::IMPORTS,
+        vector::IMPORTS,
+        alike::IMPORTS,
+    ]
+    .concat()
+}
+
+/// The blocks of code, after the imports and the helpers that they need.
+fn module(plan: &Plan, blocks: Vec<String>) -> String {
+    let helpers = layout::called(&helpers(), &blocks.join("\n")).into_iter();
     let mut parts: Vec<_> = helpers.map(str::to_owned).chain(blocks).collect();
     if layout::words(&parts.concat())
         .iter()
         .any(|word| word == "rows")
     {
-        parts.insert(0, rows_helper(plan));
+        parts.insert(0, rows_helper(plan_has_times(plan), plan.validates_arrays));
     }
     let called = layout::words(&parts.concat());
     for (name, helper) in [("hide", arrays::HIDE), ("external", arrow::EXTERNAL)] {
@@ -137,36 +163,27 @@ fn module(plan: &Plan, blocks: Vec<String>) -> String {
             .filter(|(name, _)| words.iter().any(|it| it == name));
         used.map(|(_, line)| line).unique().join("\n")
     };
-    let areas = [
-        history::IMPORTS,
-        lineage::IMPORTS,
-        metadata::IMPORTS,
-        fragment::IMPORTS,
-        commit::IMPORTS,
-        mem_wal::IMPORTS,
-        full_text::IMPORTS,
-        index::IMPORTS,
-        read::IMPORTS,
-        schema::IMPORTS,
-        vector::IMPORTS,
-        alike::IMPORTS,
-    ];
-    let (standard, lance) = (
-        used(&IMPORTS),
-        used(&[&LANCE_IMPORTS, &areas.concat()[..]].concat()),
-    );
+    let (standard, lance) = (used(&IMPORTS), used(&lance_imports()));
     format!("{}{standard}\n\n{lance}\n\n\n{code}\n", docstring(plan))
 }
 
-fn rows_helper(plan: &Plan) -> String {
+fn plan_has_times(plan: &Plan) -> bool {
     let readings = plan.steps.iter().flat_map(|it| &it.audit.readings);
     let steps = plan.steps.iter().chain(readings.map(|it| &it.whole));
-    let tables = steps.flat_map(|it| it.after.ancestry());
-    let mut fields = tables.flat_map(|it| &it.schema);
-    let has_times = fields.any(|it| it.ty.any(&|ty| ty.class() == Class::Temporal));
+    steps
+        .flat_map(|step| step.after.ancestry())
+        .any(|table| has_times(table))
+}
+
+fn has_times(table: &Table) -> bool {
+    let mut fields = table.schema.iter();
+    fields.any(|field| field.ty.any(&|ty| ty.class() == Class::Temporal))
+}
+
+fn rows_helper(has_times: bool, validates_arrays: bool) -> String {
     let body = [
         Some(r#""""As text, which sorts, and in which NaN equals NaN.""""#),
-        plan.validates_arrays.then_some("table.validate(full=True)"),
+        validates_arrays.then_some("table.validate(full=True)"),
         Some(match has_times {
             true => "return [repr([plain(cell) for cell in row]) for row in zip(*table.columns)]",
             false => "return [repr(row) for row in table.to_pylist()]",
@@ -187,12 +204,17 @@ fn docstring(plan: &Plan) -> String {
     }
 }
 
-fn entry(plan: &Plan) -> String {
-    let uri = match plan.storage() {
-        _ if plan.needs_memory() => "\"shared-memory://bucket\" + folder",
+/// The dataset's URI, in terms of the variable `folder`.
+fn uri(storage: Storage, needs_memory: bool) -> &'static str {
+    match storage {
+        _ if needs_memory => "\"shared-memory://bucket\" + folder",
         Storage::FileUri => "Path(folder).as_uri()",
         Storage::Memory | Storage::Path => "folder",
-    };
+    }
+}
+
+fn entry(plan: &Plan) -> String {
+    let uri = uri(plan.storage(), plan.needs_memory());
     // A writer of a MemWAL may still be at work when the folder goes.
     let has_writer = plan.steps.iter().any(|it| matches!(it.op, Op::WalOpen(_)));
     let option = keyword("ignore_cleanup_errors", has_writer.then_some("True")).unwrap_or_default();
@@ -208,9 +230,10 @@ fn entry(plan: &Plan) -> String {
 }
 
 fn step(plan: &Plan, step: &Step) -> Result<String, Misfit> {
+    let code = bare_request(plan, step)?;
     let mut parts = vec![match step.staging() {
-        Some((_, staging)) => commit::stage(plan, step, staging)?,
-        None => guarded(&request(plan, step)?, plan, &step.outcome),
+        Some((_, staging)) if !commit::calls_lance(staging) => code,
+        _ => guarded(&code, plan, &step.outcome),
     }];
     if let Op::Commit(_) = step.op {
         parts[0].push_str(&commit::afterwards(step)?);
@@ -220,6 +243,18 @@ fn step(plan: &Plan, step: &Step) -> Result<String, Misfit> {
     }
     parts.extend(mem_wal::assertion(step)?);
     history::audited(plan, step, parts.join("\n\n"))
+}
+
+/// The step's call, with nothing around it that catches a refusal.
+fn bare_request(plan: &Plan, step: &Step) -> Result<String, Misfit> {
+    match step.staging() {
+        Some((_, staging)) => commit::stage(plan, step, staging),
+        None => request(plan, step),
+    }
+}
+
+fn on_handle(handle: &str, code: &str) -> String {
+    format!("def read(ds):\n{}\n\nread({handle})", indent(code))
 }
 
 fn escape(text: &str) -> String {

@@ -42,11 +42,11 @@ fn counted(step: &Step, request: &str, key: fn(&str) -> String) -> String {
     // pylance does not report skipped duplicates.
     let counts = step.counts.iter().filter(|(name, _)| *name != "skipped");
     let lines = counts.map(|(name, rows)| {
-        format!(
-            "\nassert stats[\"{}\"] == {}, stats",
-            key(name),
-            rows.start()
-        )
+        let reported = format!("stats[\"{}\"]", key(name));
+        match (rows.start(), rows.end()) {
+            (least, most) if least == most => format!("\nassert {reported} == {most}, stats"),
+            (least, most) => format!("\nassert {least} <= {reported} <= {most}, stats"),
+        }
     });
     match lines.collect::<String>() {
         assertions if assertions.is_empty() => request.to_owned(),

@@ -17,7 +17,7 @@ use lance_fuzz_model::types::Name;
 pub use self::helpers::{HELPERS, IMPORTS};
 use super::{keyword, text};
 use crate::history::{Reading, Reference, back};
-use crate::layout::{call, group, indent};
+use crate::layout::{call, group};
 use crate::plan::{Plan, Step};
 
 pub const AGE: &str = "back_date(uri)";
@@ -203,15 +203,29 @@ fn line(place: &Place) -> String {
 
 /// The code of any step, with what its [audit](crate::history::Audit) puts before and after it.
 pub fn audited(plan: &Plan, step: &Step, code: String) -> Result<String, Misfit> {
+    let parts = [before_request(step), vec![code], list_assertions(step)];
+    let mut blocks = vec![parts.concat().join("\n")];
+    for reading in &step.audit.readings {
+        let checks = reading.whole.checks.iter();
+        let checks = checks.map(|check| super::table_check(&reading.whole, *check));
+        let probes = reading.probes.iter().map(|probe| super::step(plan, probe));
+        let parts: Vec<_> = checks.chain(probes).try_collect()?;
+        blocks.push(from_cold(reading, &parts.join("\n")));
+    }
+    Ok(blocks.join("\n\n"))
+}
+
+pub fn before_request(step: &Step) -> Vec<String> {
+    let (audit, place) = (&step.audit, step.model.history.place());
+    let versions = (audit.automatic).map(|_| "before = version_numbers(ds)".to_owned());
+    let latest = audit.ends_visit.then(|| checking_out(place));
+    latest.into_iter().chain(versions).collect()
+}
+
+/// Assertions on the lists of versions, tags and branches.
+pub fn list_assertions(step: &Step) -> Vec<String> {
     let (audit, place) = (&step.audit, step.model.history.place());
     let mut parts = Vec::new();
-    parts.extend(audit.ends_visit.then(|| checking_out(place.clone())));
-    parts.extend(
-        audit
-            .automatic
-            .map(|_| "before = version_numbers(ds)".to_owned()),
-    );
-    parts.push(code);
     if let Some(settings) = audit.automatic {
         let retained = settings.retained();
         let keywords = [
@@ -239,26 +253,12 @@ pub fn audited(plan: &Plan, step: &Step, code: String) -> Result<String, Misfit>
             "assert version_numbers(ds) >= {kept}, version_numbers(ds)"
         ));
     }
-    let mut blocks = vec![parts.join("\n")];
-    for it in &audit.readings {
-        blocks.push(reading(plan, it)?);
-    }
-    Ok(blocks.join("\n\n"))
+    parts
 }
 
-/// A function, so that its `ds` is its own.
-fn reading(plan: &Plan, reading: &Reading) -> Result<String, Misfit> {
-    let mut parts = Vec::new();
-    for check in &reading.whole.checks {
-        parts.push(super::table_check(&reading.whole, *check)?);
-    }
-    for probe in &reading.probes {
-        parts.push(super::step(plan, probe)?);
-    }
-    Ok(format!(
-        "def read(ds):\n{}\n\nread({}.checkout_version({}))",
-        indent(&parts.join("\n")),
-        opening(uri(&reading.place), None, &[]),
-        spelled(&reading.version)
-    ))
+/// Runs the code on the reading's version, in a function so that its `ds` is its own.
+pub fn from_cold(reading: &Reading, code: &str) -> String {
+    let handle = opening(uri(&reading.place), None, &[]);
+    let version = spelled(&reading.version);
+    super::on_handle(&format!("{handle}.checkout_version({version})"), code)
 }

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! The worker mode: runs fresh cases until it is killed, and saves what they find.
+//!
+//! An op that Python cannot express is left out as its turn comes, so a saved case has only the ops
+//! that ran. There is no journal: Lance dies in the Python process, which is a finding like any
+//! other, and a death of this process is never Lance's doing.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use lance_fuzz_model::bug::KnownBugs;
+use lance_fuzz_model::expect::Model;
+use lance_fuzz_model::finding::Kind;
+use lance_fuzz_model::op::Op;
+use lance_fuzz_model::protocol::{self, FINDINGS_DIR, KNOWN_DIR, STATS_FILE, Stats};
+use lance_fuzz_model::trigger::Trace;
+use lance_fuzz_model::{Case, detour, knobs};
+
+use super::interpreter::Interpreter;
+use super::trial::{Aftermath, Stop, Trial};
+use super::{Wheel, draw};
+use crate::files;
+use crate::suite::Entry;
+use crate::triage::Artifact;
+
+/// A case that needs more has a table on which most writes meet the bug.
+const MOST_RESTARTS: u64 = 3;
+/// One in this many still runs, of the cases that an open bug would likely stall or kill Python on.
+const FATAL_SAMPLE_ONE_IN: u64 = 50;
+
+struct Worker<'a> {
+    orders: &'a protocol::Worker,
+    known: &'a KnownBugs,
+    totals: Stats,
+    /// The protocol has a worker end after it saves a hang or a memory finding.
+    must_leave: bool,
+}
+
+pub fn work(wheel: &Wheel, orders: &protocol::Worker) -> Result<()> {
+    // Of the flags that are meant for libFuzzer, only this one matters here.
+    let seed =
+        std::env::args_os().find_map(|flag| flag.to_str()?.strip_prefix("-seed=")?.parse().ok());
+    let seed: u64 = seed.context("a worker needs -seed=NUMBER")?;
+    let known = &known_bugs(orders.crashes.as_deref())?;
+    let (knobs, mut kept) = (knobs::draw(seed), None);
+    let mut worker = Worker {
+        orders,
+        known,
+        totals: Stats::default(),
+        must_leave: false,
+    };
+    for number in 0.. {
+        let mut case = draw::case(seed << 32 | number, orders.focus);
+        case.settings.knobs.clone_from(&knobs);
+        if !(number + 1).is_multiple_of(FATAL_SAMPLE_ONE_IN) && known.fatal_to(&case).is_some() {
+            worker.totals.skipped_for_known += 1;
+            continue;
+        }
+        let mut next = Some(case);
+        for restarts in 0..=MOST_RESTARTS {
+            let Some(case) = next else { break };
+            let python = wheel.interpreter(&mut kept, &knobs)?;
+            let cpu_seconds = python.cpu_seconds;
+            let spoilt = worker.run(python, &case)?;
+            next = spoilt.and_then(|(case, step)| detour::around(&case, step, restarts > 0));
+            worker.totals.add(&Stats {
+                cases: u64::from(restarts == 0),
+                restarts: u64::from(restarts > 0),
+                cpu_seconds: python.cpu_seconds - cpu_seconds,
+                peak_resident_mib: python.peak_mib,
+                ..Stats::default()
+            });
+        }
+        files::write(
+            &orders.folder.join(STATS_FILE),
+            serde_json::to_vec(&worker.totals)?,
+        )?;
+        if worker.must_leave {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn known_bugs(crashes: Option<&Path>) -> Result<KnownBugs> {
+    let paths = crashes.map(files::entries).transpose()?.unwrap_or_default();
+    let bugs = paths
+        .into_iter()
+        .map(|path| Entry::read(path).map(|entry| (entry.name, entry.bug)));
+    Ok(KnownBugs::new(bugs.collect::<Result<Vec<_>>>()?))
+}
+
+impl Worker<'_> {
+    /// If a step has spoilt the table, returns the case as it then stands, and that step.
+    fn run(&mut self, python: &mut Interpreter, case: &Case) -> Result<Option<(Case, usize)>> {
+        let mut trial = Trial::start(python, case)?;
+        let spoilt = self.run_steps(&mut trial, case);
+        self.totals.add(&trial.stats);
+        spoilt
+    }
+
+    fn run_steps(&mut self, trial: &mut Trial<'_>, case: &Case) -> Result<Option<(Case, usize)>> {
+        let mut ran = Case {
+            ops: Vec::new(),
+            ..case.clone()
+        };
+        // A case file holds only ops that fit when each has its likely outcome.
+        let mut likely = Model::new(&case.settings);
+        // The next op is the last, and the closing reopen comes when none is left.
+        let mut pending: Vec<_> = case.ops.iter().rev().cloned().collect();
+        loop {
+            let is_closing = pending.is_empty();
+            let (op, mut assumed) = (pending.pop().unwrap_or(Op::Reopen), likely.clone());
+            let result = match assumed.assume(&op) {
+                Ok(()) => trial.step(&op),
+                Err(_) => Err(Stop::Misfit),
+            };
+            let (step, is_misfit) = (ran.ops.len(), matches!(result, Err(Stop::Misfit)));
+            ran.ops.extend(Some(op).filter(|_| !is_closing));
+            match result {
+                Ok(()) if !is_closing => {
+                    likely = assumed;
+                    continue;
+                }
+                Err(Stop::Found(mismatch)) => {
+                    let finding = mismatch.in_step(&ran, step);
+                    let bug = self.known.explaining(&Trace::of(&ran), &finding);
+                    let folder = match bug {
+                        Some(bug) => self.orders.folder.join(KNOWN_DIR).join(bug),
+                        None => self.orders.folder.join(FINDINGS_DIR),
+                    };
+                    let kind = finding.kind;
+                    Artifact::new(ran.clone(), Some(finding)).store(&folder)?;
+                    let Some(bug) = bug else {
+                        self.totals.harness_faults += u64::from(kind == Kind::HarnessFault);
+                        self.must_leave = matches!(kind, Kind::Hang | Kind::Memory);
+                        return Ok(None);
+                    };
+                    *self.totals.known_hits.entry(bug.to_owned()).or_default() += 1;
+                }
+                Err(Stop::CannotSay(cause)) => eprintln!("CANNOT {cause}"),
+                _ => {}
+            }
+            if is_closing {
+                return Ok(None);
+            }
+            match trial.aftermath {
+                Aftermath::Unknown if !is_misfit => {
+                    ran.ops.extend(pending.into_iter().rev());
+                    return Ok(Some((ran, step)));
+                }
+                Aftermath::Unchanged if !is_misfit => pending.push(Op::Reopen),
+                _ => {}
+            }
+            ran.ops.pop();
+        }
+    }
+}
