@@ -112,7 +112,7 @@ impl Interpreter {
             .stderr(File::options().append(true).open(&log)?);
         die_with_parent(&mut command);
         let cannot_run = || format!("cannot run {}", wheel.python.display());
-        let mut process = Process(command.spawn().with_context(cannot_run)?);
+        let mut process = Process::new(command.spawn().with_context(cannot_run)?);
         let requests = process.0.stdin.take().context("Python has no stdin")?;
         let stdout = process.0.stdout.take().context("Python has no stdout")?;
         let (sender, replies) = mpsc::channel();
