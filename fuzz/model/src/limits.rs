@@ -11,6 +11,11 @@ pub const MAX_ROWS: usize = 4096;
 pub const MAX_BULK_ROWS: u32 = 70_000;
 /// Leaf values and bytes of all those rows.
 pub const MAX_BULK_WEIGHT: usize = 32 << 20;
+/// The rows of all versions of the table. An append adds its own rows, and an op that changes a row
+/// or a column adds the whole table, since the model keeps each version.
+pub const MAX_CASE_BYTES: usize = 1 << 30;
+/// What a value counts besides the bytes of its text: about what it takes in the model's memory.
+pub const BYTES_PER_VALUE: usize = 32;
 /// Columns of a table, and fields of a struct.
 pub const MAX_COLUMNS: usize = 64;
 /// Bytes of one string or binary value.

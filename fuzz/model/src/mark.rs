@@ -3,8 +3,9 @@
 
 //! The model's time, and what it knows of a row besides its cells.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
+use crate::rows::Shared;
 use crate::value::Row;
 
 /// Counts the ops of a case that commit, on whichever branch. One may make several of Lance's
@@ -48,23 +49,31 @@ impl Mark {
 }
 
 /// Replaces [`PENDING`] with the tick, and numbers the new rows.
-pub fn stamp(marks: &mut [Mark], tick: Tick) {
+pub fn stamp(all: &mut Shared<Mark>, tick: Tick) {
+    // An op appends parts, or joins them all to change a mark. So the earlier ones stay shared.
+    let mut marks = all.take_last_parts(|mark| mark.perhaps_written == PENDING);
     for (nth, mark) in (0..).zip(marks.iter_mut().filter(|it| it.born == PENDING)) {
         mark.nth = nth;
     }
-    for mark in marks {
+    for mark in &mut marks {
         for time in [&mut mark.born, &mut mark.written, &mut mark.perhaps_written] {
             *time = tick.min(*time);
         }
     }
+    all.append(marks);
 }
 
-/// The marks of `rows`, in the order that the same rows have in `reordered`. Equal rows keep theirs.
-pub fn follow(rows: &[Row], marks: &[Mark], reordered: &[Row]) -> Vec<Mark> {
-    let mut by_value = BTreeMap::<&Row, Vec<Mark>>::new();
-    for (row, mark) in rows.iter().zip(marks).rev() {
-        by_value.entry(row).or_default().push(*mark);
+/// The marks of some rows, in the order that the same rows have in `reordered`. Equal rows keep theirs.
+pub fn follow<'a>(
+    marked: impl Iterator<Item = (&'a Row, &'a Mark)>,
+    reordered: &'a [Row],
+) -> Shared<Mark> {
+    let mut by_value = BTreeMap::<&Row, VecDeque<Mark>>::new();
+    for (row, mark) in marked {
+        by_value.entry(row).or_default().push_back(*mark);
     }
-    let marks = reordered.iter().map(|row| by_value.get_mut(row)?.pop());
+    let marks = reordered
+        .iter()
+        .map(|row| by_value.get_mut(row)?.pop_front());
     marks.flatten().collect()
 }

@@ -9,7 +9,7 @@ use crate::case::FileVersion;
 use crate::expect::Misfit;
 use crate::mark::{Mark, Tick};
 use crate::op::index::CreateIndex;
-use crate::rows::Rows;
+use crate::rows::{Rows, Shared};
 use crate::types::{Class, Field, Metadata, Name, PRIMARY_KEY, Type, check_distinct};
 use crate::value::{Row, Value};
 
@@ -21,7 +21,7 @@ pub struct Table {
     /// A multiset: Lance promises no order across writes.
     pub rows: Rows,
     /// One for each row.
-    pub marks: Vec<Mark>,
+    pub marks: Shared<Mark>,
     pub indices: Vec<Index>,
     /// What a write uses unless it names another.
     pub version: FileVersion,
@@ -134,22 +134,23 @@ impl Table {
     }
 
     pub fn insert(&mut self, rows: impl IntoIterator<Item = Row>) {
-        self.rows.extend(rows);
-        self.marks.resize(self.rows.len(), Mark::NEW);
+        self.rows.append(rows.into_iter().collect());
+        let unmarked = self.rows.len() - self.marks.len();
+        self.marks.append(vec![Mark::NEW; unmarked]);
     }
 
     pub fn retain(&mut self, mut stays: impl FnMut(&mut Row, &mut Mark) -> bool) {
         let rows = std::mem::take(&mut self.rows).into_iter();
         let mut marked: Vec<_> = rows.zip(std::mem::take(&mut self.marks)).collect();
         marked.retain_mut(|(row, mark)| stays(row, mark));
-        let (rows, marks): (Vec<_>, _) = marked.into_iter().unzip();
-        (self.rows, self.marks) = (rows.into(), marks);
+        let (rows, marks): (Vec<_>, Vec<_>) = marked.into_iter().unzip();
+        (self.rows, self.marks) = (rows.into(), marks.into());
     }
 
     /// Takes the same rows in another order.
     pub fn reorder(&mut self, rows: Vec<Row>) {
-        if *self.rows != rows {
-            self.marks = crate::mark::follow(&self.rows, &self.marks, &rows);
+        if !self.rows.iter().eq(&rows) {
+            self.marks = crate::mark::follow(self.rows.iter().zip(&self.marks), &rows);
             self.rows = rows.into();
         }
     }

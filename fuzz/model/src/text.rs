@@ -164,10 +164,15 @@ pub fn parse(bytes: &[u8]) -> Result<Case, ParseError> {
 
 /// Reads text as [`parse`] does, and any other bytes through `Arbitrary`.
 pub fn decode(bytes: &[u8]) -> Result<Case, ParseError> {
-    match bytes.len() > MAX_FILE_BYTES || is_meant_as_text(bytes) {
-        true => parse(bytes),
-        false => Ok(generate::from_bytes(bytes)),
+    match is_raw(bytes) {
+        true => Ok(generate::from_bytes(bytes)),
+        false => parse(bytes),
     }
+}
+
+/// Whether [`decode`] takes the bytes for fuzzer input, and not for text.
+pub fn is_raw(bytes: &[u8]) -> bool {
+    bytes.len() <= MAX_FILE_BYTES && !is_meant_as_text(bytes)
 }
 
 /// Whether the bytes are a case, however truncated or mistyped.

@@ -11,7 +11,14 @@ use itertools::Itertools;
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::limits::BYTES_PER_VALUE;
+
 pub type Row = Vec<Value>;
+
+/// The bytes of a row, which counts as a list of its cells.
+pub fn row_bytes(row: &[Value]) -> usize {
+    BYTES_PER_VALUE + row.iter().map(Value::bytes).sum::<usize>()
+}
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Value {
@@ -73,6 +80,16 @@ impl Value {
             Self::Bytes(bytes) => bytes.len(),
             _ => self.items().iter().map(Self::weight).sum(),
         }
+    }
+
+    /// The bytes that count towards [`MAX_CASE_BYTES`](crate::limits::MAX_CASE_BYTES).
+    pub fn bytes(&self) -> usize {
+        BYTES_PER_VALUE
+            + match self {
+                Self::Text(text) => text.len(),
+                Self::Bytes(bytes) => bytes.len(),
+                _ => self.items().iter().map(Self::bytes).sum(),
+            }
     }
 
     pub fn items(&self) -> &[Self] {

@@ -25,12 +25,12 @@ pub fn run(args: &Args, console: Console) -> Result<Exit> {
     let case = files::read_case(&args.case)?;
     let header = case.bug.as_ref().map(header).transpose()?;
     let text = format!("{}{}", header.unwrap_or_default(), describe::case(&case));
-    let steps = (0..case.ops.len()).map(|step| describe::step(&case, step));
+    let steps = describe::steps(&case);
     let value = json!({
         "path": args.case.to_string_lossy(),
         "bug": case.bug,
         "settings": describe::settings(&case),
-        "steps": steps.collect::<Vec<_>>(),
+        "steps": steps[..case.ops.len()],
         "case": case.to_text(),
     });
     console.result(&value, &text)?;

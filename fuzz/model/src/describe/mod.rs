@@ -52,12 +52,18 @@ pub fn settings(case: &Case) -> String {
 
 /// The settings, then every step by its number.
 pub fn case(case: &Case) -> String {
-    let tables = Model::tables(case);
-    let steps = tables.iter().enumerate().map(|(at, table)| {
-        let text = step_on(case.ops.get(at), table).replace('\n', "\n     ");
-        format!("{:>3}. {text}\n", at + 1)
-    });
+    let steps = steps(case).into_iter().enumerate();
+    let steps =
+        steps.map(|(at, text)| format!("{:>3}. {}\n", at + 1, text.replace('\n', "\n     ")));
     format!("{}\n{}", settings(case), steps.format(""))
+}
+
+/// Every step, the closing one too. This costs as much as one call of [`step`].
+pub fn steps(case: &Case) -> Vec<String> {
+    let tables = Model::tables(case).into_iter().enumerate();
+    tables
+        .map(|(at, table)| step_on(case.ops.get(at), &table))
+        .collect()
 }
 
 pub fn step(case: &Case, step: usize) -> String {

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use super::write::{self, omits_required, writing_in};
-use super::{Expectation, Misfit, check_sizes, fits, refusal, schema, storage};
+use super::{Expectation, Misfit, check_sizes, fits, refusal, schema, storage, total_bytes};
 use crate::mark::Tick;
 use crate::op::Op;
 use crate::op::fragment::{Flaw, FragmentAddColumn, FragmentDelete, Lookup, Patch, Via};
@@ -14,6 +14,7 @@ use crate::op::write::{Append, Delete};
 use crate::rivals::Staged;
 use crate::table::{Table, pick};
 use crate::types::{Class, Field, Name, PRIMARY_KEY, Type};
+use crate::value::row_bytes;
 
 pub fn patch(table: &Table, op: &Patch, via: Via) -> Result<Expectation, Misfit> {
     check_options(op, via)?;
@@ -104,6 +105,8 @@ fn check_keys(op: &Patch, lookup: &Lookup) -> Result<(), Misfit> {
 /// A replacement stamps every row of its fragments as updated (`manifest_build.rs` in
 /// `lance-table`). The other two stamp only the rows that they change.
 fn patched(table: &Table, op: &Patch, lookup: &Lookup, via: Via) -> Result<Table, Misfit> {
+    let sources = table.rows.iter().filter_map(|row| lookup.find(row));
+    total_bytes(sources.map(|source| row_bytes(source)))?;
     let mut next = table.clone();
     let mut is_idle = true;
     for (row, mark) in next.rows.iter_mut().zip(&mut next.marks) {

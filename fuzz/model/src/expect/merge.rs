@@ -9,13 +9,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::write::{admit_rows, omits_required, patch, widen, writing_in};
-use super::{Expectation, Misfit, check_sizes, fits, refusal};
+use super::{Expectation, Misfit, check_sizes, fits, refusal, total_bytes};
 use crate::mark::Mark;
 use crate::op::write::{BySource, Condition, Matched, MergeInsert};
 use crate::predicate;
 use crate::table::{Table, locate, pick, resolve};
 use crate::types::Field;
-use crate::value::{Row, Value};
+use crate::value::{Row, Value, row_bytes};
 
 /// The op's source, checked against the table.
 struct Source<'a> {
@@ -45,6 +45,14 @@ struct Tally {
 pub fn merge_insert(table: &Table, op: &MergeInsert) -> Result<Expectation, Misfit> {
     let source = Source::new(table, op)?;
     let groups = source.groups();
+    if matches!(op.matched, Matched::Update | Matched::UpdateIf(_)) {
+        let matches = table
+            .rows
+            .iter()
+            .filter_map(|row| groups.get(&source.key_of(row)?));
+        let sources = matches.map(|group| group.iter().map(|at| row_bytes(&source.rows[*at])));
+        total_bytes(sources.filter_map(Iterator::max))?;
+    }
     let mut tally = Tally::default();
     let mut next = table.clone();
     next.retain(

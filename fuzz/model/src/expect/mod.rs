@@ -33,12 +33,14 @@ use std::sync::Arc;
 use crate::Settings;
 use crate::case::FileVersion;
 use crate::history::History;
+use crate::limits::MAX_CASE_BYTES;
 use crate::mark::{self, Tick};
 use crate::op::Op;
 use crate::op::fragment::Via;
 use crate::rivals::Rivals;
 use crate::table::Table;
 use crate::types::Name;
+use crate::value::row_bytes;
 use crate::wal::Wal;
 pub use fragment::has_nullable_struct;
 use refusal::Refusal;
@@ -70,6 +72,8 @@ pub struct Model {
     pub rivals: Rivals,
     /// The tick of the last commit.
     pub clock: Tick,
+    /// What the ops that were [assumed](Self::assume) count towards [`MAX_CASE_BYTES`].
+    pub bytes: usize,
 }
 
 #[derive(Debug, Clone)]
@@ -180,11 +184,18 @@ impl Model {
 
     /// The model is [settled](Self::settled) for the op.
     pub fn expect(&self, op: &Op) -> Result<Expectation, Misfit> {
+        Ok(commit::among_rivals(self, op, self.expect_unstaged(op)?))
+    }
+
+    fn expect_unstaged(&self, op: &Op) -> Result<Expectation, Misfit> {
         let expectation = read::converting(self.dispatch(op)?, &self.table, op);
         let expectation = remap::after_recluster(expectation, &self.table, op);
         let expectation = mem_wal::follow(self, op, expectation);
-        let expectation = crate::full_text::history::track(&self.table, op, expectation);
-        Ok(commit::among_rivals(self, op, expectation))
+        Ok(crate::full_text::history::track(
+            &self.table,
+            op,
+            expectation,
+        ))
     }
 
     fn dispatch(&self, op: &Op) -> Result<Expectation, Misfit> {
@@ -313,7 +324,16 @@ impl Model {
     /// Takes the op's likely outcome without asking Lance: success, wherever that is allowed.
     pub fn assume(&mut self, op: &Op) -> Result<(), Misfit> {
         let mut next = self.settled(op);
-        if let Some(effect) = next.expect(op)?.success {
+        let expectation = next.expect_unstaged(op)?;
+        if let Some(table) = expectation
+            .success
+            .as_ref()
+            .and_then(|effect| effect.table.as_ref())
+        {
+            let added = table.rows.added_since(&next.table.rows);
+            next.bytes = total_bytes(added.map(|row| row_bytes(row)).chain([next.bytes]))?;
+        }
+        if let Some(effect) = commit::among_rivals(&next, op, expectation).success {
             next.apply(effect);
         }
         *self = next;
@@ -336,6 +356,18 @@ impl Model {
         }
         states
     }
+}
+
+/// Adds up sizes, and stops as soon as they pass the limit. An op that copies a value into many
+/// rows calls this first, so that it is refused before it fills the memory.
+fn total_bytes(sizes: impl IntoIterator<Item = usize>) -> Result<usize, Misfit> {
+    sizes.into_iter().try_fold(0, |total, size| {
+        fits!(
+            total + size <= MAX_CASE_BYTES,
+            "the rows of a case, in all versions of its table, hold at most {MAX_CASE_BYTES} bytes"
+        );
+        Ok(total + size)
+    })
 }
 
 /// Checks options that count rows.

@@ -3,7 +3,7 @@
 
 //! Create, overwrite, append, delete and update.
 
-use super::{Expectation, Misfit, check_sizes, fits, merge, refusal, storage};
+use super::{Expectation, Misfit, check_sizes, fits, merge, refusal, storage, total_bytes};
 use crate::case::FileVersion;
 use crate::limits::{MAX_BULK_ROWS, MAX_BULK_WEIGHT, MAX_ROWS};
 use crate::op::data::{Bulk, Files, Pattern};
@@ -115,7 +115,9 @@ pub fn omits_required(table: &Table, positions: &[usize]) -> bool {
 }
 
 pub fn has_required_null(table: &Table) -> bool {
-    table.any_cell(|field, cell| field.required && cell.is_null())
+    let columns = table.schema.iter().enumerate();
+    let mut required = columns.filter(|(_, field)| field.required);
+    required.any(|(at, _)| table.rows.iter().any(|row| row[at].is_null()))
 }
 
 /// The outcome of writing rows so that the table becomes `next`.
@@ -216,10 +218,16 @@ pub fn update(table: &Table, op: &Update) -> Result<Expectation, Misfit> {
     }
     op.filter.iter().try_for_each(|it| it.check(schema))?;
 
+    let is_chosen = |row: &&Row| op.filter.iter().all(|filter| filter.keeps(schema, row));
+    total_bytes(table.rows.iter().filter(is_chosen).flat_map(|row| {
+        let values = assignments().map(|(at, value)| value.evaluate(&schema[*at].ty, schema, row));
+        values.map(|value| value.map_or(0, |value| value.bytes()))
+    }))?;
+
     let mut next = table.clone();
     let mut updated = 0;
     for ((old, new), mark) in table.rows.iter().zip(&mut next.rows).zip(&mut next.marks) {
-        if op.filter.iter().all(|it| it.keeps(schema, old)) {
+        if is_chosen(&old) {
             updated += 1;
             mark.write();
             for (position, value) in assignments() {

@@ -6,6 +6,7 @@
 //! Hits never depend on this. Scores do, and so does a cap on fuzzy terms, since an index keeps
 //! the words of deleted rows and does not count those of rows that it has not seen.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -45,8 +46,13 @@ pub fn track(before: &Table, op: &Op, mut expectation: Expectation) -> Expectati
 fn drifts(before: &Table, op: &Op, after: &Table) -> Drifts {
     let mut drifts = Drifts::new();
     let is_resized = before.rows.len() != after.rows.len();
-    let rewrites = matches!(op, Op::Update(_) | Op::MergeInsert(_))
-        || after.marks.iter().any(|it| it.perhaps_written == PENDING);
+    let rewrites = LazyCell::new(|| {
+        matches!(op, Op::Update(_) | Op::MergeInsert(_))
+            || after
+                .marks
+                .iter()
+                .any(|mark| mark.perhaps_written == PENDING)
+    });
     for index in &after.indices {
         if index.kind != IndexKind::Inverted {
             continue;
@@ -68,8 +74,8 @@ fn drifts(before: &Table, op: &Op, after: &Table) -> Drifts {
                 drift.is_behind = true;
                 Arc::make_mut(&mut drift.gone).extend(before.cells(&index.column).cloned());
             }
-            _ if rewrites || is_resized => {
-                drift.is_behind |= rewrites;
+            _ if *rewrites || is_resized => {
+                drift.is_behind |= *rewrites;
                 Arc::make_mut(&mut drift.gone).extend(before.cells(&index.column).cloned());
             }
             _ => {}

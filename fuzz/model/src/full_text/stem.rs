@@ -7,16 +7,21 @@
 //! consonant that follows a vowel, or in region 2, which is region 1 of region 1.
 
 /// Whole words, each with its stem after the colon unless it is its own.
-const EXCEPTIONS: &str = "skis:ski skies:sky idly:idl gently:gentl ugly:ugli early:earli \
-    only:onli singly:singl sky news howe atlas cosmos bias andes";
+const EXCEPTIONS: &str = concat!(
+    "skis:ski skies:sky idly:idl gently:gentl ugly:ugli early:earli only:onli ",
+    "singly:singl sky news howe atlas cosmos bias andes", // spellchecker:disable-line
+);
 /// Region 1 starts after these.
-const PREFIXES: &str = "gener commun arsen past univers later emerg organ inter";
+const PREFIXES: &str = "gener commun arsen past univers later emerg organ inter"; // spellchecker:disable-line
 /// Suffixes, each with its replacement after the colon unless it is just removed.
-const STEP_2: &str = "tional:tion enci:ence anci:ance abli:able entli:ent izer:ize ization:ize \
-    ational:ate ation:ate ator:ate alism:al aliti:al alli:al fulness:ful ousli:ous ousness:ous \
-    iveness:ive iviti:ive biliti:ble bli:ble ogist:og ogi:og fulli:ful lessli:less li";
-const STEP_3: &str = "tional:tion ational:ate alize:al icate:ic iciti:ic ical:ic ful ness ative";
-const STEP_4: &str = "al ance ence er ic able ible ant ement ment ent ism ate iti ous ive ize ion";
+const STEP_2: &str = concat!(
+    "tional:tion enci:ence anci:ance abli:able entli:ent izer:ize ization:ize ational:ate ",
+    "ation:ate ator:ate alism:al aliti:al alli:al ousli:ous ousness:ous iveness:ive iviti:ive ",
+    "biliti:ble bli:ble ogist:og ogi:og lessli:less li ",
+    "fulness:ful fulli:ful", // spellchecker:disable-line
+);
+const STEP_3: &str = "tional:tion ational:ate alize:al icate:ic iciti:ic ical:ic ful ness ative"; // spellchecker:disable-line
+const STEP_4: &str = "al ance ence er ic able ible ant ement ment ent ism ate iti ous ive ize ion"; // spellchecker:disable-line
 
 pub fn stem(word: &str) -> String {
     if let Some((whole, stem)) = rules(EXCEPTIONS).find(|(whole, _)| *whole == word) {
@@ -120,7 +125,7 @@ impl Word {
             ("eed" | "eedly", "proc" | "exc" | "succ") => {}
             ("eed" | "eedly", _) if rest.len() < self.region_1 => {}
             ("eed" | "eedly", _) => self.text = [&*rest, "ee"].concat(),
-            ("ing", "inn" | "out" | "cann" | "herr" | "earr" | "even") => {}
+            ("ing", "inn" | "out" | "cann" | "herr" | "earr" | "even") => {} // spellchecker:disable-line
             ("ing", _) if rest.strip_suffix('y').is_some_and(is_lone_consonant) => {
                 self.text = format!("{}ie", &rest[..rest.len() - 1]);
             }
@@ -160,7 +165,7 @@ impl Word {
             "ogi" => rest.ends_with('l'),
             "li" => rest.ends_with(|it| "cdeghkmnrt".contains(it)),
             "ion" => rest.ends_with(['s', 't']),
-            "ative" => rest.len() >= self.region_2,
+            "ative" => rest.len() >= self.region_2, // spellchecker:disable-line
             _ => true,
         };
         if is_allowed && rest.len() >= region {

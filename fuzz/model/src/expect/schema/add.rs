@@ -9,7 +9,7 @@ use super::rewriting;
 use crate::case::FileVersion;
 use crate::expect::storage::column_limits;
 use crate::expect::write::{admit_rows, writing};
-use crate::expect::{Expectation, Misfit, check_sizes, fits, refusal};
+use crate::expect::{Expectation, Misfit, check_sizes, fits, refusal, total_bytes};
 use crate::mark::Mark;
 use crate::op::schema::{AddColumn, AddData, Owner, Source};
 use crate::sql;
@@ -139,6 +139,8 @@ fn adding(
         !is_nested || (!field.required && field.ty.class() != Class::Blob),
         "a struct gains no required field and no blob"
     );
+    let values = table.rows.iter().map(&value);
+    total_bytes(values.map(|value| value.map_or(0, |value| value.bytes())))?;
     let mut next = table.clone();
     owner.fields_in(&mut next.schema).push(field);
     check_fields(owner.fields_in(&mut next.schema))?;
