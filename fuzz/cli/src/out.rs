@@ -19,7 +19,6 @@ use anyhow::{Context, Result, bail};
 use lance_fuzz_model::protocol::FINDINGS_DIR;
 
 use crate::files;
-use crate::target::libfuzzer;
 
 const LOCK: &str = "run.lock";
 /// What the lock file holds. Its name alone could be any program's.
@@ -79,7 +78,6 @@ impl Out {
             other => other.with_context(|| format!("cannot lock {shown}"))?,
         }
         if lock.metadata()?.len() == 0 {
-            mark_old_workers(folder)?;
             lock.write_all(LOCK_TEXT.as_bytes())
                 .with_context(cannot_write)?;
         }
@@ -192,35 +190,16 @@ fn is_worker_folder(folder: &Path) -> bool {
 
 /// Earlier releases left the lock file empty, so their folders are known by what else they hold.
 fn has_old_results(folder: &Path) -> bool {
-    let inside = |name| files::entries(&folder.join(name)).unwrap_or_default();
-    let is_summary = |path: PathBuf| {
-        let summary = files::read_json::<serde_json::Value>(&path);
-        summary.is_ok_and(|json| {
-            json.get("lance_version")
-                .and(json.get("known_bugs"))
-                .is_some()
-        })
+    let summary = files::read_json::<serde_json::Value>(&folder.join(SUMMARY_JSON));
+    let pending = files::entries(&folder.join(PENDING)).unwrap_or_default();
+    let is_finding = |path: &PathBuf| {
+        files::read_case(path).is_ok_and(|case| case.digest() == files::stem(path))
     };
-    let is_finding = |path: &PathBuf| is_named_by_digest(path) && files::has_extension(path, "ron");
-    let mut runs = inside(EARLIER).into_iter().chain([folder.to_owned()]);
-    runs.any(|run| is_summary(run.join(SUMMARY_JSON)))
-        || inside(PENDING).iter().any(is_finding)
-        || inside(WORKERS).iter().any(|worker| is_old_worker(worker))
-}
-
-fn is_old_worker(folder: &Path) -> bool {
-    !folder.is_symlink() && is_named_by_digest(folder) && libfuzzer::log_path(folder).is_file()
-}
-
-fn is_named_by_digest(path: &Path) -> bool {
-    let name = files::stem(path);
-    name.len() == 16 && name.bytes().all(|digit| digit.is_ascii_hexdigit())
-}
-
-fn mark_old_workers(folder: &Path) -> Result<()> {
-    let workers = files::entries_if_any(&folder.join(WORKERS))?;
-    let mut old = workers.iter().filter(|worker| is_old_worker(worker));
-    old.try_for_each(|worker| files::write(&worker.join(WORKER_MARK), ""))
+    summary.is_ok_and(|json| json.get("lance_version").is_some())
+        || pending
+            .iter()
+            .filter(|path| files::has_extension(path, "ron"))
+            .any(is_finding)
 }
 
 #[cfg(test)]
@@ -287,15 +266,14 @@ mod tests {
     }
 
     #[test]
-    fn the_workers_of_an_earlier_release_are_taken_up() {
+    fn the_pending_findings_of_an_earlier_release_are_taken_up() {
         let folder = TempDir::new().unwrap();
-        let worker = folder.path().join("workers/0123456789abcdef");
-        files::write(&libfuzzer::log_path(&worker), "").unwrap();
-        for name in [LOCK, "workers/api/worker.log"] {
-            files::write(&folder.path().join(name), "").unwrap();
-        }
+        let case = lance_fuzz_model::generate::from_seed(0);
+        let pending = folder.path().join(format!("pending/{}.ron", case.digest()));
+        files::write(&pending, case.to_text()).unwrap();
+        files::write(&folder.path().join(LOCK), "").unwrap();
         let out = Out::open(folder.path()).unwrap();
-        assert_eq!(out.worker_folders().unwrap(), [worker]);
+        assert!(pending.exists());
         assert_eq!(fs::read_to_string(out.join(LOCK)).unwrap(), LOCK_TEXT);
     }
 }
