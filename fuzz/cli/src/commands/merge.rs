@@ -6,26 +6,25 @@
 //! Nothing is deleted until all has been measured and every kept entry is in place, so a failure
 //! at any point leaves the old corpus whole.
 
-use std::collections::BTreeMap;
-use std::fs;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use lance_fuzz_model::feedback::Ledger;
+use anyhow::{Result, bail, ensure};
+use lance_fuzz_model::finding::Kind;
 use lance_fuzz_model::protocol::{Task, Worker};
 use serde::Serialize;
 
 use super::{Exit, Jobs, parse_time};
 use crate::clock::{self, Deadline};
 use crate::console::{Console, note};
+use crate::corpus::inputs::{Input, Inputs, Place};
 use crate::corpus::measure::{Measured, measure};
 use crate::corpus::reach::Reach;
 use crate::suite::Suite;
 use crate::target::Target;
 use crate::triage::Artifact;
-use crate::{corpus, files, home, parallel};
+use crate::{files, home, parallel};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -51,13 +50,6 @@ pub struct Args {
     jobs: Jobs,
 }
 
-struct Input {
-    name: String,
-    size: usize,
-    path: PathBuf,
-    is_in_place: bool,
-}
-
 #[derive(Serialize)]
 struct Tally {
     inputs: usize,
@@ -65,16 +57,17 @@ struct Tally {
     pruned: usize,
     /// Kept, since they ended the process or the time ran out.
     unmeasured: usize,
+    /// Files that are left as they are, and are not among the inputs.
+    unreadable: usize,
     edges: usize,
     states: usize,
 }
 
 pub fn run(args: &Args, console: Console) -> Result<Exit> {
-    let old = match args.into.exists() {
-        true => corpus::list([&args.into])?,
-        false => Vec::new(),
-    };
-    let inputs = distinct(&old, &corpus::list(&args.sources)?);
+    let Inputs {
+        cases: inputs,
+        unreadable,
+    } = Inputs::gather(&args.sources, &args.into)?;
     let suite = Suite::load_or_empty(args.crashes.as_deref())?;
     let (target, _) = Target::prepare()?;
     let crashes = suite.gather_in(target.scratch.path().join("crashes"))?;
@@ -93,13 +86,46 @@ pub fn run(args: &Args, console: Console) -> Result<Exit> {
     Artifact::set_aside(&findings, args.out.as_deref(), home::MERGE_OUT)?;
     clock::ensure_not_interrupted()?;
     reach.catch_up()?;
-    let tally = tally(&measured, &reach.ledger);
     ensure!(
-        tally.edges > 0 || tally.pruned == 0,
+        reach.ledger.edges > 0 || !measured.contains(&Measured::Old),
         "no case reached any edge, so the target is not instrumented; nothing was changed"
     );
-    let keep = measured.iter().map(|it| *it != Measured::Old);
-    apply(&args.into, inputs.iter().zip(keep).collect())?;
+    let is_kept = |(input, measured): &(&Input, &Measured)| {
+        **measured != Measured::Old || input.place == Place::Foreign
+    };
+    let (kept, pruned): (Vec<_>, Vec<_>) = inputs.iter().zip(&measured).partition(is_kept);
+    files::create_folder(&args.into)?;
+    for (input, _) in kept
+        .iter()
+        .filter(|(input, _)| input.place == Place::Source)
+    {
+        input.copy_into(&args.into)?;
+    }
+    // A case that a fault cut short reaches less than it can, and would be pruned for that.
+    let mut recorded = findings.iter().filter_map(|found| found.recorded.as_ref());
+    if let Some(fault) = recorded.find(|finding| finding.kind == Kind::HarnessFault) {
+        bail!(
+            "the fuzzer itself failed, so cases were added but none was pruned: {}",
+            fault.actual
+        );
+    }
+    for (input, _) in pruned
+        .iter()
+        .filter(|(input, _)| input.place == Place::Entry)
+    {
+        input.remove()?;
+    }
+    let is_unmeasured =
+        |outcome: &&Measured| matches!(outcome, Measured::Fatal | Measured::NotReached);
+    let tally = Tally {
+        inputs: inputs.len(),
+        kept: kept.len(),
+        pruned: pruned.len(),
+        unmeasured: measured.iter().filter(is_unmeasured).count(),
+        unreadable,
+        edges: reach.ledger.edges,
+        states: reach.ledger.states,
+    };
     let text = format!(
         "Kept {} of {} cases in {}, reaching {} edges; {} of them unmeasured",
         tally.kept,
@@ -110,26 +136,6 @@ pub fn run(args: &Args, console: Console) -> Result<Exit> {
     );
     console.result(&tally, &text)?;
     Ok(Exit::Clean)
-}
-
-/// One input for each content, smallest first.
-fn distinct(old: &[PathBuf], new: &[PathBuf]) -> Vec<Input> {
-    let mut inputs = BTreeMap::new();
-    for (index, path) in old.iter().chain(new).enumerate() {
-        match files::read_bounded(path) {
-            Err(error) => note(format!("warning: left out: {error:#}")),
-            Ok(bytes) => {
-                let name = corpus::entry_name(&bytes);
-                inputs.entry((bytes.len(), name.clone())).or_insert(Input {
-                    name,
-                    size: bytes.len(),
-                    path: path.clone(),
-                    is_in_place: index < old.len(),
-                });
-            }
-        }
-    }
-    inputs.into_values().filter(|it| it.size > 0).collect()
 }
 
 /// Deals the inputs out in turn, so that each job also sees its share smallest first.
@@ -150,29 +156,4 @@ fn measure_all(
     let measured = dealt.collect();
     let findings = shares.into_iter().flat_map(|(_, findings)| findings);
     Ok((measured, findings.collect()))
-}
-
-fn tally(measured: &[Measured], ledger: &Ledger) -> Tally {
-    let count = |kind| measured.iter().filter(|it| **it == kind).count();
-    Tally {
-        inputs: measured.len(),
-        kept: measured.len() - count(Measured::Old),
-        pruned: count(Measured::Old),
-        unmeasured: count(Measured::Fatal) + count(Measured::NotReached),
-        edges: ledger.edges,
-        states: ledger.states,
-    }
-}
-
-fn apply(into: &Path, choices: Vec<(&Input, bool)>) -> Result<()> {
-    files::create_folder(into)?;
-    for (input, _) in choices.iter().filter(|(it, keep)| *keep && !it.is_in_place) {
-        files::write(&into.join(&input.name), files::read_bounded(&input.path)?)?;
-    }
-    for (Input { path, .. }, _) in choices.iter().filter(|(it, keep)| !keep && it.is_in_place) {
-        if corpus::has_entry_name(path) {
-            fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()))?;
-        }
-    }
-    Ok(())
 }

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::thread;
 
 use anyhow::{Context, Result, bail};
+use lance_fuzz_model::finding::Kind;
 use lance_fuzz_model::protocol::{VERDICTS_FILE, Worker};
 
 use crate::clock::{Deadline, POLL};
@@ -67,18 +68,25 @@ fn in_one_process(
     ];
     let mut process = libfuzzer::spawn(target, &worker, temp.path(), &args)?;
     let status = loop {
+        target.ensure_room_in(folder.path())?;
         match process.0.try_wait()? {
             None if !deadline.has_passed() => thread::sleep(POLL),
             status => break status,
         }
     };
     process.stop();
+    target.ensure_room_in(folder.path())?;
     let verdicts = fs::read(folder.path().join(VERDICTS_FILE)).unwrap_or_default();
     let mut measured = parse(&fs::read_to_string(&control)?, &verdicts);
+    let log = libfuzzer::log_path(folder.path());
+    let words = |status| death::last_words(status, &log);
+    let is_fault = |status| death::mismatch(status, &log).symptom.kind() == Kind::HarnessFault;
     match status {
         Some(status) if measured.is_empty() => {
-            let words = death::last_words(status, &libfuzzer::log_path(folder.path()));
-            bail!("the target ran no corpus entry: {words}")
+            bail!("the target ran no corpus entry: {}", words(status))
+        }
+        Some(status) if is_fault(status) => {
+            bail!("the target could not go on: {}", words(status))
         }
         // The entry that was running is not at fault.
         None => drop(measured.pop_if(|last| *last == Measured::Fatal)),

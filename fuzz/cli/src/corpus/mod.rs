@@ -3,6 +3,7 @@
 
 //! A corpus folder. As in libFuzzer, an entry's name is the SHA-1 of its bytes.
 
+pub mod inputs;
 pub mod measure;
 pub mod reach;
 
@@ -18,8 +19,8 @@ pub fn entry_name(bytes: &[u8]) -> String {
     sha1_smol::Sha1::from(bytes).digest().to_string()
 }
 
-/// Whether a program named the file. Any other is a person's, and is never deleted.
-pub fn has_entry_name(path: &Path) -> bool {
+/// Whether a program named the file.
+fn has_entry_name(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().as_encoded_bytes();
     name.len() == 40 && name.iter().all(u8::is_ascii_hexdigit)
 }

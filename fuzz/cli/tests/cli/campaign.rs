@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! `run` and `corpus merge`. Real Lance has live bugs, so other findings may come beside a planted one.
+//! `run`. Real Lance has live bugs, so other findings may come beside a planted one.
 
 use std::process::{Child, Stdio};
 
@@ -226,81 +226,6 @@ fn a_run_that_cannot_work_fails() {
         run.env("LANCE_FUZZ_TARGET", sandbox.script("target", &script));
         Ran::of(&mut run).exits(2).says(words);
     }
-}
-
-#[test]
-fn merge_prunes_and_never_loses_the_old_corpus() {
-    let sandbox = Sandbox::new();
-    let rich = case(&[CREATE, APPEND, COMPACT, SCAN, DELETE]);
-    sandbox.write("new/rich", &rich);
-    sandbox.write(
-        "old/written.ron",
-        format!("{}// Kept by name.\n", case(&[CREATE])),
-    );
-    for copy in 0..30 {
-        let text = format!("{}// {copy}\n", case(&[CREATE]));
-        sandbox.write(&format!("old/{copy:040}"), text);
-    }
-    let (merge, old) = (
-        "corpus merge new --into old --jobs 1 --json",
-        sandbox.names("old"),
-    );
-
-    let script = format!("[[ $LANCE_FUZZ_SERVE ]] && exec '{}'\nexit 1", target());
-    let mut broken = sandbox.command("", merge);
-    broken.env("LANCE_FUZZ_TARGET", sandbox.script("target", &script));
-    Ran::of(&mut broken).exits(2).says("ran no corpus entry");
-    assert_eq!(sandbox.names("old"), old);
-
-    let json = sandbox.run("abort@write.delete", merge).exits(0).json();
-    assert_eq!(
-        (&json["inputs"], &json["unmeasured"]),
-        (&32.into(), &1.into())
-    );
-    let kept = sandbox.names("old");
-    assert!(
-        kept.len() <= 10 && kept.contains(&"written.ron".to_owned()),
-        "{kept:?}"
-    );
-    assert!(
-        kept.iter()
-            .any(|name| sandbox.read(&format!("old/{name}")) == rich)
-    );
-    assert_eq!(sandbox.names("new"), ["rich"]);
-}
-
-#[test]
-fn merge_sets_aside_the_finding_of_a_case_that_it_prunes() {
-    let sandbox = Sandbox::new();
-    let (sound, failing) = (format!("{:040}", 0), format!("{:040}", 1));
-    let other_delete = DELETE.replace("Delete", "FragmentDelete");
-    sandbox.write(&format!("old/{sound}"), case(&[CREATE, APPEND, DELETE]));
-    sandbox.write(
-        &format!("old/{failing}"),
-        case(&[CREATE, APPEND, &other_delete]),
-    );
-    let sabotage = "lose_row@write.fragment_delete";
-    let ran = sandbox.run(
-        sabotage,
-        "corpus merge old --into old --jobs 1 --least 10000",
-    );
-    ran.exits(0).says("had a new finding");
-    assert_eq!(sandbox.names("old"), [sound]);
-    let ran = sandbox.run(sabotage, "replay fuzz/artifacts/merge");
-    ran.exits(1).says("missing row");
-}
-
-#[test]
-fn a_new_state_keeps_a_case_and_least_prunes_it() {
-    let sandbox = Sandbox::new();
-    sandbox.write("new/a", case(&[CREATE, APPEND, DELETE]));
-    sandbox.write("new/b", format!("{}//", case(&[CREATE, DELETE, APPEND])));
-    let merged = |args| sandbox.run("", args).exits(0).json();
-    let all = merged("corpus merge new --into all --jobs 1 --json");
-    // `Create` has two states. Then each case has three pairs of a write and the op after it.
-    assert_eq!((&all["kept"], &all["states"]), (&2.into(), &8.into()));
-    let few = merged("corpus merge new --into few --jobs 1 --least 10000 --json");
-    assert_eq!((&few["kept"], &few["pruned"]), (&1.into(), &1.into()));
 }
 
 #[test]

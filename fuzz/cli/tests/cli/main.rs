@@ -16,6 +16,7 @@ mod export;
 mod filing;
 mod installed;
 mod launcher;
+mod merge;
 mod monorepo;
 mod nightly;
 mod page;
