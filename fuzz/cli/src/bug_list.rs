@@ -21,7 +21,9 @@ use crate::report::render::render;
 use crate::suite::{Entry, Suite};
 use crate::{files, home};
 
-const PAGE: &str = "docs/bugs.md";
+pub const PAGE: &str = "docs/bugs.md";
+/// How the page's template starts.
+const MARK: &str = "<!-- Made from the crash files";
 
 /// What the newest release that any bug was tried on does, in the order of the page.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -127,9 +129,14 @@ pub fn page_of(folder: &Path) -> Option<PathBuf> {
     page.parent()?.is_dir().then_some(page)
 }
 
+/// Whether the file may be replaced by the list: it is empty, or was made from crash files.
+pub fn is_generated(page: &Path) -> bool {
+    fs::read_to_string(page).is_ok_and(|text| text.is_empty() || text.contains(MARK))
+}
+
 /// The suite's page, if it has one that says something else than the suite does.
 pub fn stale_page(suite: &Suite) -> Result<Option<PathBuf>> {
-    let Some(page) = page_of(&suite.folder) else {
+    let Some(page) = page_of(&suite.folder).filter(|page| is_generated(page)) else {
         return Ok(None);
     };
     let fresh = List::of(suite).markdown()?;
@@ -139,7 +146,7 @@ pub fn stale_page(suite: &Suite) -> Result<Option<PathBuf>> {
 
 /// Brings the page of the suite in `folder` up to date, if it has one.
 pub fn refresh(folder: &Path) -> Result<()> {
-    match page_of(folder).filter(|page| page.exists()) {
+    match page_of(folder).filter(|page| is_generated(page)) {
         Some(page) => files::write(&page, List::of(&Suite::load(Some(folder))?).markdown()?),
         None => Ok(()),
     }

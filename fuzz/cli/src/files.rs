@@ -13,6 +13,8 @@ use lance_fuzz_model::limits::MAX_FILE_BYTES;
 use lance_fuzz_model::{Case, text};
 use serde::de::DeserializeOwned;
 
+use crate::console::note;
+
 pub fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension()
         .is_some_and(|it| it.eq_ignore_ascii_case(extension))
@@ -21,6 +23,11 @@ pub fn has_extension(path: &Path, extension: &str) -> bool {
 pub fn stem(path: &Path) -> String {
     let stem = path.file_stem().unwrap_or_default();
     stem.to_string_lossy().into_owned()
+}
+
+/// Whether both paths lead to one file or folder.
+pub fn is_same(one: &Path, other: &Path) -> bool {
+    matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
 }
 
 /// The bytes of a file that is no larger than a case may be.
@@ -48,9 +55,24 @@ pub fn read_case(path: &Path) -> Result<Case> {
     let bytes = read_bounded(path)?;
     let case = match has_extension(path, "ron") {
         true => text::parse(&bytes),
-        false => text::decode(&bytes),
+        false => {
+            if text::is_raw(&bytes) && !is_named_by_libfuzzer(path) {
+                let path = path.display();
+                note(format!(
+                    "warning: {path} is not a case file, so it is read as raw fuzzer bytes"
+                ));
+            }
+            text::decode(&bytes)
+        }
     };
     case.map_err(|error| anyhow!("{}:{}: {}", path.display(), error.line, error.cause))
+}
+
+/// libFuzzer names a corpus entry by its SHA-1, and an artifact so after a prefix such as `crash-`.
+fn is_named_by_libfuzzer(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let hash = name.rsplit('-').next().unwrap_or_default();
+    hash.len() == 40 && hash.bytes().all(|digit| digit.is_ascii_hexdigit())
 }
 
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
@@ -70,11 +92,16 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
 
 /// The user's umask still applies to `mode`.
 pub fn write_with_mode(path: &Path, bytes: impl AsRef<[u8]>, mode: u32) -> Result<()> {
+    // The file behind a link is replaced in one step too. /dev/stdout only looks like such a link.
+    let is_system = path.starts_with("/dev") || path.starts_with("/proc");
+    let linked = fs::canonicalize(path).ok();
+    let linked = linked.filter(|file| path.is_symlink() && !is_system && file.is_file());
+    let path = linked.as_deref().unwrap_or(path);
     let folder = path.parent().filter(|it| !it.as_os_str().is_empty());
     let folder = folder.unwrap_or(Path::new("."));
     create_folder(folder)?;
     let replace = || -> std::io::Result<()> {
-        // A link or a device, such as /dev/stdout, is written through and never replaced.
+        // A device or a dangling link is written through and never replaced.
         if fs::symlink_metadata(path).is_ok_and(|it| !it.is_file()) {
             return fs::write(path, &bytes);
         }
@@ -155,6 +182,13 @@ mod tests {
         std::os::unix::fs::symlink(&file, &link).unwrap();
         write(&link, "text").unwrap();
         assert!(link.is_symlink());
-        assert_eq!(fs::read_to_string(file).unwrap(), "text");
+        assert_eq!(fs::read_to_string(&file).unwrap(), "text");
+
+        // The old contents are never truncated, so a failed write cannot lose them.
+        let old = File::open(&file).unwrap();
+        write(&link, "more").unwrap();
+        assert!(link.is_symlink());
+        assert_eq!(fs::read_to_string(&file).unwrap(), "more");
+        assert_eq!(std::io::read_to_string(old).unwrap(), "text");
     }
 }

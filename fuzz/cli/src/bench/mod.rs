@@ -74,6 +74,7 @@ impl Bench<'_> {
         let mut process = libfuzzer::spawn(self.target, &worker, temp.path(), args)?;
         let status = loop {
             clock::ensure_not_interrupted()?;
+            self.target.ensure_room_in(scratch.path())?;
             match process.0.try_wait()? {
                 None => thread::sleep(POLL),
                 Some(status) => break status,

@@ -234,7 +234,7 @@ fn write_new(args: &Args, suite: &Suite, case: &Case, bug: Bug) -> Result<Filing
         "{} holds another bug: choose another --name, or use --same-as",
         holder.display()
     );
-    write(&path, "", case, bug)?;
+    files::write(&path, crash_text(case, bug, None)?)?;
     Ok(Filing::New(path))
 }
 
@@ -245,19 +245,20 @@ fn extend(suite: &Suite, entry: &Entry, failure: &Failure) -> Result<Filing> {
     }
     let mut bug = entry.bug.clone();
     bug.also.push(Signature::of(case, finding));
-    // The file is written anew, so its comment lines move to the top.
-    let old = String::from_utf8(files::read_bounded(&entry.path)?)?;
-    let comments = old.lines().map(str::trim).filter(|it| it.starts_with("//"));
-    let comments: String = comments.flat_map(|line| [line, "\n"]).collect();
     // For a bug that came with the command, this is a copy that takes its place.
     let path = suite
         .folder
         .join(entry.path.file_name().unwrap_or_default());
-    write(&path, &comments, &entry.case, bug)?;
+    files::write(&path, crash_text(&entry.case, bug, Some(&entry.path))?)?;
     Ok(Filing::Extended(path))
 }
 
-fn write(path: &Path, comments: &str, case: &Case, bug: Bug) -> Result<()> {
+/// The text of a crash file. The comment lines of the `old` one that it replaces move to its top.
+pub fn crash_text(case: &Case, bug: Bug, old: Option<&Path>) -> Result<String> {
+    let old = String::from_utf8(old.map_or(Ok(Vec::new()), files::read_bounded)?)?;
+    let lines = old.trim_start_matches('\u{feff}').lines().map(str::trim);
+    let comments = lines.filter(|line| line.starts_with("//"));
+    let comments: String = comments.flat_map(|line| [line, "\n"]).collect();
     let mut case = case.clone();
     case.bug = Some(bug);
     let contents = format!("{comments}{}", case.to_text());
@@ -265,5 +266,5 @@ fn write(path: &Path, comments: &str, case: &Case, bug: Bug) -> Result<()> {
     if let Err(error) = text::parse(contents.as_bytes()) {
         bail!("the crash file would not be valid: {}", error.cause);
     }
-    files::write(path, contents)
+    Ok(contents)
 }

@@ -69,7 +69,7 @@ pub fn run(args: &Args, console: Console) -> Result<Exit> {
             .is_some_and(|it| it.kind == Kind::HarnessFault)
     };
     ensure!(
-        bench.findings.is_empty() || !bench.findings.iter().all(is_fault),
+        !bench.findings.iter().any(is_fault),
         "the fuzzer itself failed, which says nothing about Lance"
     );
     let has_missed = figures.targets.iter().any(|it| !it.is_met);

@@ -5,7 +5,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use super::Exit;
@@ -35,6 +35,11 @@ pub fn run(args: &Args, console: Console) -> Result<Exit> {
         let (folder, usual) = (suite.folder.display(), home::CRASHES);
         format!("{folder} is no {usual} beside a manual: leave out --write to print the list")
     })?;
+    ensure!(
+        !page.exists() || bug_list::is_generated(&page),
+        "{} was not made by this command: move it, or leave out --write to print the list",
+        page.display()
+    );
     files::write(&page, list.markdown()?)?;
     let words = format!("Wrote {}", page.display());
     console.result(&json!({ "path": page.to_string_lossy() }), &words)?;

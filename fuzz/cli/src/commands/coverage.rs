@@ -8,8 +8,9 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use lance_fuzz_model::Case;
+use lance_fuzz_model::finding::Kind;
 
 use super::{Exit, Jobs, parse_time};
 use crate::clock::{self, Deadline};
@@ -56,7 +57,7 @@ pub fn run(args: &Args, console: Console) -> Result<Exit> {
     let suite = Suite::load_or_empty(args.crashes.as_deref())?;
     let out = home::folder(args.out.as_deref(), home::COVERAGE_OUT, "--out")?;
     let last = pages::last_report(&out)?;
-    let earlier = args.since.as_deref().map(read_report).transpose()?.or(last);
+    let since = args.since.as_deref().map(read_report).transpose()?;
     files::create_folder(&out)?;
 
     let (program, tools) = locate::with_counters()?;
@@ -70,7 +71,10 @@ pub fn run(args: &Args, console: Console) -> Result<Exit> {
     let sources = lcov::read(&exported?)?;
 
     let mut report = Report::of(build, cases, &sources, args.top);
-    report.change = earlier.map(|it| report.change_since(&it));
+    let earlier = since.as_ref().or(last.as_ref());
+    report.change = earlier.map(|earlier| report.change_since(earlier));
+    last.iter()
+        .try_for_each(|last| pages::remove_file_pages(&out, last))?;
     let text = pages::write(&out, &report, &sources, args.top)?;
     console.result(&report, &text)?;
     Ok(Exit::Clean)
@@ -127,8 +131,13 @@ fn replay(target: &Target, corpus: &Corpus, args: &Args) -> Result<Cases> {
         let (mut server, mut failed) = (Server::new(target), Vec::new());
         while let Some((path, case)) = corpus.cases.get(next.fetch_add(1, Ordering::Relaxed)) {
             let path = path.to_string_lossy().into_owned();
-            match server.run(case, deadline).context(path.clone())? {
+            let outcome = server.run(case, deadline);
+            target.ensure_room_in(target.scratch.path())?;
+            match outcome.context(path.clone())? {
                 Outcome::Passed => {}
+                Outcome::Failed(finding) if finding.kind == Kind::HarnessFault => {
+                    bail!("{path}: the fuzzer itself failed: {}", finding.actual)
+                }
                 Outcome::Failed(finding) => {
                     let title = default_title(case, &finding);
                     failed.push(Failed { path, title });

@@ -74,6 +74,17 @@ pub fn last_report(folder: &Path) -> Result<Option<Report>> {
     Ok(None)
 }
 
+/// Deletes the pages that `last` has for its source files, and no other file in their folder.
+pub fn remove_file_pages(folder: &Path, last: &Report) -> Result<()> {
+    for file in &last.files {
+        let page = folder.join(FILES).join(page_name(&file.name));
+        if page.is_file() {
+            fs::remove_file(&page).with_context(|| format!("cannot remove {}", page.display()))?;
+        }
+    }
+    Ok(())
+}
+
 /// Writes every form into `folder`, and returns the one for the terminal.
 pub fn write(folder: &Path, report: &Report, sources: &[Source], top: usize) -> Result<String> {
     // First, since it marks the others as ours.
@@ -89,9 +100,6 @@ pub fn write(folder: &Path, report: &Report, sources: &[Source], top: usize) -> 
     files::write(&folder.join(SUMMARY), render(SUMMARY, whole.clone())?)?;
     files::write(&index, render(INDEX, whole.clone())?)?;
     let pages = folder.join(FILES);
-    if pages.exists() {
-        fs::remove_dir_all(&pages).with_context(|| format!("cannot remove {}", pages.display()))?;
-    }
     for source in sources {
         let (lines, stretches) = (Lines::of(source), stretches(source));
         let page = render(

@@ -99,7 +99,10 @@ fn every_line_of_lance_counts_and_a_death_loses_none() {
     );
     assert!(summary.contains(r"checkout \<b\>"), "{summary}");
 
+    let notes = format!("{OUT}/files/notes.html");
+    sandbox.write(&notes, "mine");
     let late = coverage("--time 1ns --json").json();
+    assert_eq!(sandbox.read(&notes), "mine");
     assert_eq!(late["cases"]["not_reached"], 4);
     assert_eq!(late["change"]["gained"], -8);
 }
