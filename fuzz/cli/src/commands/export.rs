@@ -14,8 +14,9 @@ use serde_json::json;
 use super::Exit;
 use super::replay::Replayed;
 use super::shrink::does_not_fail;
-use crate::console::Console;
+use crate::console::{Console, note};
 use crate::files;
+use crate::home::{self, Home};
 use crate::report::form::Form;
 use crate::report::render;
 use crate::target::Target;
@@ -72,6 +73,27 @@ fn issue(args: &Args, case: &Case) -> Result<String> {
         );
         return render::form(&Form::new(case, None, version.clone())?);
     }
+    if !is_target_built() {
+        if let Some(bug) = &case.bug {
+            note(
+                "Lance is not built yet, so the text goes by the crash file. After `replay` has built it, \
+                  the text also has what Lance answers.",
+            );
+            let version = match bug.pylance.span() {
+                Some(span) => format!("pylance {}", span.last_buggy),
+                None => {
+                    note("warning: the crash file names no release: pass --lance-version");
+                    "not recorded".to_owned()
+                }
+            };
+            return render::form(&Form::new(case, None, version)?);
+        }
+        note(format!(
+            "{} has no `bug` section, so only a run can say what goes wrong, and Lance must be built \
+             first. --python and --rust need no build.",
+            args.case.display()
+        ));
+    }
     let (target, build) = Target::prepare()?;
     let replayed = Replayed::of(&target, &args.case, case, None)?;
     replayed.ensure_no_harness_fault()?;
@@ -83,4 +105,22 @@ fn issue(args: &Args, case: &Case) -> Result<String> {
     let mut form = Form::of_build(case, finding, &build)?;
     form.passes_now = finding.is_none();
     render::form(&form)
+}
+
+/// Whether a target is at hand, or has been built once, so that bringing it up to date is quick.
+fn is_target_built() -> bool {
+    let own = home::own_folder().unwrap_or_default();
+    if home::variable("LANCE_FUZZ_TARGET").is_some() || own.join("dataset_ops").is_file() {
+        return true;
+    }
+    let builds = match (home::variable("CARGO_TARGET_DIR"), Home::find()) {
+        (Some(named), _) => vec![named],
+        // The launcher builds this command into the same folder, wherever Cargo's settings put that.
+        (None, Ok(Home::Checkout(fuzz))) => vec![fuzz.join("target"), own.join("..")],
+        (None, _) => Vec::from_iter(home::cache().map(|cache| cache.join("target"))),
+    };
+    let mut platforms = builds
+        .iter()
+        .flat_map(|build| files::entries(build).unwrap_or_default());
+    platforms.any(|platform| platform.join("release/dataset_ops").is_file())
 }

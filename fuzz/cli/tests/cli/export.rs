@@ -3,6 +3,7 @@
 
 //! What `export` prints and refuses. `reproducers.rs` runs the code.
 
+use crate::reproducers::filed;
 use crate::sandbox::*;
 
 #[test]
@@ -83,4 +84,30 @@ fn the_issue_form_has_what_lance_did_and_reaches_the_report() {
         .exits(0)
         .says("missing row")
         .says("\n9.9\n");
+}
+
+#[test]
+fn an_issue_waits_for_a_first_build_only_when_it_must() {
+    let sandbox = Sandbox::new();
+    let verdicts = r#"pylance: (buggy: ["2.0.0", "3.0.0"]), rate:"#;
+    let crash = filed("MissingRow", &[CREATE, DELETE]);
+    sandbox.write("filed.ron", crash.replace("rate:", verdicts));
+    sandbox.write("plain.ron", case(&[CREATE, DELETE]));
+    let builder = sandbox.script("builder", "echo building >&2; exit 1");
+    let export = |name| {
+        let mut command = sandbox.command("", &format!("export {name} --issue"));
+        command.env_remove("LANCE_FUZZ_TARGET");
+        command.env("CARGO_TARGET_DIR", "build");
+        Ran::of(command.env("LANCE_FUZZ_BUILDER", &builder))
+    };
+    export("filed.ron")
+        .exits(0)
+        .says("\npylance 3.0.0\n")
+        .says("not built yet");
+    export("plain.ron")
+        .exits(2)
+        .says("only a run can say")
+        .says("building");
+    sandbox.write("build/platform/release/dataset_ops", "");
+    export("filed.ron").exits(2).says("building");
 }
