@@ -9,6 +9,7 @@
 pub mod changes;
 pub mod checkout;
 pub mod dependencies;
+pub mod record;
 
 use std::path::Path;
 
@@ -21,7 +22,7 @@ use crate::sources::{Source, Sources, listing};
 /// In the monorepo, `scripts/seed-lock` makes it and git ignores it.
 pub const LOCK: &str = "fuzz/Cargo.lock";
 /// Our lock file under the name that `scripts/seed-lock` reads, for the crates that Lance lacks.
-const PINNED: &str = "fuzz/pinned.lock";
+pub const PINNED: &str = "fuzz/pinned.lock";
 
 const IGNORE_LOCK: &str = "\
 # scripts/seed-lock makes it from Lance's own, so a release never leaves it stale.
@@ -40,6 +41,8 @@ pub fn fit(sources: &mut Sources, lance: &Checkout) -> Result<Vec<Followed>> {
     for name in listing::WORKFLOWS {
         text_of(sources, name)?;
     }
+    // The sources may be those of another checkout, whose record says nothing about this one.
+    sources.remove(Path::new(record::RECORD));
     if let Some(lock) = sources.remove(Path::new(LOCK)) {
         sources.insert(PINNED.into(), lock);
         append(sources, "fuzz/.gitignore", IGNORE_LOCK)?;

@@ -16,6 +16,7 @@ use crate::adopt::checkout::Checkout;
 use crate::adopt::dependencies::Followed;
 use crate::adopt::{self, LOCK};
 use crate::console::{Console, counted, note, shell_word};
+use crate::files;
 use crate::home::Home;
 use crate::sources::{self, Sources, carried};
 
@@ -27,29 +28,29 @@ pub struct Args {
     /// List the changes, and make none
     #[arg(long)]
     dry_run: bool,
-    /// Replace files that differ there. Crash files are kept even so
+    /// Replace files that were edited there. Crash files are kept even so
     #[arg(long)]
     force: bool,
 }
 
 pub fn run(args: &Args, console: Console) -> Result<Exit> {
     let lance = Checkout::read(&args.checkout)?;
-    let mut sources = own_sources()?;
+    // Not a checkout around the current folder, which may be the one to update.
+    let home = Home::of_command()?;
+    let mut sources = sources_of(&home)?;
     let followed = adopt::fit(&mut sources, &lance)?;
-    let mut changes = changes::plan(&sources, &lance.root).context("nothing was changed")?;
+    let is_own =
+        matches!(&home, Home::Checkout(fuzz) if files::is_same(fuzz, &lance.root.join("fuzz")));
+    let changes = changes::plan(sources, &lance.root, is_own).context("nothing was changed")?;
     if !args.force {
         ensure_nothing_is_replaced(&changes)?;
     }
     if !args.dry_run {
-        changes::apply(&changes, &sources, &lance.root)?;
-    }
-    // So that even a first, bare `cargo fuzz` builds Lance's own choice of versions.
-    if !lance.root.join(LOCK).exists() {
-        if !args.dry_run {
+        changes::apply(&changes, &lance.root)?;
+        // So that even a first, bare `cargo fuzz` builds Lance's own choice of versions.
+        if changes.iter().any(|change| change.path == Path::new(LOCK)) {
             seed_lock(&lance.root)?;
         }
-        let (action, path) = (Action::Create, LOCK.into());
-        changes.push(Change { action, path });
     }
     if lance.has_patches() {
         note("warning: Lance's [patch] does not reach fuzz/: repeat it in fuzz/Cargo.toml");
@@ -59,10 +60,9 @@ pub fn run(args: &Args, console: Console) -> Result<Exit> {
     Ok(Exit::Clean)
 }
 
-/// Not those of a checkout around the current folder, which may be the one to update.
-fn own_sources() -> Result<Sources> {
-    match Home::of_command()? {
-        Home::Checkout(fuzz) => sources::of_checkout(&fuzz),
+fn sources_of(home: &Home) -> Result<Sources> {
+    match home {
+        Home::Checkout(fuzz) => sources::of_checkout(fuzz),
         _ if carried::has_any() => Ok(carried::sources()),
         _ => bail!("an archive holds no sources: adopt from a checkout, or after `cargo install`"),
     }
@@ -89,22 +89,22 @@ fn seed_lock(root: &Path) -> Result<()> {
 
 fn text(args: &Args, changes: &[Change], followed: &[Followed]) -> Result<String> {
     let mut text = String::new();
-    for Change { action, path } in changes {
+    for Change { action, path, .. } in changes {
         writeln!(text, "{action:<8} {}", path.display())?;
     }
     writeln!(text, "\nDependencies:")?;
     for Followed { name, follows } in followed {
         writeln!(text, "  {name:<18} {follows}")?;
     }
-    let written = changes.iter().filter(|it| it.action != Action::Keep);
+    let written = changes.iter().filter(|change| change.action.is_write());
     let root = args.checkout.display();
     let launcher = shell_word(&args.checkout.join("fuzz/lance-fuzz").to_string_lossy());
     match written.count() {
         0 => writeln!(text, "\nNothing to change in {root}")?,
-        count if args.dry_run => writeln!(text, "\nWould write {}", counted(count, "file"))?,
+        count if args.dry_run => writeln!(text, "\nWould change {}", counted(count, "file"))?,
         count => {
             let files = counted(count, "file");
-            writeln!(text, "\nWrote {files}. To fuzz {root}: {launcher} run")?;
+            writeln!(text, "\nChanged {files}. To fuzz {root}: {launcher} run")?;
         }
     }
     Ok(text.trim_start().to_owned())

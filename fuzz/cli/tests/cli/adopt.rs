@@ -12,6 +12,7 @@ use serde_json::Value;
 use toml_edit::{DocumentMut, InlineTable};
 
 use crate::monorepo::{assemble, lance_crates, linked_version, metadata, text};
+use crate::reproducers::filed;
 use crate::sandbox::*;
 
 const BETA: &str = "99.0.0-beta.1";
@@ -262,6 +263,90 @@ fn nothing_is_overwritten_unasked_and_crash_files_never() {
         .says(&format!("keep     {SUITE}/theirs.ron"));
     assert_ne!(sandbox.read("lance/fuzz/README.md"), "edited");
     assert_eq!(theirs.map(|name| sandbox.read(&name)), ["edited"; 2]);
+}
+
+/// Two checkouts with the fuzzer, of which `lance` stands for its source and has three crash files.
+fn with_source_and_clone() -> Sandbox {
+    let sandbox = adopted();
+    fs::remove_dir_all(sandbox.path(&format!("lance/{SUITE}"))).unwrap();
+    for name in ["a", "b", "c"] {
+        file_bug(&sandbox, "lance", name);
+    }
+    assemble(&sandbox, "clone");
+    adopt_into_clone(&sandbox, "").exits(0);
+    sandbox
+}
+
+fn file_bug(sandbox: &Sandbox, root: &str, name: &str) {
+    sandbox.write(
+        &format!("{root}/{SUITE}/{name}.ron"),
+        filed("Hang", &[CREATE]),
+    );
+    let write = format!("bugs --write --crashes {root}/{SUITE}");
+    sandbox.run("", &write).exits(0);
+}
+
+fn adopt_into_clone(sandbox: &Sandbox, options: &str) -> Ran {
+    let mut command = sandbox.command("", &format!("adopt clone{options}"));
+    Ran::of(command.env("LANCE_FUZZ_HOME", "lance/fuzz"))
+}
+
+#[track_caller]
+fn assert_suite(sandbox: &Sandbox, names: &[&str]) {
+    assert_eq!(sandbox.names(&format!("clone/{SUITE}")), names);
+    let page = sandbox.run("", &format!("bugs --crashes clone/{SUITE}"));
+    let stored = sandbox.read("clone/fuzz/docs/bugs.md");
+    assert_eq!(page.exits(0).stdout.trim_end(), stored.trim_end());
+    adopt_into_clone(sandbox, "")
+        .exits(0)
+        .says("Nothing to change");
+}
+
+#[test]
+fn what_was_filed_deleted_or_renamed_in_the_checkout_stays_so() {
+    let sandbox = with_source_and_clone();
+    let crash = |name| sandbox.path(&format!("clone/{SUITE}/{name}.ron"));
+    fs::remove_file(crash("a")).unwrap();
+    fs::rename(crash("b"), crash("renamed")).unwrap();
+    file_bug(&sandbox, "clone", "theirs");
+    // This does not make their file one of ours, which the next update would delete.
+    let mut itself = sandbox.command("", "adopt clone --force");
+    Ran::of(itself.env("LANCE_FUZZ_HOME", "clone/fuzz")).exits(0);
+
+    file_bug(&sandbox, "lance", "d");
+    let skipped = format!("skip     {SUITE}/a.ron");
+    adopt_into_clone(&sandbox, "").exits(0).says(&skipped);
+    adopt_into_clone(&sandbox, " --force").exits(0);
+    assert_suite(&sandbox, &["c.ron", "d.ron", "renamed.ron", "theirs.ron"]);
+}
+
+#[test]
+fn files_that_nobody_edited_follow_the_source() {
+    let sandbox = with_source_and_clone();
+    let crash = |root, name| format!("{root}/{SUITE}/{name}.ron");
+    for name in ["a", "b"] {
+        fs::remove_file(sandbox.path(&crash("lance", name))).unwrap();
+    }
+    edit(&sandbox, &crash("clone", "b"), "\"A\"", "\"Edited\"");
+    edit(&sandbox, &crash("lance", "c"), "open", "fixed");
+    sandbox.write("lance/fuzz/README.md", "newer");
+
+    adopt_into_clone(&sandbox, "").exits(0);
+    assert_suite(&sandbox, &["b.ron", "c.ron"]);
+    assert!(sandbox.read(&crash("clone", "c")).contains("fixed"));
+    assert_eq!(sandbox.read("clone/fuzz/README.md"), "newer");
+}
+
+#[test]
+fn a_lock_file_of_the_checkouts_own_is_a_conflict() {
+    let sandbox = with_lance();
+    sandbox.write("lance/fuzz/Cargo.lock", "theirs");
+    let ran = adopt(&sandbox, "lance");
+    ran.exits(2)
+        .says("--force replaces them:\n  fuzz/Cargo.lock");
+    assert_eq!(sandbox.read("lance/fuzz/Cargo.lock"), "theirs");
+    adopt(&sandbox, "lance --force").exits(0);
+    assert_follows_checkout(&sandbox, linked_version());
 }
 
 #[rstest]
