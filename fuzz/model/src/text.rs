@@ -238,9 +238,21 @@ fn syntax_error(text: &str, error: &ron::error::SpannedError) -> ParseError {
         _ if text.trim().is_empty() => "the file is empty".to_owned(),
         ron::Error::ExceededRecursionLimit => "the text nests too deeply".to_owned(),
         ron::Error::Eof => "the text ends before the case does".to_owned(),
-        ref code => code.to_string(),
+        ref code => match confusable_at(text, error.span.end) {
+            Some(found) => format!("{code}, but found the character U+{:04X}", u32::from(found)),
+            None => code.to_string(),
+        },
     };
     ParseError { line, cause }
+}
+
+/// The character at a position, if it is invisible or looks like a quote, as in pasted text.
+fn confusable_at(text: &str, position: ron::error::Position) -> Option<char> {
+    let line = text.lines().nth(position.line.checked_sub(1)?)?;
+    let found = line.chars().nth(position.col.checked_sub(1)?)?;
+    let is_plain =
+        found.is_ascii_graphic() || found.is_ascii_whitespace() || found.is_alphanumeric();
+    (!is_plain).then_some(found)
 }
 
 /// Where an op starts, past any comments before it.
