@@ -7,14 +7,15 @@ use anyhow::{Result, bail};
 use lance_fuzz_model::Case;
 use lance_fuzz_model::bug::Signature;
 use lance_fuzz_model::finding::{Finding, Kind};
+use lance_fuzz_model::pylance::Verdict;
 use lance_fuzz_model::symptom::Symptom;
 
 use crate::clock::Deadline;
 use crate::console::{counted, note};
-use crate::parallel;
 use crate::reduce::runs_for;
 use crate::suite::{Entry, Suite};
 use crate::target::{Outcome, Server, Target};
+use crate::{home, parallel};
 
 const MISS_CHANCE: f64 = 0.001;
 /// A rate of 1 comes from a few runs.
@@ -77,7 +78,14 @@ pub fn map<I: Sync, T: Send>(
 /// Marks the open bugs that this build does not have, and learns the words that the others have now.
 pub fn open_bugs(suite: &mut Suite, target: &Target, jobs: usize) -> Result<()> {
     let open = suite.entries.iter_mut().filter(|entry| entry.mutes());
-    let open: Vec<&mut Entry> = open.collect();
+    let mut open: Vec<&mut Entry> = open.collect();
+    // A wheel never changes, so what `bisect` has recorded of it still holds.
+    let release = home::WHEEL.get().and_then(|release| release.parse().ok());
+    open.retain_mut(|entry| {
+        let verdict = release.and_then(|release| entry.bug.pylance.0.get(&release));
+        entry.is_gone = verdict == Some(&Verdict::Passes);
+        matches!(verdict, None | Some(Verdict::NotTestable))
+    });
     if open.is_empty() {
         return Ok(());
     }

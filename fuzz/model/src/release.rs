@@ -57,6 +57,18 @@ pub fn has_lenient_json() -> bool {
     major() >= 15
 }
 
+/// From 15 on, Lance refuses some requests that it once took, and then mishandled. Each such refusal
+/// is allowed and not demanded, since a case must fit the same ops on every release.
+pub fn has_refusals_of_15() -> bool {
+    major() >= 15
+}
+
+/// The table whose rows a delta calls inserted or updated. Up to 14 that is the handle's, and from
+/// 15 on the one at the end of the range.
+pub fn delta_source<T>(handle: T, end: T) -> T {
+    if major() <= 14 { handle } else { end }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -139,7 +139,7 @@ pub fn delta(trial: &mut Trial, op: &Delta) -> Result<(), Failure> {
     } else {
         lineage::split(Check::Delta, &mut answer, System::Created)?;
         lineage::split(Check::Delta, &mut answer, System::Updated)?;
-        &table
+        lance_fuzz_model::release::delta_source(&table, &end)
     };
     let changed = lineage::changed(&table, [&begin, &end], op.rows);
     let answer = trial.sabotage.answer(answer);

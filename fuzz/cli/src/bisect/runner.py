@@ -18,8 +18,8 @@ def lacks_api(error: BaseException) -> bool:
     message = str(error)
     if "storage version" in message.lower() and "unknown" in message.lower():
         return True
-    # An error from Lance's Rust code names its source file.
-    is_from_python = ".rs:" not in message
+    # An error from Lance's Rust code names its source file, but for a missing index.
+    is_from_python = ".rs:" not in message and not message.endswith("not found'")
     kinds = (AttributeError, ImportError, KeyError, NotImplementedError, TypeError)
     return is_from_python and isinstance(error, kinds)
 

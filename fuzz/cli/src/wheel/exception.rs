@@ -76,7 +76,16 @@ impl Exception {
     pub fn kind(&self) -> ErrorKind {
         let found = |(words, kind): &(&str, _)| Some((self.message.find(words)?, *kind));
         let innermost = KINDS.iter().filter_map(found).max_by_key(|(at, _)| *at);
-        innermost.map_or(External, |(_, kind)| kind)
+        innermost.map_or_else(|| self.kind_by_class(), |(_, kind)| kind)
+    }
+
+    /// For some calls pylance passes on only the words of an error, in a class that stands for its variant.
+    fn kind_by_class(&self) -> ErrorKind {
+        match self.exception.as_str() {
+            "ValueError" => InvalidInput,
+            "KeyError" => IndexNotFound,
+            _ => External,
+        }
     }
 
     /// The text does not tell which of the variants in it only wrap another, so any of them counts.

@@ -62,6 +62,13 @@ def failed_part(source: str, place: TracebackType) -> dict[str, object]:
     return {"test": ast.unparse(test), "operands": [items(value(node)) for node in operands]}
 
 
+def is_pyarrows_own(error: BaseException, frames: traceback.StackSummary, line: str) -> bool:
+    """Whether pyarrow could not make a request's data, as opposed to reading an answer."""
+    is_in_lance = any("/site-packages/lance/" in frame.filename for frame in frames)
+    reads = any(call in line for call in ("read_all(", "validate(", "(parts)"))
+    return type(error).__module__ == "pyarrow.lib" and not is_in_lance and not reads
+
+
 def failure(error: BaseException, sources: dict[str, str], missing: set[str]) -> dict[str, object]:
     place = error.__traceback__
     assert place is not None
@@ -71,6 +78,9 @@ def failure(error: BaseException, sources: dict[str, str], missing: set[str]) ->
     is_ours = code.co_filename in sources
     is_raise = dis.opname[code.co_code[place.tb_lasti]] == "RAISE_VARARGS"
     message, kind = printable(error), ending(error, missing)
+    frames = traceback.extract_tb(error.__traceback__)
+    ours = [frame for frame in frames if frame.filename in sources]
+    line = sources[ours[-1].filename].split("\n")[(ours[-1].lineno or 1) - 1].strip() if ours else ""
     details: dict[str, object] = {}
     if is_ours and kind == "wrong":
         details = failed_part(sources[code.co_filename], place)
@@ -81,16 +91,13 @@ def failure(error: BaseException, sources: dict[str, str], missing: set[str]) ->
         kind = "rejected"
     elif kind == "wrong":
         kind = "error"
-    lines = [
-        sources[frame.filename].split("\n")[(frame.lineno or 1) - 1].strip()
-        for frame in traceback.extract_tb(error.__traceback__)
-        if frame.filename in sources
-    ]
+    elif is_pyarrows_own(error, frames, line):
+        kind = "lacks_api"
     return {
         "ending": kind,
         "exception": type(error).__name__,
         "message": message,
-        "line": lines[-1] if lines else "",
+        "line": line,
         **details,
     }
 

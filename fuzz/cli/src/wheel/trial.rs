@@ -230,13 +230,14 @@ impl<'a> Trial<'a> {
         is_write: bool,
     ) -> Result<(), Stop> {
         let acting = self.model.rivals.acting(op).kind();
+        let is_it = |refusal| exception.is(refusal);
         let is_allowed = match exception.ending {
             _ if exception.is_the_machines() => false,
-            Ending::Error => expectation
-                .refusals
-                .iter()
-                .any(|refusal| exception.is(refusal)),
-            Ending::Rejected => expectation.success.is_none(),
+            Ending::Error => expectation.refusals.iter().any(is_it),
+            // pylance has words of its own for some requests that Lance must refuse.
+            Ending::Rejected => {
+                expectation.success.is_none() || expectation.refusals.iter().any(is_it)
+            }
             _ => false,
         };
         if is_allowed {

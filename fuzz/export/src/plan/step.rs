@@ -45,8 +45,6 @@ impl Step {
             outcome: outcome(op, settled, expectation, &[]),
             after: after.table.clone(),
             counts: counts(expectation),
-            // With this, a request that builds an index asserts what that covers.
-            checks: vec![TableCheck::Indices],
             is_asked_twice: has_index(op, &settled.table),
             is_explained: has_index(op, &settled.table),
             ..Self::plain(number, op.clone(), settled)

@@ -53,7 +53,8 @@ const PATCHED: &str = r#"def patched(fragment, lookup):
 
 const DATA_FILE: &str = r#"def data_file(ds, table, version):
     name = uuid4().hex + ".lance"
-    with LanceFileWriter(f"{ds.uri}/data/{name}", version=version) as writer:
+    # `ds.uri` does not follow a checkout of another branch.
+    with LanceFileWriter(f"{ds._ds.uri}/data/{name}", version=version) as writer:
         writer.write_batch(table)
     return DataFile.create(ds, name)"#;
 
@@ -162,7 +163,7 @@ pub fn fragment_append(step: &Step, op: &Append) -> Result<String, Misfit> {
         ));
     }
     let version = write::version(op.version.or(Some(step.before.version)));
-    let arguments = ["ds.uri, data".to_owned()].into_iter().chain(version);
+    let arguments = ["ds._ds.uri, data".to_owned()].into_iter().chain(version);
     let fragment = call("lance.LanceFragment.create", arguments);
     let request = match op.file_rows {
         None => format!("fragments = [{fragment}]"),

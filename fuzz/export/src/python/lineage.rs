@@ -9,6 +9,7 @@ use lance_fuzz_model::expect::Misfit;
 use lance_fuzz_model::op::lineage::{
     Address, Change, Delta, Lineage, NumberTest, System, TakeRows, positions,
 };
+use lance_fuzz_model::release;
 use lance_fuzz_model::table::Table;
 use lance_fuzz_model::value::Row;
 
@@ -148,7 +149,7 @@ pub fn delta(step: &Step, op: &Delta) -> Result<String, Misfit> {
             ),
         ),
         change => (
-            &step.before,
+            release::delta_source(&step.before, &end),
             format!(
                 "actual = delta.get_{change}_rows().read_all()\n\
                  found = Counter(row for _, row in numbered(actual, \"_rowid\"))"

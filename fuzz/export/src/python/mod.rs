@@ -100,6 +100,7 @@ fn code_of_steps(plan: &Plan) -> Result<Vec<String>, Misfit> {
 /// Definitions, each under the name by which code calls it.
 fn helpers() -> Vec<(&'static str, &'static str)> {
     [
+        table::HELPERS,
         history::HELPERS,
         lineage::HELPERS,
         metadata::HELPERS,

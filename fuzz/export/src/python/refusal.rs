@@ -4,7 +4,7 @@
 //! Code around a request that Lance may or must refuse.
 
 use itertools::Itertools;
-use lance_fuzz_model::expect::refusal::Refusal;
+use lance_fuzz_model::expect::refusal::{ErrorKind, Refusal};
 
 use super::text;
 use crate::layout::indent;
@@ -13,8 +13,14 @@ use crate::plan::{Outcome, Plan};
 /// pylance has no exception for each kind of error, so a refusal is known by its words alone.
 pub fn guarded(code: &str, plan: &Plan, outcome: &Outcome) -> String {
     let attempt = |refusals: &[Refusal]| {
+        let lacks_index = |refusal: &Refusal| refusal.kinds.contains(&ErrorKind::IndexNotFound);
+        let more = if refusals.iter().any(lacks_index) {
+            "KeyError, "
+        } else {
+            ""
+        };
         let start = format!(
-            "try:\n{}\nexcept (OSError, RuntimeError, ValueError)",
+            "try:\n{}\nexcept ({more}OSError, RuntimeError, ValueError)",
             indent(code)
         );
         let test = if refusals.iter().all(|it| !it.word.is_empty()) {

@@ -6,10 +6,20 @@
 use itertools::Itertools;
 use lance_fuzz_model::expect::Misfit;
 use lance_fuzz_model::table::Table;
+use lance_fuzz_model::types::Type;
 
 use super::{arrow, blob, metadata, rows, texts};
 use crate::layout::group;
 use crate::plan::{Step, TableCheck};
+
+/// Definitions that go before the test, each if its first name occurs there.
+pub const HELPERS: &[(&str, &str)] = &[("declared", DECLARED)];
+
+const DECLARED: &str = r#"def declared(ds):
+    """The schema, with one form for the storage of a blob, where Lance may choose among two."""
+    blob = lance.blob.BlobType()
+    fields = [it.with_type(blob) if isinstance(it.type, type(blob)) else it for it in ds.schema]
+    return pa.schema(fields, ds.schema.metadata)"#;
 
 const HAVE_COLUMNS: &str = "
 for index in ds.describe_indices():
@@ -40,10 +50,15 @@ pub fn table_check(step: &Step, check: TableCheck) -> Result<String, Misfit> {
                     .iter()
                     .flat_map(|it| it.tree())
                     .any(|it| !it.meta.is_empty());
-            let test = if has_metadata {
-                "ds.schema.equals(expected, check_metadata=True)"
+            let has_new_blobs = table.schema.iter().any(|field| field.ty == Type::Blob);
+            let declared = if has_new_blobs {
+                "declared(ds)"
             } else {
-                "ds.schema == expected"
+                "ds.schema"
+            };
+            let test = match has_metadata {
+                true => format!("{declared}.equals(expected, check_metadata=True)"),
+                false => format!("{declared} == expected"),
             };
             format!(
                 "expected = {schema}{}\nassert {test}, ds.schema",

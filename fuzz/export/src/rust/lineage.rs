@@ -9,6 +9,7 @@ use lance_fuzz_model::expect::Misfit;
 use lance_fuzz_model::op::lineage::{
     Address, Change, Delta, Lineage, NumberTest, System, TakeRows, positions,
 };
+use lance_fuzz_model::release;
 use lance_fuzz_model::table::Table;
 use lance_fuzz_model::value::Row;
 
@@ -161,7 +162,7 @@ pub fn delta(step: &Step, op: &Delta) -> Result<String, Misfit> {
         ),
         change => (
             format!("get_{change}_rows"),
-            &step.before,
+            release::delta_source(&step.before, &end),
             "let actual: Vec<_> = found.map(|it| it.1).collect();".to_owned(),
         ),
     };

@@ -9,6 +9,7 @@ use super::read::{query, take};
 use super::{Expectation, Misfit, Model, fits, refusal};
 use crate::history::Line;
 use crate::op::lineage::{Address, Change, Delta, Lineage, NumberTest, System, TakeRows};
+use crate::release;
 use crate::table::Table;
 
 impl Model {
@@ -56,7 +57,12 @@ pub fn take_rows(model: &Model, op: &TakeRows) -> Result<Expectation, Misfit> {
     );
     let has_old_addresses = op.back > 0 && !table.has_stable_row_ids;
     let expectation = take(table, &op.by_position(Vec::new()))?;
-    Ok(expectation.may_refuse(has_old_addresses, refusal::FRAGMENT_GONE))
+    Ok(expectation
+        .may_refuse(has_old_addresses, refusal::FRAGMENT_GONE)
+        .may_refuse(
+            has_old_addresses && release::has_refusals_of_15(),
+            refusal::FRAGMENTS_GONE,
+        ))
 }
 
 pub fn delta(model: &Model, op: &Delta) -> Result<Expectation, Misfit> {
@@ -66,8 +72,9 @@ pub fn delta(model: &Model, op: &Delta) -> Result<Expectation, Misfit> {
         return Ok(Expectation::unchanged().must_refuse(is_unstable, refusal::NO_STABLE_IDS));
     }
     check_stable(table)?;
+    let end = model.past(op.back);
     fits!(
-        !table.has_blobs(),
+        !table.has_blobs() && !release::delta_source(table, &*end).has_blobs(),
         "a delta cannot return the bytes of a blob column"
     );
     Ok(Expectation::unchanged())

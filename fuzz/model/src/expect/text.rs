@@ -37,7 +37,12 @@ pub fn training(table: &Table, index: &Index, it: Expectation) -> Result<Expecta
     let has_no_grams = grams.is_some_and(|(least, most, _)| least == 0 || least > most);
     let needs_newest = options.large_blocks || options.tokenizer == Tokenizer::Code;
     let is_too_old = needs_newest && options.format.is_some_and(|it| it < 3);
+    let has_gram_positions = grams.is_some() && options.positions;
     Ok(it
+        .may_refuse(
+            has_gram_positions && crate::release::has_refusals_of_15(),
+            refusal::GRAM_POSITIONS,
+        )
         .must_refuse(has_no_grams, refusal::GRAM_LENGTHS)
         .must_refuse(is_too_old, refusal::TEXT_FORMAT))
 }

@@ -65,6 +65,10 @@ pub fn training(
         )
         .may_refuse(is_unsuitable, refusal::VECTOR_METRIC)
         .may_refuse(
+            is_unsuitable && options.streaming.is_some() && crate::release::has_refusals_of_15(),
+            refusal::STREAMING_METRIC,
+        )
+        .may_refuse(
             has_zero([index.size, options.partition_rows]),
             refusal::NO_PARTITIONS,
         )

@@ -17,7 +17,7 @@ pub const HELPERS: &[(&str, &str)] = &[
 
 const STORED_FILES: &str = r#"def stored_files(uri):
     files = Path(uri.removeprefix("file://")).rglob("*")
-    return {file for file in files if file.is_file() and "_mem_wal" not in file.parts}"#;
+    return {file for file in files if file.is_file() and "_mem_wal/" not in str(file)}"#;
 
 const BACK_DATE: &str = r#"def back_date(uri):
     """Makes every file eight days older."""

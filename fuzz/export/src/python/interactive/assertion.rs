@@ -147,6 +147,7 @@ impl Assertion {
             _ if starts(&[
                 "ds.schema ",
                 "ds.schema.",
+                "declared(",
                 "ds.schema_metadata",
                 "actual.schema",
             ]) =>
@@ -154,14 +155,7 @@ impl Assertion {
                 Other(WrongSchema)
             }
             _ if starts(&["ds.config()", "ds.metadata"]) => Other(WrongMetadata),
-            _ if starts(&[
-                "sorted(names",
-                "'<unknown>'",
-                "ds.stats.index_stats",
-                "described",
-                "len(described",
-            ]) =>
-            {
+            _ if starts(&["sorted(names", "'<unknown>'", "covered", "described"]) => {
                 Other(WrongIndices)
             }
             _ if starts(&["actual == "]) || has(&["stats[", "statistics['num_"]) => {

@@ -15,8 +15,9 @@ use lance_fuzz_model::expect::{Expectation, Misfit, Model};
 use lance_fuzz_model::finding::Check;
 use lance_fuzz_model::mark::Tick;
 use lance_fuzz_model::op::Op;
+use lance_fuzz_model::op::index::Coverage;
 use lance_fuzz_model::table::Table;
-use lance_fuzz_model::types::Type;
+use lance_fuzz_model::types::{Name, Type};
 
 pub use self::assertion::Assertion;
 use super::{
@@ -95,6 +96,7 @@ impl Session {
         {
             call = format!("{call}\n{assertion}");
         }
+        call.extend(coverage(&step));
         let mut probes = Vec::new();
         for reading in &step.audit.readings {
             let codes = reading.probes.iter();
@@ -138,6 +140,7 @@ impl Session {
             ..audit
         };
         (step.after, step.wal) = (after.table.clone(), after.wal.clone());
+        step.checks = vec![TableCheck::Rows];
         let mut parts = history::list_assertions(&step);
         for reading in &step.audit.readings {
             let rows = table_check(&reading.whole, TableCheck::Rows)?;
@@ -148,6 +151,35 @@ impl Session {
         let wal = mem_wal::assertion(&step).ok().flatten();
         Ok(parts.chain(wal.map(|code| (Check::MemWal, code))).collect())
     }
+}
+
+/// Assertions on the fragments that an index covers once the step has built it. They read only the
+/// manifest, since its statistics would load the index before the first query does.
+fn coverage(step: &Step) -> Vec<String> {
+    let indices = match &step.op {
+        _ if step.staging().is_some() => Vec::new(),
+        Op::CreateIndex(op) => Vec::from_iter(op.coverage(&step.before).map(|all| (&op.name, all))),
+        Op::OptimizeIndices(op) => {
+            let names = op.completed(&step.before).into_iter();
+            names.map(|name| (name, Coverage::Everything)).collect()
+        }
+        _ => Vec::new(),
+    };
+    let assertion = |(name, expected): (&Name, _)| {
+        format!(
+            "\nlive = {{it.fragment_id for it in ds.get_fragments()}}\n\
+             segments = [it for index in ds.describe_indices() if index.name == {} for it in index.segments]\n\
+             covered = live & set().union(*(it.fragment_ids for it in segments))\n\
+             assert covered == {}",
+            text(name),
+            if expected == Coverage::Everything {
+                "live"
+            } else {
+                "set()"
+            }
+        )
+    };
+    indices.into_iter().map(assertion).collect()
 }
 
 /// Notes the handle's version as the one that the commit of this tick made.

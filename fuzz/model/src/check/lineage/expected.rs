@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::mark::{Mark, Tick};
 use crate::op::lineage::{Change, System};
 use crate::predicate::Predicate;
+use crate::release;
 use crate::table::Table;
 use crate::value::Row;
 
@@ -84,8 +85,8 @@ impl Changed {
     }
 }
 
-/// Deleted rows are those of `begin` that `end` lacks. The others are rows of the latest `table`,
-/// chosen by their two versions, as `DatasetDelta` defines them.
+/// Deleted rows are those of `begin` that `end` lacks. The others are rows of the latest `table`
+/// [or of `end`](release::delta_source), chosen by their two versions, as `DatasetDelta` defines them.
 pub fn changed(table: &Table, [begin, end]: [&Table; 2], change: Change) -> Changed {
     let mut changed = Changed::default();
     if change == Change::Deleted {
@@ -95,6 +96,7 @@ pub fn changed(table: &Table, [begin, end]: [&Table; 2], change: Change) -> Chan
         changed.surely = gone.map(|it| it.0.clone()).collect();
         return changed;
     }
+    let table = release::delta_source(table, end);
     let is_within = |tick: Tick| begin.tick < tick && tick <= end.tick;
     for (row, mark) in table.rows.iter().zip(&table.marks) {
         let (first, last) = (mark.written, mark.perhaps_written);

@@ -3,10 +3,11 @@
 
 //! Branches and clones. In one case, no two lines have the same name.
 
-use super::names::{check_clone_name, is_branch_name};
+use super::names::{check_clone_name, is_branch_name, names_reserved_folder};
 use super::{changing, with_version};
 use crate::expect::{Expectation, Misfit, Model, fits, refusal};
 use crate::op::history::{Branch, CloneTable, DropBranch, Switch};
+use crate::release;
 use crate::types::Name;
 
 fn has_branch(model: &Model, name: &Name) -> bool {
@@ -31,6 +32,10 @@ pub fn branch(model: &Model, op: &Branch) -> Result<Expectation, Misfit> {
         })
     })?;
     Ok(expectation
+        .may_refuse(
+            names_reserved_folder(name) && release::has_refusals_of_15(),
+            refusal::RESERVED_FOLDER,
+        )
         .must_refuse(exists, refusal::BRANCH_EXISTS)
         .must_refuse(!is_allowed, refusal::BAD_REF_NAME))
 }

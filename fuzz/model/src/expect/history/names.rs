@@ -27,6 +27,24 @@ pub fn is_branch_name(name: &Name) -> Result<bool, Misfit> {
     Ok(is_ref_name(name, name.split('/'))? && **name != *MAIN)
 }
 
+/// Whether a later part of the name is, in any letter case, a folder that each branch has.
+pub fn names_reserved_folder(name: &Name) -> bool {
+    const FOLDERS: [&str; 6] = [
+        "data",
+        "_deletions",
+        "_indices",
+        "_mem_wal",
+        "_transactions",
+        "_versions",
+    ];
+    let mut parts = name.split('/').skip(1);
+    parts.any(|part| {
+        FOLDERS
+            .iter()
+            .any(|folder| part.eq_ignore_ascii_case(folder))
+    })
+}
+
 /// It becomes a folder's name.
 pub fn check_clone_name(name: &Name) -> Result<(), Misfit> {
     name.check()?;

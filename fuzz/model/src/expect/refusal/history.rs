@@ -24,6 +24,13 @@ pub const BRANCH_HAS_BRANCHES: Refusal = refusal(
 pub const BRANCH_HAS_TAGS: Refusal =
     refusal("a version of the branch is tagged", &[RefConflict], "tags");
 
+/// From 15 on, in the same file.
+pub const RESERVED_FOLDER: Refusal = refusal(
+    "the branch would live in a folder of another branch",
+    &[InvalidRef],
+    "reserved directory",
+);
+
 /// `ensure_clone_target_absent`.
 pub const CLONE_EXISTS: Refusal = refusal("a dataset is there", &[DatasetAlreadyExists], "");
 

@@ -12,6 +12,12 @@ pub const FRAGMENT_GONE: Refusal = refusal(
     &[InvalidInput],
     "non-existent fragment",
 );
+/// From 15 on, in `lance-table-runtime/src/take.rs`, where the addresses are not in order.
+pub const FRAGMENTS_GONE: Refusal = refusal(
+    FRAGMENT_GONE.reason,
+    &[InvalidInput],
+    "not part of the current dataset version",
+);
 /// `DatasetDelta::get_deleted_row_ids`.
 pub const NO_STABLE_IDS: Refusal = refusal(
     "deleted rows are known only by stable row ids",

@@ -9,6 +9,12 @@ use super::{Refusal, refusal};
 /// `NgramTokenizer::new`.
 pub const GRAM_LENGTHS: Refusal =
     refusal("no n-gram has such a length", &[InvalidInput], "min_gram");
+/// From 15 on, in `lance-index/src/scalar/inverted/tokenizer.rs`.
+pub const GRAM_POSITIONS: Refusal = refusal(
+    "n-grams have no positions",
+    &[InvalidInput],
+    "with_position is not supported",
+);
 /// `InvertedIndexParams::validate_format_version`.
 pub const TEXT_FORMAT: Refusal = refusal(
     "large blocks and the code tokenizer need format 3",

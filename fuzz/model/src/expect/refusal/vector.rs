@@ -21,6 +21,9 @@ pub const VECTOR_METRIC: Refusal = refusal(
     &[InvalidInput, Index],
     "support",
 );
+/// From 15 on, a streaming k-means meets such a metric first (`lance-index/src/vector/kmeans.rs`).
+pub const STREAMING_METRIC: Refusal =
+    refusal(VECTOR_METRIC.reason, &[Arrow], "can not train data type");
 /// `lance/src/index/vector/ivf.rs`, for both.
 pub const NO_PARTITIONS: Refusal = refusal(
     "an index needs a partition, and a partition needs rows",
