@@ -9,22 +9,20 @@
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
-use lance_fuzz_model::protocol::{self, JOURNAL_FILE, STATS_FILE, Stats};
+use lance_fuzz_model::protocol::{self, STATS_FILE, Stats};
 use tempfile::TempDir;
 
 use super::Plan;
+use crate::clock::POLL;
 use crate::files;
 use crate::out::Out;
 use crate::target::{Process, Target, death, libfuzzer};
 
 /// Where libFuzzer writes the cases that are new, inside the worker's folder.
 pub const NEW_ENTRIES: &str = "corpus";
-
-/// About a minute. Inside a case, the worker's own watchdog keeps the time.
-const MOST_IDLE_POLLS: u32 = 1200;
 
 pub struct Worker {
     // Dropped first, so that nothing writes into the folder while it is removed.
@@ -33,8 +31,9 @@ pub struct Worker {
     pub folder: PathBuf,
     /// How many corpus entries it replays before it mutates.
     pub seeds: usize,
-    /// When its counts last changed, and for how many polls since it has run no case.
-    idle: (Option<SystemTime>, u32),
+    /// When its counts last changed, and how long we have polled it since.
+    idle: (Option<SystemTime>, Duration),
+    patience: Duration,
 }
 
 impl Worker {
@@ -75,7 +74,9 @@ impl Worker {
             _temp: temp,
             folder,
             seeds: seeds.len(),
-            idle: (None, 0),
+            idle: (None, Duration::ZERO),
+            // libFuzzer gives up on a case first.
+            patience: target.longest_case() + target.backstop(),
         })
     }
 
@@ -88,13 +89,15 @@ impl Worker {
         Ok(self.process.0.try_wait()?)
     }
 
-    /// To be asked at each poll: is it stopped, or stuck between two cases?
+    /// To be asked at each poll: is it stopped, or has it long ceased to finish cases?
     pub fn is_frozen(&mut self) -> bool {
         let counted = self.folder.join(STATS_FILE).metadata();
         let counted = counted.and_then(|file| file.modified()).ok();
-        let is_idle = counted == self.idle.0 && !self.folder.join(JOURNAL_FILE).exists();
-        self.idle = (counted, if is_idle { self.idle.1 + 1 } else { 0 });
-        self.process.is_frozen() || self.idle.1 > MOST_IDLE_POLLS
+        self.idle = match self.idle {
+            (last, idle) if last == counted => (last, idle + POLL),
+            _ => (counted, Duration::ZERO),
+        };
+        self.process.is_frozen() || self.idle.1 > self.patience
     }
 
     pub fn last_words(&self, status: ExitStatus) -> String {

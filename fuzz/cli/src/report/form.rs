@@ -66,7 +66,7 @@ impl Form {
             version,
             sabotage: None,
             settings: describe::settings(case),
-            steps: (0..steps).map(|step| describe::step(case, step)).collect(),
+            steps: describe::steps(case).into_iter().take(steps).collect(),
             finding: finding.cloned(),
             python: program(python::script),
             rust: program(rust::test),

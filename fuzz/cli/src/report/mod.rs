@@ -188,7 +188,8 @@ pub struct Reported {
 impl Reported {
     pub fn new(state: State, case: &Case, finding: &Finding, file: String, out: &Out) -> Self {
         let path = out.join(&file);
-        let steps = 0..case.ops.len().max(finding.step + 1);
+        let mut steps = describe::steps(case);
+        steps.truncate(case.ops.len().max(finding.step + 1));
         Self {
             title: suite::default_title(case, finding),
             signal: Signal::of_old(finding),
@@ -213,7 +214,7 @@ impl Reported {
             akin_to: None,
             finding: finding.clone(),
             settings: describe::settings(case),
-            steps: steps.map(|step| describe::step(case, step)).collect(),
+            steps,
             case: case.to_text(),
             replay_command: home::command_line("replay", &path),
             add_command: home::command_line("add", &path),

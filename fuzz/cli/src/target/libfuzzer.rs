@@ -53,7 +53,7 @@ pub fn spawn(target: &Target, worker: &Worker, temp: &Path, args: &[OsString]) -
         .env(WORKER_VAR, serde_json::to_string(worker)?)
         .args(FLAGS)
         .arg(format!("-max_len={MAX_FILE_BYTES}"))
-        .arg(format!("-timeout={}", target.backstop().as_secs() * 4))
+        .arg(format!("-timeout={}", target.longest_case().as_secs()))
         .args(args)
         .stdin(Stdio::null())
         .stdout(log.try_clone()?)

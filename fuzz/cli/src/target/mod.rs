@@ -143,8 +143,13 @@ impl Target {
     }
 
     /// When the target's own watchdog must be stuck as well.
-    fn backstop(&self) -> Duration {
+    pub fn backstop(&self) -> Duration {
         self.op_deadline * 2 + Duration::from_secs(30)
+    }
+
+    /// The most that a worker may spend on one case.
+    pub fn longest_case(&self) -> Duration {
+        self.backstop() * 4
     }
 
     fn command(&self, temp: &Path) -> Command {
