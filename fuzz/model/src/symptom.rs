@@ -62,6 +62,7 @@ static CRATE_FILE: LazyLock<Regex> =
 static WRAPPER: LazyLock<Regex> = LazyLock::new(|| {
     regex(concat!(
         r"(?:LanceError\(\w+\)|Invalid user input|(?:External|Arrow|Execution) error",
+        r"|failed to decode column '.*?' \(id -?\d+\)",
         r"|Query Execution error|Encountered internal error\. Please file a bug report at \S+\.):? ",
     ))
 });
@@ -122,6 +123,8 @@ impl Site {
 }
 
 fn generalize(message: &str) -> String {
+    // Newer DataFusion lists the valid fields on a line of their own.
+    let message = message.replace("\nValid fields", " Valid fields");
     let line = message.lines().next().unwrap_or_default();
     // The condition of a failed assertion is source code, not a name.
     let line = line.replace("`left == right`", "left == right");
@@ -255,6 +258,19 @@ mod tests {
     fn an_error_is_shown_without_the_paths_of_the_build() {
         let text = "bad, /r/src/i/lance-index-14.0.2/src/a.rs:9:1, src/ops/read.rs:141:5";
         assert_eq!(with_short_paths(text), "bad, lance-index/src/a.rs:9:1");
+    }
+
+    #[test]
+    fn what_lance_15_adds_to_an_error_is_no_part_of_its_site() {
+        let site = |message| Site::new("", message);
+        assert_eq!(
+            site("corrupt: failed to decode column 'c4' (id 0): bad"),
+            site("corrupt: bad")
+        );
+        assert_eq!(
+            site("No field named a.b.\nValid fields are c."),
+            site("No field named a.b. Valid fields are c.")
+        );
     }
 
     #[test]

@@ -62,11 +62,11 @@ def failed_part(source: str, place: TracebackType) -> dict[str, object]:
     return {"test": ast.unparse(test), "operands": [items(value(node)) for node in operands]}
 
 
-def is_pyarrows_own(error: BaseException, frames: traceback.StackSummary, line: str) -> bool:
+def is_pyarrows_own(frames: traceback.StackSummary, line: str) -> bool:
     """Whether pyarrow could not make a request's data, as opposed to reading an answer."""
     is_in_lance = any("/site-packages/lance/" in frame.filename for frame in frames)
     reads = any(call in line for call in ("read_all(", "validate(", "(parts)"))
-    return type(error).__module__ == "pyarrow.lib" and not is_in_lance and not reads
+    return frames[-1].filename.startswith("pyarrow/") and not is_in_lance and not reads
 
 
 def failure(error: BaseException, sources: dict[str, str], missing: set[str]) -> dict[str, object]:
@@ -91,7 +91,7 @@ def failure(error: BaseException, sources: dict[str, str], missing: set[str]) ->
         kind = "rejected"
     elif kind == "wrong":
         kind = "error"
-    elif is_pyarrows_own(error, frames, line):
+    elif is_pyarrows_own(frames, line):
         kind = "lacks_api"
     return {
         "ending": kind,

@@ -30,9 +30,20 @@ pub fn serve(wheel: &Wheel) -> Result<()> {
             request.handover.is_none(),
             "a wheel cannot take a case over from another release"
         );
-        let case = text::parse(request.case.as_bytes())?;
-        let python = wheel.interpreter(&mut kept, &case.settings.knobs)?;
-        let (finding, stats) = run(python, &case)?;
+        let (finding, stats) = match text::parse(request.case.as_bytes()) {
+            Ok(case) => run(wheel.interpreter(&mut kept, &case.settings.knobs)?, &case)?,
+            // The command has read it under the meanings of another release.
+            Err(error) => {
+                let cause = format!(
+                    "{PYTHON_CANNOT_SAY} this case on {}: {}",
+                    wheel.release, error.cause
+                );
+                (
+                    Some(Mismatch::harness(cause).in_step(&Case::default(), 0)),
+                    Stats::default(),
+                )
+            }
+        };
         let finding = finding.map(Box::new);
         send(&Event::Done { finding, stats })?;
     }

@@ -33,6 +33,11 @@ pub fn create(step: &Step, op: &CreateIndex) -> Result<String, Misfit> {
     if op.kind == IndexKind::Inverted {
         arguments.extend(full_text::index_arguments(step, op)?);
     }
+    let is_dictionary = step.before.field(&op.column)?.ty.class() == Class::Dictionary;
+    if is_dictionary && op.kind == IndexKind::Bitmap && op.segments.is_some() {
+        let cause = "pylance indexes a dictionary only with parameters, which make a bitmap's segments shards";
+        return Err(Misfit(cause.to_owned()));
+    }
     let request = match op.segments {
         Some(how)
             if step

@@ -8,6 +8,7 @@ use crate::limits::MAX_NAME_BYTES;
 use crate::op::index::{
     CreateIndex, DropIndex, IndexKind, JsonType, OptimizeIndices, OptimizeMode, Prewarm,
 };
+use crate::release;
 use crate::table::{Index, Table};
 use crate::types::{Class, Name, Type};
 
@@ -114,6 +115,9 @@ fn in_segments(
         op.name
     );
     let trains_apart = op.kind.is_vector() && !op.shares_model();
+    // Each SQ segment takes its bounds from its own vectors, and from 15 on a merge compares them.
+    let has_own_bounds =
+        matches!(op.kind, IndexKind::IvfSq | IndexKind::IvfHnswSq) && release::has_refusals_of_15();
     let has_centroids = !op.vector.centroids.is_empty();
     Ok(expectation
         .may_refuse(table.rows.is_empty(), refusal::NO_SEGMENTS)
@@ -123,7 +127,10 @@ fn in_segments(
         )
         .may_refuse(trains_apart, refusal::SMALL_SEGMENT)
         .may_refuse(trains_apart && has_centroids, refusal::NO_CODEBOOK)
-        .may_refuse(trains_apart && segments.merged, refusal::UNLIKE_SHARDS))
+        .may_refuse(
+            (trains_apart || has_own_bounds) && segments.merged,
+            refusal::UNLIKE_SHARDS,
+        ))
 }
 
 /// Whether Lance says that the index takes the type. On others it may refuse, or else be right.
@@ -157,7 +164,11 @@ pub fn optimize(model: &Model, op: &OptimizeIndices) -> Result<Expectation, Misf
         let is_vector = index.kind.is_vector();
         let merges = matches!(op.mode, OptimizeMode::Merge(1..));
         let is_split_by_name = op.is_bounded() && !op.names.is_empty();
+        let is_stuck =
+            index.vector.legacy && table.has_stable_row_ids && release::has_refusals_of_15();
+        let may_merge = merges || op.mode == OptimizeMode::Auto;
         expectation = training(table, index, expectation)?
+            .may_refuse(is_stuck && may_merge, refusal::LEGACY_MERGE)
             .may_refuse(
                 is_vector && index.segments.is_some() && merges,
                 refusal::UNLIKE_SEGMENTS,

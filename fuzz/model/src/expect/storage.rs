@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 
 use super::refusal::{self, Refusal};
 use crate::case::FileVersion;
+use crate::release;
 use crate::source::child_cells;
 use crate::table::Table;
 use crate::types::{Class, Field, PACKED, Type};
@@ -125,6 +126,9 @@ pub fn limits(table: &Table, version: FileVersion) -> Vec<Refusal> {
         let has_null_struct = table.any_cell(|field, cell| field.ty.has_null_struct(cell));
         limits.extend(has_null_struct.then_some(refusal::NULL_STRUCT));
         limits.extend(has_dictionary_over(table, true).then_some(refusal::FULL_DICTIONARY));
+    }
+    if release::has_refusals_of_15() && has_dictionary_over(table, true) {
+        limits.push(refusal::MERGED_DICTIONARY);
     }
     limits
 }

@@ -11,6 +11,7 @@ use crate::full_text::{corpus, search};
 use crate::limits::{MAX_NESTING, MAX_VALUE_BYTES};
 use crate::op::memtable::MemtableSearch;
 use crate::op::text::{self, Across, Match, Query, Search, Tokenizer, Words};
+use crate::release;
 use crate::table::{Index, Table};
 use crate::types::{Class, Name, check_distinct};
 
@@ -40,7 +41,7 @@ pub fn training(table: &Table, index: &Index, it: Expectation) -> Result<Expecta
     let has_gram_positions = grams.is_some() && options.positions;
     Ok(it
         .may_refuse(
-            has_gram_positions && crate::release::has_refusals_of_15(),
+            has_gram_positions && release::has_refusals_of_15(),
             refusal::GRAM_POSITIONS,
         )
         .must_refuse(has_no_grams, refusal::GRAM_LENGTHS)

@@ -14,6 +14,7 @@ use crate::op::vector::{
     MOST_FLAT_PARTITIONS, Metric, Nearest, Probes, Shape, Streaming, VectorOptions, has_codebook,
     has_graph,
 };
+use crate::release;
 use crate::table::{Index, Table};
 use crate::value::Value;
 
@@ -65,7 +66,7 @@ pub fn training(
         )
         .may_refuse(is_unsuitable, refusal::VECTOR_METRIC)
         .may_refuse(
-            is_unsuitable && options.streaming.is_some() && crate::release::has_refusals_of_15(),
+            is_unsuitable && options.streaming.is_some() && release::has_refusals_of_15(),
             refusal::STREAMING_METRIC,
         )
         .may_refuse(

@@ -53,6 +53,17 @@ pub const HOLDS_NULL: Refusal = refusal(
     &[InvalidInput],
     "contains null values",
 );
+/// From 15 on it also looks at what the files hold, where no row shows it.
+pub const DELETED_NULL: Refusal = refusal(
+    "a deleted row may store a NULL for the field",
+    &[InvalidInput],
+    "deleted rows still store null",
+);
+pub const OVERLAID_NULL: Refusal = refusal(
+    "an overlay may hide a NULL of the field",
+    &[InvalidInput],
+    "overlays hide null",
+);
 pub const REQUIRED_IN_LIST: Refusal = refusal(
     "a field in a list may not become required",
     &[Execution],

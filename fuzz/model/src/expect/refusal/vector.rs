@@ -58,6 +58,12 @@ pub const LEGACY_SEGMENTS: Refusal = refusal(
     &[Index],
     "legacy",
 );
+/// From 15 on, in `lance/src/index/vector/ivf.rs`.
+pub const LEGACY_MERGE: Refusal = refusal(
+    "the legacy format merges no segments under stable row ids",
+    &[NotSupported],
+    "legacy-format vector index cannot merge",
+);
 /// `lance-index/src/vector/pq.rs` and `bq.rs`.
 pub const CODE_BITS: Refusal = refusal(
     "a PQ code has 4 or 8 bits, and an RQ code 1 to 9",

@@ -19,6 +19,12 @@ pub const FULL_DICTIONARY: Refusal = refusal(
     &[InvalidInput],
     "dictionary indices",
 );
+/// From 15 on, in `lance-encoding/src/encodings/logical/primitive/structural_encoder.rs`.
+pub const MERGED_DICTIONARY: Refusal = refusal(
+    "the batches of a page may have more values than the dictionary has keys",
+    &[InvalidInput],
+    "merged dictionary needs",
+);
 /// Each version's field encoder names the types that it lacks (`lance-file/src/versions`).
 pub const NO_ENCODING: Refusal = refusal(
     "the file version has no encoding for the column",

@@ -10,6 +10,7 @@ use crate::expect::refusal::{self, Refusal};
 use crate::expect::{Expectation, Misfit};
 use crate::op::schema::cast::{self, Fault};
 use crate::op::schema::{AlterColumn, Owner};
+use crate::release;
 use crate::table::Table;
 use crate::types::{Class, Field, PRIMARY_KEY, Type};
 use crate::value::Value;
@@ -61,8 +62,11 @@ pub fn alter_column(table: &Table, op: &AlterColumn) -> Result<Expectation, Misf
     let tightens = new.required && !old.required;
     let has_key = old.tree().iter().any(|it| it.is_marked(PRIMARY_KEY));
     let is_taken = new.name != old.name && owner.fields.iter().any(|it| it.name == new.name);
+    let may_store_null = tightens && table.earlier.is_some() && release::has_refusals_of_15();
     Ok(expectation
         .may_refuse(tightens && is_under_null, refusal::HOLDS_NULL)
+        .may_refuse(may_store_null, refusal::DELETED_NULL)
+        .may_refuse(may_store_null, refusal::OVERLAID_NULL)
         .may_refuse(
             tightens && !owner.lists.is_empty(),
             refusal::REQUIRED_IN_LIST,
