@@ -69,6 +69,11 @@ pub fn delta_source<T>(handle: T, end: T) -> T {
     if major() <= 14 { handle } else { end }
 }
 
+/// From 15 on, some of Lance's Rust calls take more: see the driver's `lance_api`.
+pub fn has_api_of_15() -> bool {
+    major() >= 15
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -18,7 +18,7 @@ pub fn version(tick: Tick) -> String {
 }
 
 /// A store in memory escapes the letters of a path in its own way, so no folder can stand in.
-pub(crate) fn needs_memory<'a>(
+pub fn needs_memory<'a>(
     settings: &Settings,
     mut ops: impl Iterator<Item = &'a Op> + Clone,
 ) -> bool {
@@ -28,7 +28,7 @@ pub(crate) fn needs_memory<'a>(
 }
 
 /// A clone stores its source's URI, and one of memory has a scheme, as that of a file does.
-pub(crate) fn stand_in<'a>(settings: &Settings, mut ops: impl Iterator<Item = &'a Op>) -> Storage {
+pub fn stand_in<'a>(settings: &Settings, mut ops: impl Iterator<Item = &'a Op>) -> Storage {
     match settings.storage {
         Storage::Memory if ops.any(|op| matches!(op, Op::Clone(_))) => Storage::FileUri,
         storage => storage,

@@ -49,7 +49,7 @@ pub fn around(step: &Step, request: &str) -> Result<String, Misfit> {
     let arm = format!(
         "store.arm({}, {}, {}, {});",
         text(&fault.request.to_string()),
-        text(fault.files.in_path()),
+        text(fault.files.marker()),
         fault.after,
         text(&format!("{:?}", fault.effect))
     );

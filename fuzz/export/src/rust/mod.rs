@@ -16,6 +16,7 @@ mod history;
 mod imports;
 mod index;
 mod inspect;
+mod lance_api;
 mod legacy;
 mod lineage;
 mod mem_wal;
@@ -96,9 +97,13 @@ pub fn test(plan: &Plan) -> Result<String, Misfit> {
         alike::HELPERS,
         inspect::HELPERS,
         remap::HELPERS,
+        lance_api::helpers(),
     ]
     .concat();
-    let of_areas = layout::called(&areas, &body);
+    let filled = areas.iter().map(|(_, code)| lance_api::fill(code));
+    let filled = filled.collect_vec();
+    let areas = (areas.iter().zip(&filled)).map(|((name, _), code)| (*name, code.as_str()));
+    let of_areas = layout::called(&areas.collect_vec(), &body);
     let words = layout::words(&format!("{body}\n{}", of_areas.join("\n")));
     let validation = if plan.validates_arrays {
         VALIDATION

@@ -113,7 +113,16 @@ impl Request {
 }
 
 impl Folder {
-    /// What the path of every such file contains.
+    /// What the path of every such file contains, in any release.
+    pub fn marker(self) -> &'static str {
+        match self {
+            // From Lance 15 on, an id comes first in this folder's name.
+            Self::MemWal => "_mem_wal",
+            _ => self.in_path(),
+        }
+    }
+
+    /// The folder as descriptions and triggers name it.
     pub fn in_path(self) -> &'static str {
         match self {
             Self::Any => "",

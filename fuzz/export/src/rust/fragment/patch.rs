@@ -11,7 +11,7 @@ use lance_fuzz_model::types::{Name, Type};
 use super::{each_fragment, own_fields, transaction};
 use crate::layout::{group, indent};
 use crate::plan::Step;
-use crate::rust::{arrow, blob, text};
+use crate::rust::{arrow, blob, lance_api, text};
 
 /// Definitions that go before the test, each if its first name occurs there.
 pub const HELPERS: &[(&str, &str)] = &[
@@ -87,7 +87,7 @@ const UPDATE: &str = "Update {
     updated_fragments,
     new_fragments: vec![],
     fields_modified: modified.into_iter().collect(),
-    compacted_sstables: vec![],
+    compacted_sstables: vec![],<no_dir_id>
     fields_for_preserving_frag_bitmap: vec![],
     update_mode: Some(UpdateMode::RewriteColumns),
     inserted_rows_filter: None,
@@ -169,7 +169,9 @@ pub fn write_columns(step: &Step, op: &Patch) -> Result<String, Misfit> {
         lookup(step, op)?,
         schema(op),
         each_fragment(&body),
-        transaction("DataReplacement { replacements }")
+        transaction(&lance_api::fill(
+            "DataReplacement { replacements<data_change> }"
+        ))
     ))
 }
 
@@ -191,7 +193,7 @@ pub fn update_columns(step: &Step, op: &Patch) -> Result<String, Misfit> {
          let mut modified = BTreeSet::new();\n{}\n{}",
         lookup(step, op)?,
         each_fragment(&body),
-        transaction(UPDATE)
+        transaction(&lance_api::fill(UPDATE))
     ))
 }
 

@@ -62,7 +62,7 @@ const STORED_FILES: &str = r#"async fn stored_files(dataset: &Dataset) -> lance:
     let (store, root) = (dataset.object_store(None).await?, dataset.branch_location().find_main()?);
     let files: Vec<_> = store.read_dir_all(&root.path, None).try_collect().await?;
     let paths = files.iter().map(|it| it.location.to_string());
-    Ok(paths.filter(|it| !it.contains("/_mem_wal/")).collect())
+    Ok(paths.filter(|it| !it.contains("_mem_wal/")).collect())
 }"#;
 
 const CLEAN_AND_CHECK: &str = r#"/// Cleans up, and holds the versions and files that go against the policy and the dry run.

@@ -47,7 +47,7 @@ const SSTABLES: &str =
     "async fn sstables(dataset: &Dataset, shard: u128) -> lance::Result<ShardSnapshot> {
     let (id, folded) = (Uuid::from_u128(shard), folded(dataset, shard).await?);
     let (store, path) = (dataset.object_store(None).await?, dataset.branch_location().path);
-    let manifest = ShardManifestStore::new(store, &path, id, 2).latest().await?.unwrap();
+    let manifest = ShardManifestStore::new(store, &path, <&dir_id>id, 2).latest().await?.unwrap();
     let snapshot = ShardSnapshot::new(id).with_current_generation(manifest.current_generation);
     let fresh = manifest.sstables.into_iter().filter(|it| it.generation > folded);
     Ok(fresh.fold(snapshot, |all, it| all.with_sstable(it.generation, it.path)))
@@ -79,7 +79,7 @@ const LSM_SCANNER: &str = "async fn lsm_scanner(
     let (snapshots, in_memory) = tiers(dataset, shards, writers).await?;
     let key = dataset.schema().unenforced_primary_key();
     let key = key.iter().map(|it| it.name.clone()).collect();
-    let scanner = LsmScanner::new(Arc::new(dataset.clone()), snapshots, key);
+    let scanner = LsmScanner::new(Arc::new(dataset.clone()), snapshots, key)<with_dir_id>;
     Ok(in_memory.into_iter().fold(scanner, |all, (id, it)| all.with_in_memory_memtables(id, it)))
 }";
 
@@ -89,7 +89,7 @@ const LOOKUP_PLANNER: &str = "async fn lookup_planner(
     writers: &HashMap<u128, ShardWriter>,
 ) -> lance::Result<LsmPointLookupPlanner> {
     let (snapshots, in_memory) = tiers(dataset, shards, writers).await?;
-    let mut collector = LsmDataSourceCollector::new(Arc::new(dataset.clone()), snapshots);
+    let mut collector = LsmDataSourceCollector::new(Arc::new(dataset.clone()), snapshots)<with_dir_id>;
     for (id, memtables) in in_memory {
         collector = collector.with_in_memory_memtables(id, memtables);
     }

@@ -166,7 +166,8 @@ fn close(step: &Step, op: &WalClose) -> String {
 fn fold(step: &Step, op: &WalFold) -> Result<String, Misfit> {
     let merge = step.model.wal.fold(&step.before, op.shard)?;
     let id = step.model.wal.id(op.shard);
-    let marking = ".mark_sstables_as_compacted(Vec::from_iter(mark))".to_owned();
+    let marking =
+        super::lance_api::fill(".mark_sstables_as_compacted(<dir_id>Vec::from_iter(mark))");
     Ok(format!(
         "let newest = sstables(&dataset, {id}).await?.sstables.pop();\n\
          let mark = newest.map(|it| CompactedSsTable::new(Uuid::from_u128({id}), it.generation));\n{}",
