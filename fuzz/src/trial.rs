@@ -111,45 +111,23 @@ fn is_the_machines(message: &str) -> bool {
 
 /// One of Lance's errors that passes through a DataFusion stream comes out as `External`.
 fn unwrapped(error: &lance::Error) -> &lance::Error {
-    let root = error.find_root();
-    let lance::Error::External { source } = root else {
-        return root;
+    let Some(source) = error.external_source() else {
+        return error;
     };
     let outermost: &(dyn Error + 'static) = source.as_ref();
     let mut causes = std::iter::successors(Some(outermost), |cause| (*cause).source());
     causes
         .find_map(|cause| cause.downcast_ref())
-        .map_or(root, unwrapped)
+        .map_or(error, unwrapped)
 }
 
+/// Goes by the name of the variant, past any `Shared` around it. A `match` would stop the whole
+/// driver from compiling on a Lance that lacks one of them.
 fn kind_of(error: &lance::Error) -> ErrorKind {
-    use lance::Error::*;
-    match unwrapped(error) {
-        InvalidInput { .. } => ErrorKind::InvalidInput,
-        NotSupported { .. } => ErrorKind::NotSupported,
-        SchemaMismatch { .. } => ErrorKind::SchemaMismatch,
-        Unprocessable { .. } => ErrorKind::Unprocessable,
-        Execution { .. } => ErrorKind::Execution,
-        External { .. } => ErrorKind::External,
-        Arrow { .. } => ErrorKind::Arrow,
-        Schema { .. } => ErrorKind::Schema,
-        Index { .. } => ErrorKind::Index,
-        IndexNotFound { .. } => ErrorKind::IndexNotFound,
-        RefConflict { .. } => ErrorKind::RefConflict,
-        RefNotFound { .. } => ErrorKind::RefNotFound,
-        InvalidRef { .. } => ErrorKind::InvalidRef,
-        VersionNotFound { .. } => ErrorKind::VersionNotFound,
-        DatasetNotFound { .. } => ErrorKind::DatasetNotFound,
-        DatasetAlreadyExists { .. } => ErrorKind::DatasetAlreadyExists,
-        NotFound { .. } => ErrorKind::NotFound,
-        Cleanup { .. } => ErrorKind::Cleanup,
-        RetryableCommitConflict { .. } => ErrorKind::RetryableCommitConflict,
-        IncompatibleTransaction { .. } => ErrorKind::IncompatibleTransaction,
-        TooMuchWriteContention { .. } => ErrorKind::TooMuchWriteContention,
-        FieldNotFound { .. } => ErrorKind::FieldNotFound,
-        Fenced { .. } => ErrorKind::Fenced,
-        _ => ErrorKind::Other,
-    }
+    let debug = format!("{:?}", unwrapped(error));
+    let inner = debug.trim_start_matches("Shared { source: ");
+    let variant = inner.split([' ', '(']).next();
+    serde_json::from_value(variant.into()).unwrap_or(ErrorKind::Other)
 }
 
 impl Trial {

@@ -8,21 +8,25 @@ use std::sync::Arc;
 use arrow::array::RecordBatch;
 use futures::TryStreamExt;
 use lance::Dataset;
-use lance::dataset::CommitBuilder;
-use lance::dataset::optimize::RewriteResult;
 use lance::dataset::scanner::DatasetRecordBatchStream;
 use lance::dataset::transaction::Transaction;
+use lance::dataset::{CommitBuilder, DeleteBuilder, InsertBuilder, WriteMode, WriteParams};
 use lance::io::RecordBatchStream;
 use lance_fuzz_model::check::read::indexed_scan;
 use lance_fuzz_model::finding::{Check, Mismatch};
 use lance_fuzz_model::op::Op;
 use lance_fuzz_model::op::commit::{Commit, Staging};
 use lance_fuzz_model::op::read::Scan;
+use lance_fuzz_model::op::write::Delete;
 use lance_fuzz_model::rivals::Staged;
+use lance_fuzz_model::sql;
 use lance_fuzz_model::types::Name;
-use lance_table::format::IndexMetadata;
 
-use super::{Reported, compact, fragment, index, read, write};
+#[cfg(feature = "compact")]
+use super::compact;
+#[cfg(feature = "index")]
+use super::index;
+use super::{Reported, read, write};
 use crate::columnar::decode;
 use crate::trial::{Failure, Trial};
 use crate::verify;
@@ -50,8 +54,10 @@ impl From<Option<Transaction>> for Uncommitted {
 enum Work {
     None,
     Transaction(Box<Uncommitted>),
-    Rewrites(Vec<RewriteResult>),
-    Segments(Vec<IndexMetadata>),
+    #[cfg(feature = "compact")]
+    Rewrites(compact::Rewrites),
+    #[cfg(feature = "index")]
+    Segments(Vec<lance_table::format::IndexMetadata>),
     /// With the batches that have been read.
     Stream(DatasetRecordBatchStream, Vec<RecordBatch>),
 }
@@ -67,7 +73,9 @@ pub struct Waiting {
 pub fn stage(trial: &mut Trial, op: &Op, name: Name, staging: Staging) -> Result<(), Failure> {
     let work = match (staging, op) {
         (Staging::Transaction, _) => Work::Transaction(uncommitted(trial, op)?.into()),
+        #[cfg(feature = "compact")]
         (Staging::Rewrites, Op::Compact(op)) => Work::Rewrites(compact::rewrite(trial, op)?),
+        #[cfg(feature = "index")]
         (Staging::Segments, Op::CreateIndex(op)) => Work::Segments(index::segments(trial, op)?),
         (Staging::Stream, Op::Scan(op)) => start_scan(trial, op)?,
         _ => Work::None,
@@ -91,16 +99,46 @@ pub fn at_once(trial: &mut Trial, op: &Op) -> Result<(), Failure> {
     land(trial, work, false).map(drop)
 }
 
+/// Writes the op's files, and commits nothing.
 fn uncommitted(trial: &mut Trial, op: &Op) -> Result<Uncommitted, Failure> {
     Ok(Uncommitted::from(match op {
-        Op::WriteColumns(op) => fragment::write_columns(trial, op)?,
-        Op::UpdateColumns(op) => fragment::update_columns(trial, op)?,
-        Op::Overlay(op) => fragment::overlay(trial, op)?,
-        Op::FragmentAppend(op) => fragment::fragment_append(trial, op)?,
-        Op::FragmentDelete(op) => fragment::fragment_delete(trial, op)?,
-        Op::FragmentAddColumn(op) => fragment::fragment_add_column(trial, op)?,
-        _ => return write::uncommitted(trial, op),
+        Op::Append(append) => insert(trial, op, write::append_params(append))?,
+        Op::Overwrite(fill) => {
+            let params = WriteParams {
+                mode: WriteMode::Overwrite,
+                ..WriteParams::default()
+            };
+            let params = write::with_options(params, fill.file_rows, &fill.files);
+            insert(trial, op, params)?
+        }
+        Op::Delete(op) => return delete(trial, op),
+        #[cfg(feature = "merge_insert")]
+        Op::MergeInsert(op) => return super::merge_insert::uncommitted(trial, op),
+        #[cfg(feature = "fragment")]
+        _ => super::fragment::transaction(trial, op)?,
+        #[cfg(not(feature = "fragment"))]
+        _ => return Err(crate::areas::refusal(op).into()),
     }))
+}
+
+fn insert(trial: &mut Trial, op: &Op, params: WriteParams) -> Result<Option<Transaction>, Failure> {
+    let builder = InsertBuilder::new(Arc::new(trial.handle()?)).with_params(&params);
+    let batches = write::contents(trial, op)?;
+    trial.call(builder.execute_uncommitted(batches)).map(Some)
+}
+
+fn delete(trial: &mut Trial, op: &Delete) -> Result<Uncommitted, Failure> {
+    let filter = sql::predicate(&op.filter, &trial.model.table.schema, "")?;
+    let builder = DeleteBuilder::new(Arc::new(trial.handle()?), filter);
+    let done = trial.call(builder.execute_uncommitted())?;
+    Ok(Uncommitted {
+        transaction: Some(done.transaction),
+        set_up: Box::new(|builder| {
+            let rows = done.affected_rows.into_iter();
+            rows.fold(builder, CommitBuilder::with_affected_rows)
+        }),
+        reported: vec![("deleted", done.num_deleted_rows)],
+    })
 }
 
 fn land(trial: &mut Trial, work: Uncommitted, is_detached: bool) -> Result<Reported, Failure> {
@@ -168,7 +206,9 @@ fn finish(
             }
             return Ok(reported);
         }
+        #[cfg(feature = "compact")]
         (Work::Rewrites(rewrites), Op::Compact(op)) => compact::commit(trial, op, rewrites)?,
+        #[cfg(feature = "index")]
         (Work::Segments(segments), Op::CreateIndex(op)) => index::commit(trial, op, segments)?,
         (Work::Stream(stream, mut batches), Op::Scan(op)) => {
             batches.extend(trial.call(stream.try_collect::<Vec<_>>())?);

@@ -16,6 +16,9 @@ use super::change;
 use super::write::file_version;
 use crate::trial::{Failure, Trial};
 
+/// What the tasks of a compaction have written.
+pub type Rewrites = Vec<RewriteResult>;
+
 fn options(op: &Compact) -> CompactionOptions {
     let size = |rows: Option<u32>| rows.map(|rows| rows as usize);
     let defaults = CompactionOptions::default();
@@ -51,7 +54,7 @@ pub fn compact(trial: &mut Trial, op: &Compact) -> Result<(), Failure> {
 }
 
 /// Plans the compaction and runs its tasks.
-pub fn rewrite(trial: &mut Trial, op: &Compact) -> Result<Vec<RewriteResult>, Failure> {
+pub fn rewrite(trial: &mut Trial, op: &Compact) -> Result<Rewrites, Failure> {
     change(trial, async |dataset| {
         let mut rewrites = Vec::new();
         for task in plan_compaction(dataset, &options(op))
@@ -64,11 +67,7 @@ pub fn rewrite(trial: &mut Trial, op: &Compact) -> Result<Vec<RewriteResult>, Fa
     })
 }
 
-pub fn commit(
-    trial: &mut Trial,
-    op: &Compact,
-    rewrites: Vec<RewriteResult>,
-) -> Result<(), Failure> {
+pub fn commit(trial: &mut Trial, op: &Compact, rewrites: Rewrites) -> Result<(), Failure> {
     let remapper = Arc::new(DatasetIndexRemapperOptions::default());
     change(trial, async |dataset| {
         commit_compaction(dataset, rewrites, remapper, &options(op))

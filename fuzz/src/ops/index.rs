@@ -1,25 +1,19 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! Creating, optimizing, loading and dropping indices.
+//! Creating, loading and dropping indices.
 
 use lance::Dataset;
 use lance::index::DatasetIndexExt;
-use lance::index::optimize::{commit_optimize_indices, plan_optimize_indices};
 use lance_fuzz_model::finding::{Check, Mismatch};
-use lance_fuzz_model::op::index::{
-    Coverage, CreateIndex, DropIndex, IndexKind, OptimizeIndices, OptimizeMode, Prewarm, Segments,
-    Stages,
-};
+use lance_fuzz_model::op::index::{Coverage, CreateIndex, DropIndex, IndexKind, Prewarm, Segments};
 use lance_fuzz_model::symptom::Symptom;
 use lance_fuzz_model::types::Name;
-use lance_index::optimize::OptimizeOptions;
 use lance_index::scalar::ScalarIndexParams;
 use lance_index::{FtsPrewarmOptions, IndexParams, IndexType, PrewarmOptions};
-
 use lance_table::format::IndexMetadata;
 
-use super::{change, text, vector};
+use super::change;
 use crate::trial::{Failure, Trial};
 
 fn index_type(kind: IndexKind) -> IndexType {
@@ -42,8 +36,10 @@ fn index_type(kind: IndexKind) -> IndexType {
 fn params(trial: &mut Trial, op: &CreateIndex) -> Result<Box<dyn IndexParams>, Failure> {
     let (plain, knobs) = (ScalarIndexParams::new(op.kind.plugin()), op.knobs());
     Ok(match op.kind {
-        IndexKind::Inverted => Box::new(text::index_params(trial, op)?),
-        kind if kind.is_vector() => Box::new(vector::index_params(trial, op)?),
+        #[cfg(feature = "text")]
+        IndexKind::Inverted => Box::new(super::text::index_params(trial, op)?),
+        #[cfg(feature = "vector")]
+        kind if kind.is_vector() => Box::new(super::vector::index_params(trial, op)?),
         _ if knobs.is_empty() => Box::new(plain),
         _ => Box::new(plain.with_params(&serde_json::Value::from_iter(knobs))),
     })
@@ -121,7 +117,7 @@ async fn build_in_segments(
 }
 
 /// Reads only the manifest: `index_statistics` would load the index before the first query does.
-fn check_coverage(trial: &mut Trial, name: &Name, expected: Coverage) -> Result<(), Failure> {
+pub fn check_coverage(trial: &mut Trial, name: &Name, expected: Coverage) -> Result<(), Failure> {
     let staged = trial.model.rivals.committing.as_ref();
     if !trial.is_checked || staged.is_some_and(|it| !it.rivals.is_empty()) {
         // The index knows nothing of what the rivals wrote.
@@ -145,49 +141,6 @@ fn check_coverage(trial: &mut Trial, name: &Name, expected: Coverage) -> Result<
     }
     let mismatch = Mismatch::new(Check::IndexList, Symptom::WrongIndices, expected, actual);
     Err(mismatch.at(format!("fragments that {name} covers")).into())
-}
-
-fn options(op: &OptimizeIndices) -> OptimizeOptions {
-    let mut options = match op.mode {
-        OptimizeMode::Auto => OptimizeOptions::new(),
-        OptimizeMode::Append => OptimizeOptions::append(),
-        OptimizeMode::Merge(segments) => OptimizeOptions::merge(segments.into()),
-        OptimizeMode::Retrain => OptimizeOptions::retrain(),
-    };
-    if !op.names.is_empty() {
-        options = options.index_names(op.names.iter().map(|it| it.0.clone()).collect());
-    }
-    options.enable_partition_rebalancing = op.rebalance;
-    options
-        .max_rows_per_task(op.task_rows.map(u64::from))
-        .max_rows_per_segment(op.segment_rows.map(u64::from))
-}
-
-pub fn optimize(trial: &mut Trial, op: &OptimizeIndices) -> Result<(), Failure> {
-    let options = options(op);
-    change(trial, async |dataset| match op.stages {
-        Stages::Together => dataset.optimize_indices(&options).await,
-        stages => optimize_in_stages(dataset, &options, stages == Stages::Partial).await,
-    })?;
-    let table = trial.model.table.clone();
-    let mut completed = op.completed(&table).into_iter();
-    completed.try_for_each(|name| check_coverage(trial, name, Coverage::Everything))
-}
-
-async fn optimize_in_stages(
-    dataset: &mut Dataset,
-    options: &OptimizeOptions,
-    is_partial: bool,
-) -> lance::Result<()> {
-    let plan = plan_optimize_indices(dataset, options).await?;
-    let (mut built, mut merged) = (Vec::new(), Vec::new());
-    for task in plan.tasks.iter().step_by(1 + usize::from(is_partial)) {
-        built.extend(task.execute(dataset).await?);
-    }
-    for merge in &plan.merges {
-        merged.extend(merge.execute(dataset, &built).await?);
-    }
-    commit_optimize_indices(dataset, merged, options).await
 }
 
 pub fn drop(trial: &mut Trial, op: &DropIndex) -> Result<(), Failure> {

@@ -60,22 +60,6 @@ fn params(options: &TextOptions) -> lance::Result<InvertedIndexParams> {
     }
 }
 
-/// Whether the plan searches the index.
-pub fn is_used(plan: &str, index: &Index) -> bool {
-    let nodes = [
-        "MatchQuery",
-        "PhraseQuery",
-        "CombinedFieldsQuery",
-        "CompoundFtsScorer",
-        "CrossColumnCompoundFtsScorer",
-        "HybridCompoundFtsScorer",
-    ];
-    let mut lines = plan
-        .lines()
-        .filter_map(|it| it.trim_start().split_once(':'));
-    lines.any(|(node, rest)| nodes.contains(&node) && rest.contains(&*index.column))
-}
-
 fn operator(all: bool) -> Operator {
     if all { Operator::And } else { Operator::Or }
 }

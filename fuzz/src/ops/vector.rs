@@ -143,11 +143,6 @@ pub fn index_params(trial: &mut Trial, op: &Index) -> Result<VectorIndexParams, 
     Ok(params(op, shape).map_err(Mismatch::harness)?)
 }
 
-/// Whether the plan searches the index.
-pub fn is_used(plan: &str, index: &Index) -> bool {
-    plan.contains(&format!("ANNSubIndex: name={},", index.name.0))
-}
-
 /// Lance converts 32-bit floats to the column's own width.
 fn query(op: &Nearest, shape: Shape) -> Result<ArrayRef, ArrowError> {
     let item = match shape.is_binary() {

@@ -1,18 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! Create, overwrite, append, delete, update and merge_insert.
+//! Create, overwrite, append, delete and update.
 
 use std::sync::Arc;
 
 use arrow::array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
 use lance::Dataset;
-use lance::dataset::write::merge_insert::SourceDedupeBehavior;
-use lance::dataset::{
-    CommitBuilder, DeleteBuilder, ExternalBlobMode, InsertBuilder, MergeInsertBuilder,
-    MergeInsertJob, MergeStats, UpdateBuilder, WhenMatched, WhenNotMatched, WhenNotMatchedBySource,
-    WriteMode, WriteParams,
-};
+use lance::dataset::{ExternalBlobMode, UpdateBuilder, WriteMode, WriteParams};
 use lance_file::version::LanceFileVersion;
 use lance_file::writer::FileWriterOptions;
 use lance_fuzz_model::case::FileVersion;
@@ -20,12 +15,10 @@ use lance_fuzz_model::finding::Mismatch;
 use lance_fuzz_model::op::Op;
 use lance_fuzz_model::op::commit::Staging;
 use lance_fuzz_model::op::data::{External, Files};
-use lance_fuzz_model::op::write::{Append, BySource, Delete, Fill, Matched, MergeInsert, Update};
+use lance_fuzz_model::op::write::{Append, Delete, Fill, Update};
 use lance_fuzz_model::source::Source;
 use lance_fuzz_model::sql;
-use lance_index::mem_wal::CompactedSsTable;
 
-use super::commit::Uncommitted;
 use super::read::filter_sql;
 use super::{Reported, change};
 use crate::columnar::encode;
@@ -166,119 +159,4 @@ pub fn update(trial: &mut Trial, op: &Update) -> Result<Reported, Failure> {
         Ok(result.rows_updated)
     })?;
     Ok(vec![("updated", updated)])
-}
-
-fn merge_job(
-    trial: &mut Trial,
-    op: &MergeInsert,
-    compacted: Vec<CompactedSsTable>,
-) -> Result<MergeInsertJob, Failure> {
-    let schema = &trial.model.table.schema;
-    let matched = match &op.matched {
-        Matched::Keep => WhenMatched::DoNothing,
-        Matched::Update => WhenMatched::UpdateAll,
-        Matched::UpdateIf(condition) => WhenMatched::UpdateIf(sql::condition(condition, schema)?),
-        Matched::Delete => WhenMatched::Delete,
-        Matched::Fail => WhenMatched::Fail,
-    };
-    let delete_if = match &op.by_source {
-        BySource::DeleteIf(filter) => Some(sql::predicate(filter, schema, "")?),
-        _ => None,
-    };
-    change(trial, async |dataset| {
-        let by_source = match (&delete_if, &op.by_source) {
-            (Some(filter), _) => WhenNotMatchedBySource::delete_if(dataset, filter)?,
-            (None, BySource::Delete) => WhenNotMatchedBySource::Delete,
-            (None, _) => WhenNotMatchedBySource::Keep,
-        };
-        let named = op.on.iter().filter(|_| !op.by_primary_key);
-        let on = named.map(|name| name.0.clone()).collect();
-        let mut builder = MergeInsertBuilder::try_new(Arc::new(dataset.clone()), on)?;
-        if let Some(version) = op.version {
-            builder.data_storage_version(file_version(version));
-        }
-        builder
-            .when_matched(matched)
-            .when_not_matched(match op.insert {
-                true => WhenNotMatched::InsertAll,
-                false => WhenNotMatched::DoNothing,
-            })
-            .when_not_matched_by_source(by_source)
-            .source_dedupe_behavior(match op.first_seen {
-                true => SourceDedupeBehavior::FirstSeen,
-                false => SourceDedupeBehavior::Fail,
-            })
-            .use_index(!op.ignore_index)
-            .mark_sstables_as_compacted(compacted)
-            .try_build()
-    })
-}
-
-pub fn merge_insert(
-    trial: &mut Trial,
-    op: &MergeInsert,
-    batches: Vec<RecordBatch>,
-    compacted: Vec<CompactedSsTable>,
-) -> Result<Reported, Failure> {
-    let job = merge_job(trial, op, compacted)?;
-    let (merged, stats) = trial.call(job.execute_batches(batches))?;
-    trial.dataset = Some(Arc::unwrap_or_clone(merged));
-    Ok(merge_counts(&stats))
-}
-
-fn merge_counts(stats: &MergeStats) -> Reported {
-    vec![
-        ("inserted", stats.num_inserted_rows),
-        ("updated", stats.num_updated_rows),
-        ("deleted", stats.num_deleted_rows),
-        ("skipped", stats.num_skipped_duplicates),
-    ]
-}
-
-/// Writes the op's files, and commits nothing.
-pub fn uncommitted(trial: &mut Trial, op: &Op) -> Result<Uncommitted, Failure> {
-    let dataset = Arc::new(trial.handle()?);
-    let insert = |trial: &mut Trial, params| {
-        let (builder, batches) = (InsertBuilder::new(dataset.clone()), contents(trial, op)?);
-        let transaction = trial.call(builder.with_params(&params).execute_uncommitted(batches))?;
-        Ok(Uncommitted::from(Some(transaction)))
-    };
-    let (transaction, rows, reported) = match op {
-        Op::Append(op) => return insert(trial, append_params(op)),
-        Op::Overwrite(op) => {
-            let params = WriteParams {
-                mode: WriteMode::Overwrite,
-                ..WriteParams::default()
-            };
-            return insert(trial, with_options(params, op.file_rows, &op.files));
-        }
-        Op::Delete(op) => {
-            let filter = sql::predicate(&op.filter, &trial.model.table.schema, "")?;
-            let done =
-                trial.call(DeleteBuilder::new(dataset.clone(), filter).execute_uncommitted())?;
-            (
-                done.transaction,
-                done.affected_rows,
-                vec![("deleted", done.num_deleted_rows)],
-            )
-        }
-        Op::MergeInsert(merge) => {
-            let (batches, job) = (contents(trial, op)?, merge_job(trial, merge, Vec::new())?);
-            let done = trial.call(job.execute_uncommitted_batches(batches))?;
-            (
-                done.transaction,
-                done.affected_rows,
-                merge_counts(&done.stats),
-            )
-        }
-        _ => return Err(Mismatch::harness(format!("{} stages no transaction", op.kind())).into()),
-    };
-    Ok(Uncommitted {
-        transaction: Some(transaction),
-        set_up: Box::new(|builder| {
-            rows.into_iter()
-                .fold(builder, CommitBuilder::with_affected_rows)
-        }),
-        reported,
-    })
 }

@@ -18,6 +18,7 @@ use super::mode::{mode, stamped};
 use super::report::input;
 use super::steering::Steering;
 use super::{counters, knobs, mutation, say, usage, worker};
+use crate::areas;
 
 /// The most runs that may be further ones. Beyond it, a doubtful case leaves its edges to a later one.
 const RERUN_ONE_IN: u64 = 20;
@@ -81,12 +82,17 @@ fn try_out(Input(read): Input) -> bool {
             return false;
         }
     };
+    // This build cannot tell what such an entry reaches, so it must not prune it.
+    if matches!(mode().task, Task::Merge { .. }) && areas::refusal_of_case(&case).is_some() {
+        return true;
+    }
     knobs::enter(&case.settings.knobs);
     if mode().worker.is_none() {
         *input() = Some(case.clone());
     }
     let mut progress = PROGRESS.lock().unwrap_or_else(PoisonError::into_inner);
     let (totals, steering) = &mut *progress;
+    let case = areas::strip(case, totals);
     let is_kept = is_worth_keeping(&case, totals, steering);
     if case.row_count() >= MANY_ROWS {
         usage::release_memory();

@@ -15,12 +15,9 @@ static ENTERED: OnceLock<Knobs> = OnceLock::new();
 pub fn enter(knobs: &Knobs) {
     let entered = ENTERED.get_or_init(|| {
         for (name, _) in KNOWN {
-            // SAFETY: Lance has not run yet, and the watchdog reads the environment through std's lock.
-            unsafe {
-                match knobs.get(name) {
-                    Some(value) => std::env::set_var(name, value),
-                    None => std::env::remove_var(name),
-                }
+            if let Some(value) = knobs.get(name) {
+                // SAFETY: Lance has not run yet, and the watchdog reads the environment through std's lock.
+                unsafe { std::env::set_var(name, value) };
             }
         }
         knobs.clone()

@@ -25,13 +25,10 @@ mod worker;
 
 use std::fmt::Display;
 use std::io::Write;
-use std::str::FromStr;
 
-use lance_file::version::LanceFileVersion;
 use lance_fuzz_model::protocol::{Build, SABOTAGE_VAR, SERVE_VAR};
-use lance_table::format::WriterVersion;
 
-use crate::sabotage;
+use crate::{build_info, sabotage};
 
 /// Lance sizes its pools by the machine unless told, and a case must do the same everywhere.
 /// Backtraces in errors would cost more than the ops that make them.
@@ -43,13 +40,21 @@ const ENVIRONMENT: [(&str, &str); 3] = [
 
 /// Runs before libFuzzer reads its arguments.
 pub fn start() {
+    // A case holds all its settings, and one from the user's shell would change its verdict.
+    for (name, _) in std::env::vars_os() {
+        let bytes = name.as_encoded_bytes();
+        if bytes.starts_with(b"LANCE_") && !bytes.starts_with(b"LANCE_FUZZ_") {
+            // SAFETY: no other thread exists yet.
+            unsafe { std::env::remove_var(name) };
+        }
+    }
     for (name, value) in ENVIRONMENT {
         // SAFETY: no other thread exists yet.
         unsafe { std::env::set_var(name, value) };
     }
     usage::share_one_heap();
     panics::install_hook();
-    lance_fuzz_model::release::declare(&WriterVersion::default().version);
+    lance_fuzz_model::release::declare(&build().lance_version);
     if let Some(orders) = variable(SABOTAGE_VAR) {
         sabotage::ask_for(&orders)
             .unwrap_or_else(|cause| give_up(format!("{SABOTAGE_VAR}: {cause}")));
@@ -66,36 +71,9 @@ fn variable(name: &str) -> Option<String> {
 }
 
 fn build() -> Build {
-    let writer = WriterVersion::default();
-    let prerelease = writer
-        .prerelease
-        .map(|it| format!("-{it}"))
-        .unwrap_or_default();
     Build {
-        lance_version: format!("{}{prerelease}", writer.version),
-        lance_source: lance_source(),
-        sanitizer: cfg!(fuzz_sanitizer = "address").then(|| "address".to_owned()),
         sabotage: variable(SABOTAGE_VAR),
-        ..Build::default()
-    }
-}
-
-/// Lance's errors name their source file, which tells what was really linked.
-fn lance_source() -> String {
-    let error = LanceFileVersion::from_str("")
-        .err()
-        .map(|it| it.to_string())
-        .unwrap_or_default();
-    // The file comes last, after a comma. An absolute path may hold commas of its own.
-    let comma = error.find(", /").or_else(|| error.rfind(", "));
-    let file = comma.map_or("", |at| &error[at + ", ".len()..]);
-    let folder = file.rsplit_once("/src/").map_or("", |(folder, _)| folder);
-    match folder.strip_suffix("rust/lance-file") {
-        Some("") => "checkout".to_owned(),
-        Some(root) => format!("checkout {}", root.trim_end_matches('/')),
-        None if folder.contains("/registry/src/") => "published crate".to_owned(),
-        None if folder.is_empty() => "unknown source".to_owned(),
-        None => folder.to_owned(),
+        ..build_info::describe()
     }
 }
 

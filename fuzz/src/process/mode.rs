@@ -13,6 +13,7 @@ use lance_fuzz_model::{Case, text};
 
 use super::report::report;
 use super::{bench, build, flags, fuzz, give_up, journal, say, suite, variable, watchdog};
+use crate::areas;
 
 pub struct Mode {
     pub worker: Option<Worker>,
@@ -41,7 +42,9 @@ pub fn start() {
             .unwrap_or_else(|error| give_up(format_args!("{WORKER_VAR}: {error}")))
     });
     let named = flags::named_files();
-    named.iter().for_each(|file| refuse_if_broken(file));
+    named
+        .iter()
+        .for_each(|file| refuse_if_broken(file, worker.is_some()));
     let artifacts = flags::value("artifact_prefix")
         .map(PathBuf::from)
         .filter(|it| it.is_dir());
@@ -66,6 +69,9 @@ pub fn start() {
         build.sanitizer.as_deref().unwrap_or("none")
     ));
     let has_supervisor = worker.is_some();
+    for area in build.missing_areas.iter().filter(|_| !has_supervisor) {
+        say(format_args!("built without {}: {}", area.name, area.error));
+    }
     // Each worker of a campaign has a seed of its own.
     let seed = flags::value("seed").and_then(|it| it.parse().ok());
     let knobs = seed
@@ -91,7 +97,7 @@ pub fn start() {
     }
 }
 
-fn refuse_if_broken(file: &Path) {
+fn refuse_if_broken(file: &Path, is_worker: bool) {
     let read = if file.extension().is_some_and(|it| it == "ron") {
         text::parse
     } else {
@@ -99,12 +105,10 @@ fn refuse_if_broken(file: &Path) {
     };
     let bytes = std::fs::read(file)
         .unwrap_or_else(|error| give_up(format_args!("{}: {error}", file.display())));
-    if let Err(error) = read(&bytes) {
-        give_up(format_args!(
-            "{}:{}: {}",
-            file.display(),
-            error.line,
-            error.cause
-        ));
+    let file = file.display();
+    let case = read(&bytes)
+        .unwrap_or_else(|error| give_up(format_args!("{file}:{}: {}", error.line, error.cause)));
+    if let Some(refusal) = areas::refusal_of_case(&case).filter(|_| !is_worker) {
+        give_up(format_args!("{file}: {}", refusal.actual));
     }
 }

@@ -5,12 +5,18 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use lance_fuzz_model::bind::ValueSource;
 use lance_fuzz_model::generate::Generator;
-use lance_fuzz_model::protocol::Task;
+use lance_fuzz_model::protocol::{Stats, Task};
 use lance_fuzz_model::{Case, mutate as mutation, text};
 
 use super::mode::{mode, stamped};
-use crate::datagen::Datagen;
+use crate::areas;
+
+#[cfg(feature = "datagen")]
+const VALUES: &dyn ValueSource = &crate::datagen::Datagen;
+#[cfg(not(feature = "datagen"))]
+const VALUES: &dyn ValueSource = &lance_fuzz_model::bind::NoSource;
 
 static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
 
@@ -21,7 +27,7 @@ pub fn has_begun() -> bool {
 
 pub fn generator(seed: u32) -> Generator<'static> {
     let focus = mode().worker.as_ref().and_then(|worker| worker.focus);
-    Generator::new(seed.into(), focus, &Datagen)
+    Generator::new(seed.into(), focus, VALUES)
 }
 
 /// The case to change, or none if this mutation is to be a new case.
@@ -35,6 +41,7 @@ fn parent(bytes: &[u8], seed: u32) -> Option<Case> {
 
 /// Returns the number of bytes written, which is 0 if not even one op has room.
 fn emit(case: Case, out: &mut [u8]) -> usize {
+    let case = areas::strip(case, &mut Stats::default());
     let text = mutation::text_within(stamped(case), out.len()).unwrap_or_default();
     out[..text.len()].copy_from_slice(text.as_bytes());
     text.len()

@@ -11,6 +11,7 @@ use lance_fuzz_model::protocol::{Event, MUTE_VAR, Request, Stats};
 use lance_fuzz_model::text;
 
 use super::{build, give_up, knobs, leave, suite, usage, variable, watchdog};
+use crate::areas;
 use crate::run::run;
 
 fn send(event: &Event) {
@@ -41,6 +42,10 @@ pub fn serve() -> ! {
     for line in std::io::stdin().lines().map_while(Result::ok) {
         let request: Request = serde_json::from_str(&line).unwrap_or_else(|error| give_up(error));
         let case = text::parse(request.case.as_bytes()).unwrap_or_else(|error| give_up(error));
+        if let Some(refusal) = areas::refusal_of_case(&case) {
+            finish(Some(refusal), Stats::default());
+            continue;
+        }
         knobs::enter(&case.settings.knobs);
         let on_step = |step| send(&Event::Step(step));
         let outcome = match &request.handover {

@@ -3,7 +3,6 @@
 
 //! Where a case's dataset lives. Everything in it is gone when the case ends.
 
-mod cache;
 mod layer;
 mod lines;
 pub mod script;
@@ -20,7 +19,6 @@ use lance_fuzz_model::history::Place;
 use lance_io::object_store::ObjectStoreParams;
 use tempfile::TempDir;
 
-pub use self::cache::ByteCache;
 use self::layer::Layer;
 
 /// Lance's default budgets are gibibytes, and it sizes its tables by them up front.

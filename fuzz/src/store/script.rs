@@ -45,7 +45,7 @@ pub enum Verdict {
 }
 
 fn is_in(folder: Folder, path: &Path) -> bool {
-    path.as_ref().contains(folder.in_path())
+    path.as_ref().contains(folder.marker())
 }
 
 /// Lance sleeps before it lists again, unless the error is of this one kind.

@@ -14,8 +14,9 @@ use lance::dataset::fragment::write::FragmentCreateBuilder;
 use lance::dataset::transaction::{Operation, Transaction};
 use lance_core::ROW_ADDR;
 use lance_core::datatypes::Schema;
+use lance_fuzz_model::finding::Mismatch;
 use lance_fuzz_model::op::Op;
-use lance_fuzz_model::op::fragment::{FragmentAddColumn, FragmentDelete, Patch, Via};
+use lance_fuzz_model::op::fragment::{FragmentAddColumn, FragmentDelete, Via};
 use lance_fuzz_model::op::write::Append;
 use lance_fuzz_model::sql;
 use lance_fuzz_model::types::Name;
@@ -25,16 +26,16 @@ use crate::trial::{Failure, Trial};
 
 type Staged = Result<Option<Transaction>, Failure>;
 
-pub fn write_columns(trial: &mut Trial, op: &Patch) -> Staged {
-    patch::stage(trial, op, Via::Replacement)
-}
-
-pub fn update_columns(trial: &mut Trial, op: &Patch) -> Staged {
-    patch::stage(trial, op, Via::Join)
-}
-
-pub fn overlay(trial: &mut Trial, op: &Patch) -> Staged {
-    patch::stage(trial, op, Via::Overlay)
+pub fn transaction(trial: &mut Trial, op: &Op) -> Staged {
+    match op {
+        Op::WriteColumns(op) => patch::stage(trial, op, Via::Replacement),
+        Op::UpdateColumns(op) => patch::stage(trial, op, Via::Join),
+        Op::Overlay(op) => patch::stage(trial, op, Via::Overlay),
+        Op::FragmentAppend(op) => fragment_append(trial, op),
+        Op::FragmentDelete(op) => fragment_delete(trial, op),
+        Op::FragmentAddColumn(op) => fragment_add_column(trial, op),
+        _ => Err(Mismatch::harness(format!("{} stages no transaction", op.kind())).into()),
+    }
 }
 
 /// Offsets mean something only in the version that they were read from.
@@ -52,7 +53,7 @@ fn columns(dataset: &Dataset, names: &[Name]) -> Schema {
     }
 }
 
-pub fn fragment_append(trial: &mut Trial, op: &Append) -> Staged {
+fn fragment_append(trial: &mut Trial, op: &Append) -> Staged {
     let dataset = &trial.handle()?;
     let batches = write::contents(trial, &Op::Append(op.clone()))?;
     let version = op.version.unwrap_or(trial.model.table.version);
@@ -70,7 +71,7 @@ pub fn fragment_append(trial: &mut Trial, op: &Append) -> Staged {
     Ok(on_version_of(dataset, Operation::Append { fragments }))
 }
 
-pub fn fragment_delete(trial: &mut Trial, op: &FragmentDelete) -> Staged {
+fn fragment_delete(trial: &mut Trial, op: &FragmentDelete) -> Staged {
     let dataset = &trial.handle()?;
     let predicate = sql::predicate(&op.filter, &trial.model.table.schema, "")?;
     let (mut updated_fragments, mut deleted_fragment_ids) = (Vec::new(), Vec::new());
@@ -114,7 +115,7 @@ fn delete_offsets(
     }
 }
 
-pub fn fragment_add_column(trial: &mut Trial, op: &FragmentAddColumn) -> Staged {
+fn fragment_add_column(trial: &mut Trial, op: &FragmentAddColumn) -> Staged {
     let dataset = &trial.handle()?;
     let (mut fragments, mut schema) = (Vec::new(), dataset.schema().clone());
     for fragment in dataset.get_fragments() {

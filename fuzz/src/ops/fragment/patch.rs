@@ -11,7 +11,7 @@ use arrow::datatypes::{DataType, Field as ArrowField, Schema as ArrowSchema};
 use lance::Dataset;
 use lance::dataset::fragment::FileFragment;
 use lance::dataset::transaction::{
-    DataOverlayGroup, DataReplacementGroup, Operation, UpdateMode, UpdatedFragmentOffsets,
+    DataOverlayGroup, DataReplacementGroup, Operation, UpdatedFragmentOffsets,
 };
 use lance_core::ROW_ADDR;
 use lance_core::datatypes::Schema;
@@ -22,6 +22,7 @@ use lance_fuzz_model::types::{Field, Type};
 use lance_fuzz_model::value::{Row, Value};
 
 use crate::columnar::{decode, encode};
+use crate::lance_api::fragment::{column_update, data_replacement};
 use crate::ops::{read, write};
 use crate::trial::{Failure, Trial};
 
@@ -48,8 +49,7 @@ pub fn stage(trial: &mut Trial, op: &Patch, via: Via) -> super::Staged {
     let operation = match via {
         Via::Replacement => {
             let groups = targets.map(|(fragment, rows)| writer.replace(trial, &fragment, &rows));
-            let replacements = groups.collect::<Result<_, _>>()?;
-            Operation::DataReplacement { replacements }
+            data_replacement(groups.collect::<Result<_, _>>()?)
         }
         Via::Join => writer.join(trial, targets.map(|it| it.0).collect())?,
         Via::Overlay => {
@@ -160,17 +160,8 @@ impl<'a> Writer<'a> {
             modified.extend(result.fields_modified);
             updated_fragments.push(result.fragment);
         }
-        Ok(Operation::Update {
-            removed_fragment_ids: Vec::new(),
-            updated_fragments,
-            new_fragments: Vec::new(),
-            fields_modified: modified.into_iter().collect(),
-            compacted_sstables: Vec::new(),
-            fields_for_preserving_frag_bitmap: Vec::new(),
-            update_mode: Some(UpdateMode::RewriteColumns),
-            inserted_rows_filter: None,
-            updated_fragment_offsets: Some(UpdatedFragmentOffsets(offsets)),
-        })
+        let (modified, offsets) = (Vec::from_iter(modified), UpdatedFragmentOffsets(offsets));
+        Ok(column_update(updated_fragments, modified, offsets))
     }
 
     fn overlay(

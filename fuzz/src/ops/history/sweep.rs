@@ -7,6 +7,7 @@ use futures::TryStreamExt;
 use lance_fuzz_model::check::history::{Numbers, Paths, Sweep};
 use lance_fuzz_model::finding::{Check, Mismatch};
 use lance_fuzz_model::mark::Tick;
+use lance_fuzz_model::op::commit::Folder;
 use lance_fuzz_model::op::history::AutoCleanup;
 use lance_fuzz_model::types::Metadata;
 use object_store::path::Path;
@@ -52,7 +53,9 @@ pub fn stored_files(trial: &mut Trial) -> Result<Paths, Failure> {
         store.read_dir_all(&root, None).try_collect().await
     })?;
     let paths = files.iter().map(|it| it.location.to_string());
-    Ok(paths.filter(|it| !it.contains("/_mem_wal/")).collect())
+    Ok(paths
+        .filter(|it| !it.contains(Folder::MemWal.marker()))
+        .collect())
 }
 
 /// The sabotage: every index file goes, or if there is none, every data file.

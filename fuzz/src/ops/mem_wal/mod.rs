@@ -9,7 +9,6 @@ mod verify;
 mod writer;
 
 use lance::dataset::mem_wal::DatasetMemWalExt;
-use lance_fuzz_model::op::Op;
 use lance_fuzz_model::op::mem_wal::{Sharding, WalFold, WalInit, WalMaintain};
 use lance_fuzz_model::types::Name;
 use lance_index::mem_wal::CompactedSsTable;
@@ -18,7 +17,8 @@ pub use self::read::{lookup, nearest, scan, search, text_match};
 pub use self::recovery::recover;
 pub use self::verify::{is_intact, verify};
 pub use self::writer::{Writers, close, evolve, flush, open, write};
-use super::{Reported, change};
+use super::{Reported, change, merge_insert};
+use crate::lance_api::mem_wal::MemWal;
 use crate::trial::{Failure, Trial};
 
 fn strings(names: &[Name]) -> Vec<String> {
@@ -54,6 +54,8 @@ pub fn fold(trial: &mut Trial, op: &WalFold) -> Result<Reported, Failure> {
     let snapshot = read::snapshot(trial, op.shard)?;
     let newest = snapshot.sstables.iter().map(|it| it.generation).max();
     let marks = newest.map(|it| CompactedSsTable::new(snapshot.shard_id, it));
-    let batches = super::write::contents(trial, &Op::MergeInsert(merge.clone()))?;
-    super::write::merge_insert(trial, &merge, batches, Vec::from_iter(marks))
+    let mem_wal = trial.call(MemWal::of(trial.handle()?))?;
+    merge_insert::with_options(trial, &merge, &|builder| {
+        mem_wal.mark_as_compacted(builder, Vec::from_iter(marks.clone()));
+    })
 }

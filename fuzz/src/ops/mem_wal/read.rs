@@ -9,11 +9,9 @@ use arrow::array::{Float32Array, RecordBatch};
 use arrow::datatypes::Schema;
 use futures::TryStreamExt;
 use lance::Dataset;
-use lance::dataset::mem_wal::scanner::{
-    InMemoryMemTables, LsmDataSourceCollector, LsmPointLookupPlanner,
-};
+use lance::dataset::mem_wal::scanner::{InMemoryMemTables, LsmPointLookupPlanner};
 use lance::dataset::mem_wal::{
-    DatasetMemWalExt, LsmScanner, ShardManifestStore, ShardSnapshot, arrow_schema_with_field_ids,
+    DatasetMemWalExt, LsmScanner, ShardSnapshot, arrow_schema_with_field_ids,
 };
 use lance::deps::datafusion::scalar::ScalarValue;
 use lance_fuzz_model::check::text::Ranking;
@@ -33,6 +31,7 @@ use uuid::Uuid;
 use super::strings;
 use super::writer::Writer;
 use crate::columnar::{decode, encode};
+use crate::lance_api::mem_wal::MemWal;
 use crate::ops::read::{split_scores, unspoilt_if};
 use crate::ops::{text, vector};
 use crate::trial::{Failure, Trial};
@@ -53,16 +52,8 @@ async fn tiers(dataset: &Dataset, id: Uuid, writer: Option<&Writer>) -> lance::R
             (Some(memtables), writer.shard.manifest().await?)
         }
         None => {
-            let (store, path) = (
-                dataset.object_store(None).await?,
-                dataset.branch_location().path,
-            );
-            (
-                None,
-                ShardManifestStore::new(store, &path, id, 2)
-                    .latest()
-                    .await?,
-            )
+            let manifests = MemWal::of(dataset.clone()).await?.manifests(id).await?;
+            (None, manifests.latest().await?)
         }
     };
     let mut snapshot = ShardSnapshot::new(id);
@@ -110,9 +101,10 @@ fn sources(trial: &mut Trial) -> Result<Sources, Failure> {
 }
 
 pub fn scanner(trial: &mut Trial, filter: Option<&Predicate>) -> Result<LsmScanner, Failure> {
-    let (table, dataset) = (trial.model.table.clone(), Arc::new(trial.handle()?));
+    let (table, dataset) = (trial.model.table.clone(), trial.handle()?);
     let (snapshots, memtables) = sources(trial)?;
-    let mut scanner = LsmScanner::new(dataset.clone(), snapshots, strings(&table.primary_key()));
+    let mem_wal = trial.call(MemWal::of(dataset.clone()))?;
+    let mut scanner = mem_wal.scanner(snapshots, strings(&table.primary_key()));
     for (id, memtables) in memtables {
         scanner = scanner.with_in_memory_memtables(id, memtables);
     }
@@ -167,8 +159,10 @@ pub fn key_batch(trial: &Trial, keys: &[Row]) -> Result<RecordBatch, Failure> {
 }
 
 fn planner(trial: &mut Trial) -> Result<LsmPointLookupPlanner, Failure> {
-    let (dataset, (snapshots, memtables)) = (Arc::new(trial.handle()?), sources(trial)?);
-    let mut collector = LsmDataSourceCollector::new(dataset.clone(), snapshots);
+    let (dataset, (snapshots, memtables)) = (trial.handle()?, sources(trial)?);
+    let mut collector = trial
+        .call(MemWal::of(dataset.clone()))?
+        .collector(snapshots);
     for (id, memtables) in memtables {
         collector = collector.with_in_memory_memtables(id, memtables);
     }

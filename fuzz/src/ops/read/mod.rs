@@ -4,6 +4,7 @@
 //! Reads. A query that an index could answer is asked without it, then with it.
 
 mod crowd;
+#[cfg(feature = "sql")]
 mod sql;
 mod tuning;
 
@@ -23,6 +24,7 @@ use lance_fuzz_model::types::Name;
 use lance_fuzz_model::value::Value;
 
 pub use self::crowd::crowd;
+#[cfg(feature = "sql")]
 pub use self::sql::sql;
 use super::plans::count_index_use;
 use crate::columnar::decode;

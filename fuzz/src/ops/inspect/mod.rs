@@ -3,6 +3,8 @@
 
 //! What Lance says about an index, and a handle that caches indices as bytes.
 
+mod cache;
+
 use std::sync::Arc;
 
 use lance::index::DatasetIndexExt;
@@ -15,9 +17,10 @@ use lance_fuzz_model::symptom::{Site, Symptom};
 use lance_fuzz_model::table::Index;
 use serde_json::Value as Json;
 
+use self::cache::ByteCache;
 use crate::columnar::decode;
 use crate::sabotage::Sabotage;
-use crate::store::{ByteCache, CACHE_BYTES};
+use crate::store::CACHE_BYTES;
 use crate::trial::{Failure, Trial};
 
 fn parsed(text: &str) -> Result<Json, Mismatch> {
