@@ -14,7 +14,7 @@ provide_browser
 provide_python
 prepare_cargo
 provide_llvm
-provide_target
+wants_all_areas=true provide_target
 export LANCE_FUZZ_TARGET=$target
 
 cargo_in_fuzz test --no-fail-fast \

@@ -2,15 +2,20 @@
 # SPDX-License-Identifier: Apache-2.0
 # SPDX-FileCopyrightText: Copyright The Lance Authors
 #
-# Sourced by the other scripts: installs what is missing, and builds the command and the target.
-# All that it says goes to stderr. A broken set-up is exit status 2.
+# Sourced by the other scripts: fetches the tools that need no root, and builds the command and
+# the target. All that it says goes to stderr. A broken set-up is exit status 2.
 
 CARGO_FUZZ_VERSION=0.13.2
 RUFF_VERSION=0.14.0
 MYPY_VERSION=1.18.2
+# As in Lance's own check.
+TYPOS_VERSION=1.26.0
 
 fuzz_dir=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd -P)
 root_dir=$(dirname -- "$fuzz_dir")
+
+# shellcheck source-path=SCRIPTDIR source=areas.sh
+source "$fuzz_dir/scripts/areas.sh"
 
 say() { printf 'lance-fuzz: %s\n' "$*" >&2; }
 
@@ -29,32 +34,8 @@ is_in_lance() { [[ -f $root_dir/rust/lance/Cargo.toml ]]; }
 # `adopt` leaves our lock file under this name.
 is_adopted() { [[ -f $fuzz_dir/pinned.lock ]]; }
 
-as_root() {
-  if [[ $(id -u) == 0 ]]; then
-    "$@"
-  elif has sudo; then
-    sudo "$@"
-  else
-    die "this needs root, and there is no sudo: $*"
-  fi
-}
-
-# install_packages WHAT "APT PACKAGES" BREW_FORMULA
-install_packages() {
-  local packages
-  read -ra packages <<<"$2"
-  if has apt-get; then
-    say "installing $1: apt-get install $2"
-    as_root apt-get update -qq >&2 || say "apt-get update failed; trying with the lists at hand"
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${packages[@]}" >&2 ||
-      die "could not install $1"
-  elif has brew; then
-    say "installing $1: brew install $3"
-    brew install "$3" >&2 || die "could not install $1"
-  else
-    die "$1 is missing, and there is neither apt-get nor brew: install it, then try again"
-  fi
-}
+# lacks WHAT "APT PACKAGES": system packages are for the user to install.
+lacks() { die "$1 is missing. On Debian or Ubuntu: sudo apt-get install $2"; }
 
 # Debian ships protoc without the standard .proto files, which Lance imports.
 has_working_protoc() {
@@ -89,16 +70,16 @@ seed_lock() {
 ensure_checkout_is_linked() {
   is_in_lance || return 0
   local members linked name stray
-  members=$(cargo_in_fuzz metadata --manifest-path ../Cargo.toml --no-deps --format-version 1) ||
+  members=$(workspace_members --manifest-path ../Cargo.toml) ||
     die "cargo cannot read $root_dir/Cargo.toml"
   linked=$(cargo_in_fuzz tree --edges normal --prefix none --color never) ||
     die "cargo cannot resolve fuzz/Cargo.toml"
-  while read -r name; do
+  for name in $members; do
     if stray=$(grep "^$name v" <<<"$linked" | grep -vF "($root_dir/"); then
       die "fuzz/ would link ${stray%%$'\n'*}, not this checkout's $name." \
         "Name it only in [workspace.dependencies], then run: fuzz/lance-fuzz adopt $root_dir --force"
     fi
-  done < <(grep -o '{"name":"[^"]*","version"' <<<"$members" | cut -d '"' -f 4)
+  done
 }
 
 # Lance pins a toolchain in rust-toolchain.toml, and not every rustup fetches it unasked.
@@ -113,7 +94,7 @@ provide_toolchain() {
 # Sets target_dir and host, and makes the folder fit for this checkout.
 prepare_cargo() {
   has cargo || die "cargo is missing: install Rust from https://rustup.rs"
-  has cc || install_packages "a C compiler" build-essential gcc
+  has cc || lacks "a C compiler" build-essential
   provide_toolchain
   seed_lock
   local name
@@ -150,16 +131,36 @@ when_changed() {
   printf '%s\n' "$2" >"$stamp" || die "cannot write $stamp"
 }
 
+# workspace_members [CARGO OPTION...]: their names, one a line.
+workspace_members() {
+  cargo_in_fuzz metadata "$@" --no-deps --format-version 1 |
+    awk -v RS='{' -F '"' '$2 == "name" && $6 == "version" { print $4 }'
+}
+
+# clean_crates "NAMES" [CARGO OPTION...]
+clean_crates() {
+  local name packages=()
+  for name in $1; do packages+=(--package "$name"); done
+  # With no package, cargo would remove the whole build.
+  ((${#packages[@]} > 0)) || return 0
+  CARGO_TARGET_DIR=$target_dir cargo_in_fuzz clean --quiet "${packages[@]}" "${@:2}" >&2 ||
+    die "cannot clean $target_dir"
+}
+
 # Cargo goes by modification times, and would take another checkout's build of our crates for fresh.
 forget_own_crates() {
   say "$target_dir was last used by another checkout: rebuilding the fuzzer's own crates"
-  rm -rf "${target_dir:?}"/{debug,release,"$host"/release}/.fingerprint/lance-fuzz-*
+  local own
+  own=$(workspace_members) || die "cargo cannot read fuzz/Cargo.toml"
+  clean_crates "$own"
+  clean_crates "$own" --release --target "$host"
 }
 
 # Cargo does not notice that the wrapper now passes other flags.
 forget_target() {
   say "scripts/rustc-wrapper has changed: rebuilding Lance"
-  rm -rf "${target_dir:?}/${host:?}/release"
+  CARGO_TARGET_DIR=$target_dir cargo_in_fuzz clean --quiet --release --target "$host" >&2 ||
+    die "cannot clean $target_dir"
 }
 
 # Sets cli to the path of the command, building it unless LANCE_FUZZ_CLI names one.
@@ -187,19 +188,25 @@ provide_target() {
     target=$target_dir/$host/release/dataset_ops
     [[ -e $target ]] ||
       say "building Lance with coverage into $target_dir: about 45 minutes on 2 cores, once"
-    # Any other flag would make this a different build from a bare `cargo fuzz run dataset_ops`.
-    cargo_in_fuzz fuzz build dataset_ops >&2 || die "the dataset_ops target does not build"
+    build_what_compiles dataset_ops || die "the dataset_ops target does not build"
   fi
   [[ -f $target && -x $target ]] || die "$target is not a program"
   [[ $target == /* ]] || target=$PWD/$target
 }
 
+fetch_protoc() {
+  [[ -z ${PROTOC:-} ]] || die "PROTOC is $PROTOC, which cannot compile google/protobuf/empty.proto"
+  local folder=$target_dir/protoc paths
+  [[ -d $folder ]] || say "found no working protoc: fetching the one in the crate protoc-bin-vendored"
+  paths=$(CARGO_TARGET_DIR=$folder cargo_in_fuzz run --quiet --locked \
+    --manifest-path scripts/protoc/Cargo.toml) || paths=
+  export PROTOC=${paths%$'\n'*} PROTOC_INCLUDE=${paths#*$'\n'}
+  has_working_protoc || lacks protoc "protobuf-compiler libprotobuf-dev"
+}
+
 install_build_tools() {
-  has c++ || install_packages "a C++ compiler" build-essential gcc
-  if ! has_working_protoc; then
-    install_packages protoc "protobuf-compiler libprotobuf-dev" protobuf
-    has_working_protoc || die "${PROTOC:-protoc} cannot find google/protobuf/empty.proto"
-  fi
+  has c++ || lacks "a C++ compiler" build-essential
+  has_working_protoc || fetch_protoc
   if ! cargo_in_fuzz fuzz --version >/dev/null 2>&1; then
     say "installing cargo-fuzz $CARGO_FUZZ_VERSION with cargo install, which takes a minute or two"
     cargo_in_fuzz install cargo-fuzz --version "$CARGO_FUZZ_VERSION" --locked >&2 ||
@@ -220,52 +227,58 @@ find_llvm() {
   return 1
 }
 
-# Sets llvm to the folder of the tools that can read this rustc's line counts.
-provide_llvm() {
+llvm_major() { (cd "$fuzz_dir" && rustc -vV) | sed -n 's/^LLVM version: \([0-9]*\).*/\1/p'; }
+
+# Sets llvm to the folder of the tools that can read this rustc's line counts, if they can be had.
+fetch_llvm() {
   llvm=${LANCE_FUZZ_LLVM:-}
   [[ -z $llvm ]] || return 0
   local major
-  major=$(cd "$fuzz_dir" && rustc -vV | sed -n 's/^LLVM version: \([0-9]*\).*/\1/p') || true
+  major=$(llvm_major) || true
   [[ -n $major ]] || die "rustc does not say which LLVM it has"
   ! find_llvm "$major" || return 0
   if has rustup; then
     say "installing llvm-tools with rustup"
     (cd "$fuzz_dir" && rustup component add llvm-tools) >&2 || say "rustup could not install them"
   fi
-  find_llvm "$major" || install_packages "llvm-cov $major" "llvm-$major" "llvm@$major"
-  find_llvm "$major" || die "found no llvm-cov $major: set LANCE_FUZZ_LLVM to its folder"
+  find_llvm "$major"
+}
+
+provide_llvm() {
+  fetch_llvm || lacks "llvm-cov $(llvm_major), whose folder LANCE_FUZZ_LLVM can name," "llvm-$(llvm_major)"
 }
 
 # For the test that opens the HTML report.
-provide_browser() {
+find_browser() {
   local name
   for name in "${LANCE_FUZZ_BROWSER:-}" google-chrome chromium chromium-browser \
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"; do
     if [[ -n $name ]] && has "$name"; then
       export LANCE_FUZZ_BROWSER=$name
-      return
+      return 0
     fi
   done
-  has apt-get || die "the tests need Chrome or Chromium: install one, or set LANCE_FUZZ_BROWSER"
-  install_packages "Chromium, to test the HTML report" chromium chromium
-  export LANCE_FUZZ_BROWSER=chromium
+  return 1
 }
 
-# For the tests of `export --python` and `bisect`. Debian ships Python without venv and pip.
-provide_python() {
-  "${LANCE_FUZZ_PYTHON:-python3}" -c 'import ensurepip, venv' >/dev/null 2>&1 ||
-    install_packages Python "python3 python3-venv" python
+provide_browser() {
+  find_browser || lacks "Chrome or Chromium, which LANCE_FUZZ_BROWSER can name," chromium
 }
 
-# Sets linters to a folder that holds ruff and mypy.
+# Debian ships Python without venv and pip.
+has_python() { "${LANCE_FUZZ_PYTHON:-python3}" -c 'import ensurepip, venv' >/dev/null 2>&1; }
+
+provide_python() { has_python || lacks "Python with venv" "python3 python3-venv"; }
+
+# Sets linters to a folder that holds ruff, mypy and typos.
 provide_python_linters() {
-  local folder=$target_dir/python-linters-$RUFF_VERSION-$MYPY_VERSION
+  local folder=$target_dir/python-linters-$RUFF_VERSION-$MYPY_VERSION-$TYPOS_VERSION
   linters=$folder/bin
   if ! "$linters/mypy" --version >/dev/null 2>&1; then
     provide_python
-    say "installing ruff and mypy into $folder"
+    say "installing ruff, mypy and typos into $folder"
     "${LANCE_FUZZ_PYTHON:-python3}" -m venv --clear "$folder" >&2 || die "could not create $folder"
-    "$linters/pip" install --quiet "ruff==$RUFF_VERSION" "mypy==$MYPY_VERSION" >&2 ||
-      die "could not install ruff and mypy"
+    "$linters/pip" install --quiet "ruff==$RUFF_VERSION" "mypy==$MYPY_VERSION" \
+      "typos==$TYPOS_VERSION" >&2 || die "could not install ruff, mypy and typos"
   fi
 }

@@ -149,10 +149,8 @@ fn the_fuzzing_target_is_not_taken_for_one_that_counts() {
 }
 
 /// The stand-in for `rustc` has an LLVM that no machine has.
-#[rstest]
-#[case::rustup("rustup", "sysroot/lib/rustlib/triple/bin")]
-#[case::debian("apt-get", "bin")]
-fn tools_of_another_llvm_are_passed_over(#[case] installer: &str, #[case] folder: &str) {
+#[test]
+fn tools_of_another_llvm_are_passed_over() {
     let sandbox = Sandbox::new();
     sandbox.install_scripts("fuzz");
     let root = sandbox.path("").display().to_string();
@@ -164,17 +162,22 @@ fn tools_of_another_llvm_are_passed_over(#[case] installer: &str, #[case] folder
     }
     let rustc = format!("[[ $1 == -vV ]] && echo LLVM version: 99.0 || echo '{root}sysroot'");
     sandbox.script("bin/rustc", &rustc);
-    sandbox.script("bin/sudo", "exec \"$@\"");
-    for refusing in ["bin/rustup", "bin/apt-get"] {
-        sandbox.script(refusing, "exit 1");
+    for installer in ["bin/sudo", "bin/apt-get"] {
+        sandbox.script(installer, &format!("touch '{root}unasked'"));
     }
-    let install = format!(
-        "[[ $* == *llvm-tools || $* == *llvm-99 ]] && cd '{root}' && mkdir -p {folder} && cp new/* {folder}"
-    );
-    sandbox.script(&format!("bin/{installer}"), &install);
-
     let mut script = sandbox.program(sandbox.path("fuzz/scripts/build-coverage"));
     script.env("PATH", format!("{root}bin:/usr/bin:/bin"));
-    let ran = Ran::of(script.env("LANCE_FUZZ_COVERAGE_TARGET", "built")).exits(0);
-    assert_eq!(ran.stdout, format!("built\n{root}{folder}\n"));
+    script.env("LANCE_FUZZ_COVERAGE_TARGET", "built");
+
+    sandbox.script("bin/rustup", "exit 1");
+    Ran::of(&mut script)
+        .exits(2)
+        .says("sudo apt-get install llvm-99");
+    assert!(!sandbox.path("unasked").exists());
+
+    let folder = format!("{root}sysroot/lib/rustlib/triple/bin");
+    let install = format!("mkdir -p '{folder}' && cp '{root}'new/* '{folder}'");
+    sandbox.script("bin/rustup", &install);
+    let ran = Ran::of(&mut script).exits(0);
+    assert_eq!(ran.stdout, format!("built\n{folder}\n"));
 }

@@ -77,24 +77,50 @@ fn lance_is_built_only_when_needed_and_as_a_bare_cargo_fuzz_would() {
 }
 
 #[test]
-fn only_what_is_stale_is_rebuilt() {
+fn help_needs_no_tool_but_cargo() {
     let sandbox = with_stand_in_cargo();
-    let fingerprints = format!("{RELEASE}/.fingerprint");
-    for name in ["lance-1", "lance-fuzz-1", "lance-fuzz-model-1"] {
-        sandbox.write(&format!("{fingerprints}/{name}/lib"), "");
-    }
-    let replay = |checkout| Ran::of(&mut launch(&sandbox, checkout, "replay a.ron"));
-    for _ in 0..2 {
-        replay("fuzz").exits(0);
-        assert_eq!(sandbox.names(&fingerprints).len(), 3);
-    }
-    sandbox.install_scripts("other/fuzz");
-    replay("other/fuzz").exits(0).says("another checkout");
-    assert_eq!(sandbox.names(&fingerprints), ["lance-1"]);
+    sandbox.script("bin/protoc", "exit 1");
+    Ran::of(&mut launch(&sandbox, "fuzz", "--help")).exits(0);
+    let log = sandbox.read("cargo.log");
+    let calls = log.lines().map(|line| line.split_once("] ").unwrap().1);
+    let calls: Vec<_> = calls.filter(|call| *call != "-vV").collect();
+    assert_eq!(
+        calls,
+        ["build --quiet --no-default-features -p lance-fuzz-cli"]
+    );
+}
 
-    sandbox.write("other/fuzz/scripts/rustc-wrapper", "edited");
-    replay("other/fuzz").says("rustc-wrapper has changed");
-    assert!(!sandbox.path(RELEASE).exists());
+#[test]
+fn a_missing_protoc_is_fetched_without_root() {
+    let sandbox = with_stand_in_cargo();
+    let root = sandbox.path("").display().to_string();
+    sandbox.script("bin/protoc", "exit 1");
+    for installer in ["bin/sudo", "bin/apt-get"] {
+        sandbox.script(installer, &format!("touch '{root}unasked'"));
+    }
+    let cargo = format!(
+        "case \"$*\" in\n\
+         -vV) echo 'host: triple' ;;\n\
+         run*scripts/protoc/Cargo.toml) printf '%s\\n' '{root}'fetched/{{protoc,include}} ;;\n\
+         'fuzz build'*) echo \"$PROTOC $PROTOC_INCLUDE\" > '{root}used' ;;\n\
+         esac"
+    );
+    sandbox.script("bin/cargo", &cargo);
+    let mut replay = launch(&sandbox, "fuzz", "replay a.ron");
+    replay.env_remove("PROTOC");
+    Ran::of(&mut replay)
+        .exits(2)
+        .says("sudo apt-get install protobuf-compiler");
+
+    sandbox.script("fetched/protoc", "");
+    Ran::of(&mut replay).exits(0);
+    let paths = format!("{root}fetched/protoc {root}fetched/include\n");
+    assert_eq!(sandbox.read("used"), paths);
+    assert!(!sandbox.path("unasked").exists());
+
+    Ran::of(replay.env("PROTOC", "/nowhere"))
+        .exits(2)
+        .says("PROTOC is /nowhere");
 }
 
 #[rstest]

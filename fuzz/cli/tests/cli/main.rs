@@ -10,6 +10,7 @@ mod baseline;
 mod bench;
 mod bisect;
 mod bugs;
+mod building;
 mod campaign;
 mod coverage;
 mod export;

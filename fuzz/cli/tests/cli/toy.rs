@@ -46,6 +46,7 @@ pub fn one() -> u8 { 1 }
 const DRIVER: &str = r##"
 use std::task::{Context, Waker};
 unsafe extern "C" { safe fn raise(signal: i32) -> i32; }
+const SIGILL: i32 = 4;
 fn main() {
     println!("{}", r#"READY"#);
     for case in std::io::stdin().lines().map(Result::unwrap) {
@@ -56,7 +57,7 @@ fn main() {
             let _ = std::pin::pin!(lance::later()).poll(&mut Context::from_waker(Waker::noop()));
         }
         if case.contains("abort") { lance::before_abort(); std::process::abort(); }
-        if case.contains("kill") { lance::before_kill(); raise(9); }
+        if case.contains("kill") { lance::before_kill(); raise(SIGILL); }
         println!("{}", r#"DONE"#);
     }
 }"##;
