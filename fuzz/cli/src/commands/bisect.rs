@@ -86,8 +86,8 @@ pub fn run(args: &Args, console: Console) -> Result<Exit> {
         "{}: --record needs a `bug` section, which `add` writes",
         path.display()
     );
-    let script = script(&case).with_context(|| path.display().to_string())?;
-    let report = bisector.bisect(path, &case, &script)?;
+    script(&case).with_context(|| path.display().to_string())?;
+    let report = bisector.bisect(path, &case)?;
     console.result(&report, &text(&report.releases, report.bug.as_ref())?)?;
     ensure!(
         report.is_tested(),
@@ -103,8 +103,8 @@ fn folder(bisector: &Bisector<'_>, console: Console) -> Result<Exit> {
     for entry in (suite.entries.iter()).filter(|it| it.bug.status == Status::Open) {
         note(&entry.name);
         let said = match script(&entry.case) {
-            Ok(script) => {
-                let report = bisector.bisect(&entry.path, &entry.case, &script)?;
+            Ok(_) => {
+                let report = bisector.bisect(&entry.path, &entry.case)?;
                 let said = text(&report.releases, report.bug.as_ref())?;
                 reports.push(report);
                 said
@@ -138,13 +138,17 @@ struct Bisector<'a> {
 }
 
 impl Bisector<'_> {
-    fn bisect(&self, path: &Path, case: &Case, script: &str) -> Result<Report> {
+    fn bisect(&self, path: &Path, case: &Case) -> Result<Report> {
         let mut rows = BTreeMap::new();
         let mut attempt = |release: Release| {
             let python = self.cache.python(release);
             let python = python.with_context(|| format!("cannot install pylance {release}"))?;
-            let (verdict, detail) =
-                trial::run(&python, script, case.bug.as_ref(), self.args.timeout)?;
+            let (verdict, detail) = match lance_fuzz_model::release::as_in(release.0[0], || {
+                script(case)
+            }) {
+                Ok(script) => trial::run(&python, &script, case.bug.as_ref(), self.args.timeout)?,
+                Err(error) => (Verdict::NotTestable, error.to_string()),
+            };
             note(format!("pylance {release}: {verdict}"));
             let row = Row {
                 release,

@@ -30,6 +30,9 @@ pub struct Args {
     /// With --issue: name this version and go by the crash file, instead of running the case
     #[arg(long, value_name = "VERSION", conflicts_with_all = ["rust", "python"])]
     lance_version: Option<String>,
+    /// Expect what this release means, such as 15.0.0 or newest. --issue runs the case on its wheel
+    #[arg(long, value_name = "RELEASE")]
+    pylance: Option<String>,
 }
 
 #[derive(clap::Args)]
@@ -47,6 +50,9 @@ struct Format {
 }
 
 pub fn run(args: &Args, console: Console) -> Result<Exit> {
+    if let Some(name) = &args.pylance {
+        lance_fuzz_model::release::declare(&crate::wheel::resolve(name)?.to_string());
+    }
     let case = files::read_case(&args.case)?;
     let path = args.case.to_string_lossy();
     let plan = Plan::of(&case).with_context(|| path.to_string())?;
@@ -73,7 +79,7 @@ fn issue(args: &Args, case: &Case) -> Result<String> {
         );
         return render::form(&Form::new(case, None, version.clone())?);
     }
-    if !is_target_built() {
+    if args.pylance.is_none() && !is_target_built() {
         if let Some(bug) = &case.bug {
             note(
                 "Lance is not built yet, so the text goes by the crash file. After `replay` has built it, \
@@ -94,7 +100,7 @@ fn issue(args: &Args, case: &Case) -> Result<String> {
             args.case.display()
         ));
     }
-    let (target, build) = Target::prepare()?;
+    let (target, build) = Target::prepare_for(args.pylance.as_deref())?;
     let replayed = Replayed::of(&target, &args.case, case, None)?;
     replayed.ensure_no_harness_fault()?;
     let finding = replayed.finding.as_ref();

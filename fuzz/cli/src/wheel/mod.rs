@@ -31,21 +31,38 @@ use lance_fuzz_model::protocol::{
 
 use self::interpreter::Interpreter;
 use crate::bisect::release::{Cache, Release};
+use crate::console::note;
 
 /// The release. If it is set, this executable is a target and not the command.
 const RELEASE_VAR: &str = "LANCE_FUZZ_WHEEL";
 /// The interpreter that has the release.
 const PYTHON_VAR: &str = "LANCE_FUZZ_WHEEL_PYTHON";
 
+const OLDEST_MODELLED: u32 = 14;
+
+/// The release that `--pylance` names.
+pub fn resolve(name: &str) -> Result<Release> {
+    match name {
+        "newest" => Cache::locate()?
+            .published()?
+            .pop()
+            .context("pip lists no pylance release"),
+        _ => name
+            .parse()
+            .with_context(|| format!("{name:?} is not `newest` or a release")),
+    }
+}
+
 /// Installs a release, or the `newest`, and returns the variables under which this executable is
 /// a target for it.
 pub fn environment(release: &str) -> Result<(Release, Vec<(&'static str, OsString)>)> {
-    let cache = Cache::locate()?;
-    let release = match release {
-        "newest" => *(cache.published()?.last()).context("pip lists no pylance release")?,
-        text => (text.parse()).with_context(|| format!("{text:?} is not `newest` or a release"))?,
-    };
-    let python = cache.python(release);
+    let release = resolve(release)?;
+    if release.0[0] < OLDEST_MODELLED {
+        note(format!(
+            "warning: the model knows Lance {OLDEST_MODELLED} and later, so what pylance {release} does on purpose may count as a finding"
+        ));
+    }
+    let python = Cache::locate()?.python(release);
     let python = python.with_context(|| format!("cannot install pylance {release}"))?;
     let variables = vec![
         (RELEASE_VAR, release.to_string().into()),

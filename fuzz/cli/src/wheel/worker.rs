@@ -7,12 +7,13 @@
 //! that ran. There is no journal: Lance dies in the Python process, which is a finding like any
 //! other, and a death of this process is never Lance's doing.
 
+use std::collections::VecDeque;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use lance_fuzz_model::bug::KnownBugs;
 use lance_fuzz_model::expect::Model;
-use lance_fuzz_model::finding::Kind;
+use lance_fuzz_model::finding::{Finding, Kind};
 use lance_fuzz_model::op::Op;
 use lance_fuzz_model::protocol::{self, FINDINGS_DIR, KNOWN_DIR, STATS_FILE, Stats};
 use lance_fuzz_model::trigger::Trace;
@@ -108,53 +109,61 @@ impl Worker<'_> {
         };
         // A case file holds only ops that fit when each has its likely outcome.
         let mut likely = Model::new(&case.settings);
-        // The next op is the last, and the closing reopen comes when none is left.
-        let mut pending: Vec<_> = case.ops.iter().rev().cloned().collect();
-        loop {
-            let is_closing = pending.is_empty();
-            let (op, mut assumed) = (pending.pop().unwrap_or(Op::Reopen), likely.clone());
-            let result = match assumed.assume(&op) {
-                Ok(()) => trial.step(&op),
-                Err(_) => Err(Stop::Misfit),
-            };
-            let (step, is_misfit) = (ran.ops.len(), matches!(result, Err(Stop::Misfit)));
-            ran.ops.extend(Some(op).filter(|_| !is_closing));
+        let mut pending = VecDeque::from(case.ops.clone());
+        while let Some(op) = pending.pop_front() {
+            let mut assumed = likely.clone();
+            if assumed.assume(&op).is_err() {
+                continue;
+            }
+            let (step, result) = (ran.ops.len(), trial.step(&op));
+            ran.ops.push(op);
             match result {
-                Ok(()) if !is_closing => {
+                Ok(()) => {
                     likely = assumed;
                     continue;
                 }
                 Err(Stop::Found(mismatch)) => {
-                    let finding = mismatch.in_step(&ran, step);
-                    let bug = self.known.explaining(&Trace::of(&ran), &finding);
-                    let folder = match bug {
-                        Some(bug) => self.orders.folder.join(KNOWN_DIR).join(bug),
-                        None => self.orders.folder.join(FINDINGS_DIR),
-                    };
-                    let kind = finding.kind;
-                    Artifact::new(ran.clone(), Some(finding)).store(&folder)?;
-                    let Some(bug) = bug else {
-                        self.totals.harness_faults += u64::from(kind == Kind::HarnessFault);
-                        self.must_leave = matches!(kind, Kind::Hang | Kind::Memory);
+                    if !self.save(&ran, mismatch.in_step(&ran, step))? {
                         return Ok(None);
-                    };
-                    *self.totals.known_hits.entry(bug.to_owned()).or_default() += 1;
+                    }
                 }
                 Err(Stop::CannotSay(cause)) => eprintln!("CANNOT {cause}"),
-                _ => {}
-            }
-            if is_closing {
-                return Ok(None);
+                Err(_) => {}
             }
             match trial.aftermath {
-                Aftermath::Unknown if !is_misfit => {
-                    ran.ops.extend(pending.into_iter().rev());
+                Aftermath::Untouched => {}
+                Aftermath::Unchanged => pending.push_front(Op::Reopen),
+                Aftermath::Unknown => {
+                    ran.ops.extend(pending);
                     return Ok(Some((ran, step)));
                 }
-                Aftermath::Unchanged if !is_misfit => pending.push(Op::Reopen),
-                _ => {}
             }
             ran.ops.pop();
         }
+        // With no table, every op was left out.
+        if !ran.ops.is_empty()
+            && let Err(Stop::Found(mismatch)) = trial.step(&Op::Reopen)
+        {
+            self.save(&ran, mismatch.in_step(&ran, ran.ops.len()))?;
+        }
+        Ok(None)
+    }
+
+    /// Returns whether a known bug explains the finding, so that the case may go on.
+    fn save(&mut self, case: &Case, finding: Finding) -> Result<bool> {
+        let bug = self.known.explaining(&Trace::of(case), &finding);
+        let folder = match bug {
+            Some(bug) => {
+                *self.totals.known_hits.entry(bug.to_owned()).or_default() += 1;
+                self.orders.folder.join(KNOWN_DIR).join(bug)
+            }
+            None => {
+                self.totals.harness_faults += u64::from(finding.kind == Kind::HarnessFault);
+                self.must_leave = matches!(finding.kind, Kind::Hang | Kind::Memory);
+                self.orders.folder.join(FINDINGS_DIR)
+            }
+        };
+        Artifact::new(case.clone(), Some(finding)).store(&folder)?;
+        Ok(bug.is_some())
     }
 }

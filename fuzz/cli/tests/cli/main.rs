@@ -30,3 +30,4 @@ mod sandbox;
 mod toy;
 mod triage;
 mod verdicts;
+mod wheel;

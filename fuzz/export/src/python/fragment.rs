@@ -12,7 +12,7 @@ use lance_fuzz_model::op::fragment::{Flaw, FragmentAddColumn, FragmentDelete, Pa
 use lance_fuzz_model::op::write::Append;
 use lance_fuzz_model::types::{Class, Field, PRIMARY_KEY, Type};
 
-use super::{arrow, keyword, schema, text, write};
+use super::{arrow, history, keyword, schema, text, write};
 use crate::layout::{call, indent};
 use crate::plan::{Outcome, Step};
 
@@ -51,10 +51,9 @@ const PATCHED: &str = r#"def patched(fragment, lookup):
     first = picks[min(picks)]
     return both.take([picks.get(it, first) for it in range(fragment.physical_rows)])"#;
 
-const DATA_FILE: &str = r#"def data_file(ds, table, version):
+const DATA_FILE: &str = r#"def data_file(ds, root, table, version):
     name = uuid4().hex + ".lance"
-    # `ds.uri` does not follow a checkout of another branch.
-    with LanceFileWriter(f"{ds._ds.uri}/data/{name}", version=version) as writer:
+    with LanceFileWriter(f"{root}/data/{name}", version=version) as writer:
         writer.write_batch(table)
     return DataFile.create(ds, name)"#;
 
@@ -88,7 +87,8 @@ fn data_file(step: &Step, op: &Patch, writer: &str, table: &str) -> Result<Strin
         )));
     }
     let version = op.version.unwrap_or(step.before.version);
-    Ok(format!("data_file(ds, {table}, \"{version}\")"))
+    let root = history::root(step);
+    Ok(format!("data_file(ds, {root}, {table}, \"{version}\")"))
 }
 
 pub fn write_columns(step: &Step, op: &Patch) -> Result<String, Misfit> {
@@ -163,7 +163,9 @@ pub fn fragment_append(step: &Step, op: &Append) -> Result<String, Misfit> {
         ));
     }
     let version = write::version(op.version.or(Some(step.before.version)));
-    let arguments = ["ds._ds.uri, data".to_owned()].into_iter().chain(version);
+    let arguments = [format!("{}, data", history::root(step))]
+        .into_iter()
+        .chain(version);
     let fragment = call("lance.LanceFragment.create", arguments);
     let request = match op.file_rows {
         None => format!("fragments = [{fragment}]"),

@@ -34,6 +34,15 @@ fn uri(place: &Place) -> String {
     }
 }
 
+/// The URI of the folder that the step writes into. `ds.uri` does not follow a checkout of a branch.
+pub fn root(step: &Step) -> String {
+    let place = step.model.history.place();
+    match &place.branch {
+        Some(name) => format!("{} + {}", uri(&place), text(&format!("/tree/{name}"))),
+        None => uri(&place),
+    }
+}
+
 fn opening(uri: String, branch: Option<&Name>, keywords: &[String]) -> String {
     let dataset = call("lance.dataset", [uri].into_iter().chain(keywords.to_vec()));
     match branch {
