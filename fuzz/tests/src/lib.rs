@@ -2,12 +2,16 @@
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
 //! Runs the built target, so that Lance is compiled once and tested as it is fuzzed.
+//!
+//! A test asks no more of Lance than the model does. Where the model allows a refusal, Lance may
+//! lift it any day, so no test counts such refusals or reads their words.
 
 use std::io::Write;
 use std::process::{Command, Stdio};
 
 use lance_fuzz_model::finding::Finding;
 use lance_fuzz_model::protocol::{Event, Request, SABOTAGE_VAR, SERVE_VAR, Stats};
+use lance_fuzz_model::text;
 
 pub fn target() -> Command {
     let path = std::env::var_os("LANCE_FUZZ_TARGET");
@@ -22,6 +26,24 @@ pub fn case(ops: &[&str]) -> String {
 /// Runs a case in a fresh process, under the sabotage if it is not empty.
 pub fn replay(case: &str, sabotage: &str) -> (Option<Finding>, Stats) {
     replay_with(target().env(SABOTAGE_VAR, sabotage), case)
+}
+
+/// Asserts that a case has no finding, and not for want of checking: each of its ops reached Lance,
+/// and what Lance did with it was judged.
+#[track_caller]
+pub fn assert_passes(case: &str) -> Stats {
+    let (finding, stats) = replay(case, "");
+    assert_eq!(finding, None);
+    let ops = text::parse(case.as_bytes()).expect("the case is valid").ops;
+    let judged = ops.iter().filter(|op| !op.is_prefix()).count();
+    // One more for the closing reopen, which a case that made no table does without.
+    let has_table = stats.ops["write.create"].refused == 0;
+    assert_eq!(
+        stats.ops_checked,
+        judged as u64 + u64::from(has_table),
+        "{stats:?}"
+    );
+    stats
 }
 
 pub fn replay_with(target: &mut Command, case: &str) -> (Option<Finding>, Stats) {

@@ -5,7 +5,7 @@
 
 use lance_fuzz_model::finding::Check;
 use lance_fuzz_model::symptom::Symptom::{self, *};
-use lance_fuzz_tests::{case, replay};
+use lance_fuzz_tests::{assert_passes, case, replay};
 use rstest::rstest;
 
 const CREATE: &str = r#"Create(
@@ -64,6 +64,5 @@ fn a_check_fires_only_under_sabotage(
 #[test]
 fn pairs_may_be_refused_through_a_legacy_index() {
     let index = r#"CreateIndex(name: "i", column: "v", kind: IvfPq, vector: (codebook: true, legacy: true))"#;
-    let (finding, stats) = replay(&case(&[CREATE, index, PAIRS[1]]), "");
-    assert_eq!((finding, stats.ops["search.duplicates"].refused), (None, 1));
+    assert_passes(&case(&[CREATE, index, PAIRS[1]]));
 }

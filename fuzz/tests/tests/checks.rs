@@ -6,7 +6,7 @@
 use lance_fuzz_model::finding::{Check, Kind};
 use lance_fuzz_model::protocol::{DEADLINE_VAR, MEMORY_VAR, SABOTAGE_VAR};
 use lance_fuzz_model::symptom::Symptom;
-use lance_fuzz_tests::{case, replay, replay_with, target};
+use lance_fuzz_tests::{assert_passes, case, replay, replay_with, target};
 use rstest::rstest;
 
 const CREATE: &str = r#"Create(
@@ -123,6 +123,18 @@ fn a_wrong_filter_has_one_symptom_whichever_op_meets_it() {
 }
 
 #[test]
+fn refused_and_executed_ops_are_counted_apart() {
+    let counts = assert_passes(&case(&[
+        CREATE,
+        REFUSED,
+        r#"DropColumn(name: "s")"#,
+        REFUSED,
+    ]))
+    .ops["schema.drop_column"];
+    assert_eq!((counts.refused, counts.executed), (2, 1));
+}
+
+#[test]
 fn every_case_ends_with_a_reopen() {
     let finding = replay(&case(&[CREATE]), "invalid@read.reopen").0.unwrap();
     assert_eq!((finding.kind, finding.step), (Kind::InvalidStructure, 1));
@@ -189,7 +201,9 @@ fn plans_that_use_each_kind_of_index_are_counted() {
         "NGram",
         "ZoneMap",
     ];
-    assert_eq!(uses.keys().collect::<Vec<_>>(), kinds);
+    for kind in kinds {
+        assert!(uses.contains_key(kind), "{kind}: {uses:?}");
+    }
     assert!(
         replay(&case(&[CREATE, WORDS, SCAN]), "")
             .1

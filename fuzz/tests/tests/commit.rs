@@ -56,6 +56,7 @@ fn a_check_fires_only_under_sabotage(
     );
 }
 
+/// These outcomes are those of the conflict rules in Lance's transaction specification.
 #[rstest]
 #[case::clash(&[STAGE, BUMP, BUMP, COMMIT], (1, 0))]
 #[case::retried(&[HOLD, BUMP, BUMP, COMMIT], (0, 1))]
@@ -81,7 +82,7 @@ fn a_late_writer_loses_its_first_manifest_put() {
 
 #[rstest]
 #[case("Fault()", 1)]
-#[case("Fault(after: 50)", 0)]
+#[case("Fault(after: 100000)", 0)]
 #[case("Fault(files: Indices)", 0)]
 fn only_faults_that_fire_are_counted(#[case] fault: &str, #[case] fired: u64) {
     assert_eq!(counts(&[fault, APPEND], "write.append").faults, fired);

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! The checks of blobs and metadata fire under sabotage, and encodings refuse what the model says.
+//! The checks of blobs and metadata fire under sabotage, and encodings raise no false alarm.
 
 use lance_fuzz_model::finding::Check;
-use lance_fuzz_tests::{case, replay};
+use lance_fuzz_tests::{assert_passes, case, replay};
 use rstest::rstest;
 
 const CREATE: &str = r#"Create(
@@ -45,25 +45,19 @@ fn the_fixture_reads_blobs_of_every_storage_class() {
 }
 
 #[rstest]
-#[case("FixedSizeList(Boolean, 2)", "[true, false]", 1)]
-#[case("List(FixedSizeList(Boolean, 1))", "[[true], [false]]", 1)]
+#[case("FixedSizeList(Boolean, 2)", "[true, false]")]
+#[case("List(FixedSizeList(Boolean, 1))", "[[true], [false]]")]
 #[case(
     "FixedSizeList(FixedSizeList(Boolean, 2), 4)",
-    "[[true, false], [true, true], [false, false], [true, false]]",
-    0
+    "[[true, false], [true, true], [false, false], [true, false]]"
 )]
-#[case("List(Boolean)", "[true, false]", 0)]
-fn the_full_zip_layout_refuses_lists_of_booleans_that_end_inside_a_byte(
+#[case("List(Boolean)", "[true, false]")]
+fn the_full_zip_layout_may_refuse_lists_of_booleans_that_end_inside_a_byte(
     #[case] ty: &str,
     #[case] cell: &str,
-    #[case] refused: u64,
 ) {
     let meta = r#"{"lance-encoding:structural-encoding": "fullzip"}"#;
     let create =
         format!(r#"Create(schema: [(name: "c", type: {ty}, meta: {meta})], rows: [[{cell}]])"#);
-    let (finding, stats) = replay(&case(&[&create]), "");
-    assert_eq!(
-        (finding, stats.ops["write.create"].refused),
-        (None, refused)
-    );
+    assert_passes(&case(&[&create]));
 }

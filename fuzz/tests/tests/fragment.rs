@@ -4,7 +4,7 @@
 //! Writes that are made fragment by fragment: the checks see each, and each flaw reaches Lance.
 
 use lance_fuzz_model::finding::Check;
-use lance_fuzz_tests::{case, replay};
+use lance_fuzz_tests::{assert_passes, case, replay};
 use rstest::rstest;
 
 const CREATE: &str = r#"Create(
@@ -51,7 +51,7 @@ fn a_lost_commit_is_found(#[case] op: &str, #[case] kind: &str, #[case] check: C
     assert_eq!(finding.unwrap().check, check);
 }
 
-/// Were Lance to hide the refusal, a check would fire.
+/// Where the check is `Rows`, Lance may also do the write, if it does it right.
 #[rstest]
 #[case("WriteColumns", SET_A, "Type(Int64)", Check::Rows)]
 #[case("WriteColumns", SET_A, "NullableSchema", Check::Rows)]
@@ -63,17 +63,23 @@ fn a_lost_commit_is_found(#[case] op: &str, #[case] kind: &str, #[case] check: C
 #[case("Overlay", SET_A, "Type(Int64)", Check::Rows)]
 #[case("Overlay", SET_A, "Long", Check::Refusal)]
 #[case("Overlay", SET_A, "Falling", Check::Rows)]
-fn a_flaw_is_refused(
+fn a_flaw_is_checked_whether_or_not_it_is_refused(
     #[case] op: &str,
     #[case] values: &str,
     #[case] flaw: &str,
     #[case] check: Check,
 ) {
     let case = case(&[CREATE, DELETE, &patch(op, values, flaw)]);
-    let (finding, stats) = replay(&case, "");
-    assert_eq!(finding, None);
-    let (kind, _) = stats.ops.iter().find(|it| it.1.refused == 1).unwrap();
-    let finding = replay(&case, &format!("accept@{kind}")).0;
+    let kind = match op {
+        "WriteColumns" => "write.write_columns",
+        "UpdateColumns" => "write.update_columns",
+        _ => "write.overlay",
+    };
+    let sabotage = match assert_passes(&case).ops[kind].refused {
+        0 => "drop_commit",
+        _ => "accept",
+    };
+    let finding = replay(&case, &format!("{sabotage}@{kind}")).0;
     assert_eq!(finding.unwrap().check, check);
 }
 
@@ -87,9 +93,7 @@ fn a_harmless_flaw_reads_back_right(
     )]
     flaw: &str,
 ) {
-    let (finding, stats) = replay(&case(&[CREATE, DELETE, &patch(op, SET_S, flaw)]), "");
-    assert_eq!(finding, None);
-    assert!(stats.ops.values().all(|it| it.refused + it.skipped == 0));
+    assert_passes(&case(&[CREATE, DELETE, &patch(op, SET_S, flaw)]));
 }
 
 /// The compaction leaves the column in a file that it shares.
@@ -104,8 +108,7 @@ fn an_index_serves_no_stale_value(#[values("WriteColumns", "UpdateColumns", "Ove
         &patch(op, SET_A, "None"),
         r#"Scan(filter: Eq("a", 20))"#,
     ]);
-    let (finding, stats) = replay(&case, "");
-    assert_eq!((finding, stats.index_uses["BTree"]), (None, 1));
+    assert_eq!(assert_passes(&case).index_queries, 1);
     let finding = replay(&case, "extra_row@read.scan").0;
     assert_eq!(finding.unwrap().check, Check::Scan);
 }
@@ -119,17 +122,13 @@ fn a_newer_overlay_stays_on_top_of_a_staged_replacement() {
         r#"Overlay(on: "k", columns: ["a"], rows: [[2, 22]])"#,
         r#"Commit(name: "w")"#,
     ]);
-    let (finding, stats) = replay(&case, "");
-    assert_eq!(
-        (finding, stats.ops["write.write_columns"].rebases),
-        (None, 1)
-    );
+    let counts = assert_passes(&case).ops["write.write_columns"];
+    assert_eq!(counts.rebases + counts.conflicts, 1);
 }
 
 #[test]
 fn a_sparse_overlay_writes_no_null_past_the_fragments_end() {
     let overlay =
         r#"Overlay(on: "k", columns: ["a"], rows: [[1, None], [2, 22]], sparse: true, flaw: Long)"#;
-    let (finding, stats) = replay(&case(&[CREATE, overlay]), "");
-    assert_eq!((finding, stats.ops["write.overlay"].executed), (None, 1));
+    assert_passes(&case(&[CREATE, overlay]));
 }

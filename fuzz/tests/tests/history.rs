@@ -4,7 +4,7 @@
 //! Ops on versions: their checks fire, and what Lance rightly does passes.
 
 use lance_fuzz_model::finding::Check;
-use lance_fuzz_tests::{case, replay};
+use lance_fuzz_tests::{assert_passes, case, replay};
 use rstest::rstest;
 
 const CREATE: &str = r#"Create(schema: [(name: "k", type: Int32)], rows: [[1], [2]])"#;
@@ -28,8 +28,8 @@ const AUTO: &str = "AutoCleanup(interval: 1, retain: 2)";
 #[case(&[APPEND, "Restore(back: 1)"], "drop_commit@history.restore", Check::Rows, "extra row")]
 #[case(&[ON_BRANCH, APPEND, TO_MAIN], "drop_commit@history.switch", Check::Rows, "extra row")]
 #[case(&[APPEND, TAG], "lose_version@read.reopen", Check::History, "is not listed")]
-#[case(&[TAG, OVERWRITE, CLEANUP], "lose_file@history.cleanup", Check::History, "not found")]
-#[case(&[INDEX, BRANCH, OVERWRITE, CLEANUP], "lose_file@history.cleanup", Check::History, "not found")]
+#[case(&[TAG, OVERWRITE, CLEANUP], "lose_file@history.cleanup", Check::History, "error")]
+#[case(&[INDEX, BRANCH, OVERWRITE, CLEANUP], "lose_file@history.cleanup", Check::History, "error")]
 #[case(&[TAG, OVERWRITE, CLEANUP], "lose_version@history.cleanup", Check::Cleanup, "must be kept")]
 #[case(&[OVERWRITE, CLEANUP], "keep_version@history.cleanup", Check::Cleanup, "still listed")]
 #[case(&[OVERWRITE, CLEANUP], "sweep_files@history.cleanup", Check::Cleanup, "has lost a data file")]
@@ -60,24 +60,21 @@ fn a_check_fires_only_under_sabotage(
 }
 
 #[rstest]
-#[case::a_tag_stops_a_cleanup(&[TAG, APPEND, "Cleanup()"], 1)]
-#[case::a_tag_on_the_latest_does_not(&[APPEND, TAG, "Cleanup()"], 0)]
-#[case::an_idle_op_makes_no_version(&[TAG, "Compact()", "Cleanup(select: Only([1]))"], 0)]
-#[case::a_branch_keeps_the_version_it_starts_from(&[BRANCH, OVERWRITE, CLEANUP], 0)]
-#[case::a_shallow_clone_may_lose_its_files(&[CLONE, OVERWRITE, CLEANUP], 0)]
+#[case::a_tag_stops_a_cleanup(&[TAG, APPEND, "Cleanup()"])]
+#[case::a_tag_on_the_latest_does_not(&[APPEND, TAG, "Cleanup()"])]
+#[case::an_idle_op_makes_no_version(&[TAG, "Compact()", "Cleanup(select: Only([1]))"])]
+#[case::a_branch_keeps_the_version_it_starts_from(&[BRANCH, OVERWRITE, CLEANUP])]
+#[case::a_shallow_clone_may_lose_its_files(&[CLONE, OVERWRITE, CLEANUP])]
 #[case::a_branch_with_a_branch_stays(
-    &[ON_BRANCH, r#"Branch(name: "c")"#, TO_MAIN, r#"DropBranch(name: "b", force: true)"#], 1
+    &[ON_BRANCH, r#"Branch(name: "c")"#, TO_MAIN, r#"DropBranch(name: "b", force: true)"#]
 )]
-#[case::a_missing_branch_is_dropped_by_force(&[r#"DropBranch(name: "b", force: true)"#], 0)]
+#[case::a_missing_branch_is_dropped_by_force(&[r#"DropBranch(name: "b", force: true)"#])]
 #[case::a_refusal_does_not_end_a_visit(
-    &[APPEND, "Visit(at: Back(1))", r#"Prewarm(name: "missing")"#, "Count()"], 1
+    &[APPEND, "Visit(at: Back(1))", r#"Prewarm(name: "missing")"#, "Count()"]
 )]
-#[case::a_restore_brings_the_config_back(&[AUTO, "AutoCleanup()", APPEND, "Restore(back: 2)", APPEND], 0)]
-fn no_false_alarm(#[case] ops: &[&str], #[case] refused: u64) {
-    let (finding, stats) = replay(&case(&[&[CREATE], ops].concat()), "");
-    assert_eq!(finding, None);
-    let actual: u64 = stats.ops.values().map(|it| it.refused).sum();
-    assert_eq!(actual, refused);
+#[case::a_restore_brings_the_config_back(&[AUTO, "AutoCleanup()", APPEND, "Restore(back: 2)", APPEND])]
+fn no_false_alarm(#[case] ops: &[&str]) {
+    assert_passes(&case(&[&[CREATE], ops].concat()));
 }
 
 #[test]

@@ -5,7 +5,7 @@
 
 use lance_fuzz_model::finding::Check;
 use lance_fuzz_model::symptom::Symptom;
-use lance_fuzz_tests::{case, replay};
+use lance_fuzz_tests::{assert_passes, case, replay};
 use rstest::rstest;
 
 const CREATE: &str = r#"Create(
@@ -48,34 +48,31 @@ fn plans_are_counted_by_kind(#[case] index: &str, #[case] filter: &str, #[case] 
         "",
     );
     assert_eq!(finding, None);
-    assert_eq!(stats.index_uses, [(kind.to_owned(), 1)].into());
+    assert_eq!(stats.index_uses.keys().collect::<Vec<_>>(), [kind]);
 }
 
 #[rstest]
 #[case::a_partial_commit_leaves_rows_unindexed(
-    &[UNTRAINED, "OptimizeIndices(task_rows: 1, stages: Partial)", r#"Scan(filter: Gt("a", 1))"#], 0
+    &[UNTRAINED, "OptimizeIndices(task_rows: 1, stages: Partial)", r#"Scan(filter: Gt("a", 1))"#]
 )]
 #[case::an_untrained_json_index_infers_text(
     &[
         r#"CreateIndex(name: "i", column: "j", kind: Json, json: ("i", Int), inferred: true, untrained: true)"#,
         "OptimizeIndices()",
-    ], 1
+    ]
 )]
 #[case::only_a_json_btree_takes_new_rows(
     &[
         r#"CreateIndex(name: "i", column: "j", kind: Json, json: ("i", Int), target: Bitmap)"#,
         r#"Append(columns: ["a"], rows: [[4]])"#,
         "OptimizeIndices()",
-    ], 1
+    ]
 )]
 #[case::json_segments_do_not_merge(
-    &[r#"CreateIndex(name: "i", column: "j", kind: Json, json: ("i", Int), segments: (fragments: 1, merged: true))"#], 1
+    &[r#"CreateIndex(name: "i", column: "j", kind: Json, json: ("i", Int), segments: (fragments: 1, merged: true))"#]
 )]
-#[case::a_zone_holds_a_row(&[r#"CreateIndex(name: "i", column: "a", kind: ZoneMap, size: 0)"#], 1)]
-#[case::an_empty_table_has_no_segment(&["Delete(filter: Always(true))", SEGMENTS], 1)]
-fn no_false_alarm(#[case] ops: &[&str], #[case] refused: u64) {
-    let (finding, stats) = replay(&case(&[&[CREATE], ops].concat()), "");
-    assert_eq!(finding, None);
-    let actual: u64 = stats.ops.values().map(|it| it.refused).sum();
-    assert_eq!(actual, refused);
+#[case::a_zone_holds_a_row(&[r#"CreateIndex(name: "i", column: "a", kind: ZoneMap, size: 0)"#])]
+#[case::an_empty_table_has_no_segment(&["Delete(filter: Always(true))", SEGMENTS])]
+fn no_false_alarm(#[case] ops: &[&str]) {
+    assert_passes(&case(&[&[CREATE], ops].concat()));
 }

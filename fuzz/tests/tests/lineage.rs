@@ -4,7 +4,7 @@
 //! Row identity and metadata: their checks fire, and what Lance rightly does passes.
 
 use lance_fuzz_model::finding::Check;
-use lance_fuzz_tests::{case, replay};
+use lance_fuzz_tests::{assert_passes, case, replay};
 use rstest::rstest;
 
 const CREATE: &str = r#"Create(
@@ -129,7 +129,5 @@ fn a_clone_starts_at_the_version_that_a_refused_compaction_left() {
         LINEAGE,
         "Delta(rows: Deleted, commits: 3)",
     ];
-    let (finding, stats) = replay(&case(&ops), "");
-    assert_eq!(finding, None);
-    assert_eq!(stats.ops["commit.commit"].refused, 1);
+    assert_passes(&case(&ops));
 }

@@ -3,7 +3,7 @@
 
 //! Behaviour of Lance that looks wrong to a naive model, and is right.
 
-use lance_fuzz_tests::{case, replay};
+use lance_fuzz_tests::{assert_passes, case};
 use rstest::rstest;
 
 const CREATE: &str =
@@ -28,9 +28,9 @@ fn full_dictionary() -> String {
 }
 
 #[rstest]
-#[case::an_index_may_choose_the_rows_of_a_page(LIMIT_PAST_UNINDEXED, 0)]
+#[case::an_index_may_choose_the_rows_of_a_page(LIMIT_PAST_UNINDEXED)]
 #[case::the_indexed_engine_wraps_its_refusal(
-    &[CREATE, INDEX, r#"MergeInsert(on: ["a"], columns: ["a"], rows: [[2]], matched: Fail)"#], 1
+    &[CREATE, INDEX, r#"MergeInsert(on: ["a"], columns: ["a"], rows: [[2]], matched: Fail)"#]
 )]
 #[case::a_refusal_may_come_through_a_stream(
     &[
@@ -38,16 +38,16 @@ fn full_dictionary() -> String {
         INDEX,
         r#"AddColumn(name: "b", type: Int32)"#,
         r#"MergeInsert(on: ["a"], columns: ["a"], rows: [[2], [2]], matched: Update)"#,
-    ], 1
+    ]
 )]
 #[case::a_full_dictionary_has_no_key_for_null_in_2_0(
-    &[&full_dictionary(), "Migrate(version: V2_0)"], 1
+    &[&full_dictionary(), "Migrate(version: V2_0)"]
 )]
 #[case::unsigned_items_need_typed_literals(
     &[
         r#"Create(schema: [(name: "a", type: List(UInt64))], rows: [[[1, 2]], [[3]]])"#,
         r#"Scan(filter: Or(HasAny("a", [1]), HasAll("a", [3, 4])))"#,
-    ], 0
+    ]
 )]
 #[case::a_late_file_promotes_a_legacy_blob_column(
     &[
@@ -56,7 +56,7 @@ fn full_dictionary() -> String {
         r#"Overwrite(schema: [(name: "b", type: LegacyBlob)], rows: [[b"a"]])"#,
         r#"Append(columns: ["b"], rows: [[b"b"]], version: V2_3)"#,
         r#"Append(columns: ["b"], rows: [[b"c"]])"#,
-    ], 0
+    ]
 )]
 #[case::an_early_file_cannot_hold_a_promoted_blob_column(
     &[
@@ -65,22 +65,22 @@ fn full_dictionary() -> String {
         r#"Overwrite(schema: [(name: "a", type: Int32), (name: "b", type: LegacyBlob)])"#,
         r#"Append(columns: ["a", "b"], rows: [[1, b"b"]], version: V2_3)"#,
         r#"Update(set: [("a", Literal(2))])"#,
-    ], 1
+    ]
 )]
 #[case::a_null_primary_key_is_refused_as_a_schema(
     &[
         r#"Create(schema: [(name: "a", type: Int32, required: true, meta: {"lance-schema:unenforced-primary-key": "true"})])"#,
         r#"Append(columns: ["a"], rows: [[None]])"#,
-    ], 1
+    ]
 )]
 #[case::no_schema_names_a_fixed_list_of_lists(
-    &[CREATE, r#"AddColumn(name: "b", type: FixedSizeList(List(Int32), 1))"#], 1
+    &[CREATE, r#"AddColumn(name: "b", type: FixedSizeList(List(Int32), 1))"#]
 )]
 #[case::a_merge_that_must_fail_may_first_meet_a_limit_of_its_file_version(
     &[
         r#"Create(schema: [(name: "k", type: Int32), (name: "s", type: Struct([(name: "y", type: Int32)]))], rows: [[6, [2]]])"#,
         r#"MergeInsert(on: ["k"], columns: ["k", "s"], rows: [[1, None], [3, None], [5, [3]], [6, None]], matched: Fail, insert: true, batch_rows: 1, version: V2_0)"#,
-    ], 1
+    ]
 )]
 #[case::an_optimize_with_nothing_to_do_meets_no_conflict(
     &[
@@ -90,14 +90,8 @@ fn full_dictionary() -> String {
         r#"OptimizeIndices(names: ["i"])"#,
         r#"Overwrite(schema: [(name: "z", type: Int32)])"#,
         r#"Commit(name: "w")"#,
-    ],
-    0
+    ]
 )]
-fn no_false_alarm(#[case] ops: &[&str], #[case] refused: u64) {
-    let (finding, stats) = replay(&case(ops), "");
-    assert_eq!(finding, None);
-    assert_eq!(
-        stats.ops.values().map(|it| it.refused).sum::<u64>(),
-        refused
-    );
+fn no_false_alarm(#[case] ops: &[&str]) {
+    assert_passes(&case(ops));
 }

@@ -4,7 +4,7 @@
 //! The MemWAL: its checks fire, and what Lance rightly does passes.
 
 use lance_fuzz_model::finding::Check;
-use lance_fuzz_tests::{case, replay};
+use lance_fuzz_tests::{assert_passes, case, replay};
 use rstest::rstest;
 
 const KEY: &str = r#"(name: "id", type: Int32, required: true,
@@ -71,20 +71,17 @@ fn a_sabotage_is_found(
 }
 
 #[rstest]
-#[case::a_fenced_writer_is_refused(&[OPEN, FENCED, "WalFlush(fenced: true)", "WalClose(fenced: true)"], 2)]
-#[case::a_write_fits_a_memtable(&[FLUSH, "WalOpen(memtable_rows: 1)", PUT], 1)]
-#[case::no_cast(&[r#"AlterColumn(name: "id", cast: Int64)"#], 1)]
-#[case::no_required_column(&[r#"AlterColumn(name: "s", required: true)"#], 1)]
-#[case::no_new_name_for_the_key(&[r#"AlterColumn(name: "id", rename: "k")"#], 1)]
-#[case::no_computed_column(&[r#"AddColumn(name: "n", type: Int64, sql: Literal(1))"#], 1)]
-#[case::a_null_is_not_computed(&[r#"AddColumn(name: "n", type: Int64, sql: Literal(None))"#], 0)]
-#[case::an_sstable_without_an_index_is_not_searched(&[FLUSH, NEAREST], 0)]
-#[case::a_folded_key_is_the_tables(&[FLUSH, "WalFold()", r#"Delete(filter: Eq("id", 2))"#, LOOKUP], 0)]
-fn no_false_alarm(#[case] ops: &[&str], #[case] refused: u64) {
-    let (finding, stats) = replay(&after_a_put(ops), "");
-    assert_eq!(finding, None);
-    let actual: u64 = stats.ops.values().map(|it| it.refused).sum();
-    assert_eq!(actual, refused);
+#[case::a_fenced_writer_is_refused(&[OPEN, FENCED, "WalFlush(fenced: true)", "WalClose(fenced: true)"])]
+#[case::a_write_fits_a_memtable(&[FLUSH, "WalOpen(memtable_rows: 1)", PUT])]
+#[case::no_cast(&[r#"AlterColumn(name: "id", cast: Int64)"#])]
+#[case::no_required_column(&[r#"AlterColumn(name: "s", required: true)"#])]
+#[case::no_new_name_for_the_key(&[r#"AlterColumn(name: "id", rename: "k")"#])]
+#[case::no_computed_column(&[r#"AddColumn(name: "n", type: Int64, sql: Literal(1))"#])]
+#[case::a_null_is_not_computed(&[r#"AddColumn(name: "n", type: Int64, sql: Literal(None))"#])]
+#[case::an_sstable_without_an_index_is_not_searched(&[FLUSH, NEAREST])]
+#[case::a_folded_key_is_the_tables(&[FLUSH, "WalFold()", r#"Delete(filter: Eq("id", 2))"#, LOOKUP])]
+fn no_false_alarm(#[case] ops: &[&str]) {
+    assert_passes(&after_a_put(ops));
 }
 
 #[rstest]
@@ -101,10 +98,5 @@ fn a_vector_index_is_refused_or_opens_a_writer(
         ),
         r#"WalInit(indices: ["i"])"#,
     ];
-    let (finding, stats) = replay(&case(&ops), "");
-    assert_eq!(finding, None);
-    assert_eq!(
-        stats.ops["mem_wal.init"].refused,
-        u64::from(item != "Float32")
-    );
+    assert_passes(&case(&ops));
 }

@@ -4,7 +4,7 @@
 //! The checks of reads fire under sabotage, and stay quiet where Lance only looks wrong.
 
 use lance_fuzz_model::finding::Check;
-use lance_fuzz_tests::{case, replay};
+use lance_fuzz_tests::{assert_passes, case, replay};
 use rstest::rstest;
 
 const CREATE: &str = r#"Create(
@@ -47,26 +47,23 @@ fn a_check_fires_only_under_sabotage(
 }
 
 #[rstest]
-#[case::a_batch_has_rows(&[CREATE, INDEX, r#"Scan(filter: Gt("id", 1), tuning: (batch_size: 0))"#], 1)]
+#[case::a_batch_has_rows(&[CREATE, INDEX, r#"Scan(filter: Gt("id", 1), tuning: (batch_size: 0))"#])]
 #[case::strict_batches_have_no_byte_limit(
-    &[CREATE, "Scan(tuning: (strict_batch_size: true, batch_size_bytes: 9))"], 1
+    &[CREATE, "Scan(tuning: (strict_batch_size: true, batch_size_bytes: 9))"]
 )]
 #[case::an_accessor_may_refuse_what_it_cannot_convert(
     &[
         r#"Create(schema: [(name: "j", type: Json)], rows: [["{\"s\":\"cat\"}"]])"#,
         r#"Delete(filter: Of("j", [Json("s", Int)], Eq("it", 1)))"#,
-    ], 1
+    ]
 )]
 #[case::a_take_may_order_the_fields_of_a_struct_either_way(
     &[
         r#"Create(schema: [(name: "p", type: Struct([(name: "x", type: Int32), (name: "y", type: Int32)]))], rows: [[[1, 2]]])"#,
         r#"Take(offsets: [0], columns: ["p.y", "p.x"])"#,
         r#"Take(offsets: [0], columns: ["p.y", "p.x"], fragment: 0)"#,
-    ], 0
+    ]
 )]
-fn no_false_alarm(#[case] ops: &[&str], #[case] refused: u64) {
-    let (finding, stats) = replay(&case(ops), "");
-    assert_eq!(finding, None);
-    let refusals = stats.ops.values().map(|it| it.refused);
-    assert_eq!(refusals.sum::<u64>(), refused);
+fn no_false_alarm(#[case] ops: &[&str]) {
+    assert_passes(&case(ops));
 }

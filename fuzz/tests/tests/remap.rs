@@ -4,7 +4,7 @@
 //! Reclustering, remapping, the cache of bytes and the legacy copy: each really runs, and is checked.
 
 use lance_fuzz_model::finding::Check;
-use lance_fuzz_tests::{case, replay};
+use lance_fuzz_tests::{assert_passes, case, replay};
 use rstest::rstest;
 
 const CREATE: &str =
@@ -33,31 +33,25 @@ fn a_check_fires_only_under_sabotage(
 #[test]
 fn an_index_answers_after_a_recluster_and_after_its_remap() {
     let ops = [CREATE, INDEX, RECLUSTER, SCAN, REMAP, "TrimRemaps()", SCAN];
-    let (finding, stats) = replay(&case(&ops), "");
-    assert_eq!(finding, None);
-    assert_eq!(stats.index_uses["BTree"], 2);
-    assert!(stats.ops.values().all(|it| it.refused == 0), "{stats:?}");
+    assert_eq!(assert_passes(&case(&ops)).index_queries, 2);
 }
 
 #[test]
 fn a_reclustered_table_may_hide_an_index_that_covers_nothing() {
     let untrained = r#"CreateIndex(name: "i", column: "a", kind: BTree, untrained: true)"#;
     let ops = [CREATE, untrained, RECLUSTER, r#"DescribeIndex(name: "i")"#];
-    let (finding, stats) = replay(&case(&ops), "");
-    assert_eq!((finding, stats.ops["index.describe"].refused), (None, 1));
+    assert_passes(&case(&ops));
 }
 
 #[test]
 fn a_reclustered_table_may_refuse_to_merge_segments() {
     let merged = r#"CreateIndex(name: "i", column: "a", kind: BloomFilter, segments: (fragments: 1, merged: true))"#;
-    let (finding, stats) = replay(&case(&[CREATE, RECLUSTER, merged]), "");
-    assert_eq!((finding, stats.ops["index.create"].refused), (None, 1));
+    assert_passes(&case(&[CREATE, RECLUSTER, merged]));
 }
 
 #[test]
 fn a_reclustered_table_may_refuse_an_overlay() {
     let create = r#"Create(schema: [(name: "a", type: Int32), (name: "b", type: Int32)], rows: [[1, 1], [2, 2]])"#;
     let overlay = r#"Overlay(on: "a", columns: ["b"], rows: [[1, 5]])"#;
-    let (finding, stats) = replay(&case(&[create, RECLUSTER, overlay]), "");
-    assert_eq!((finding, stats.ops["write.overlay"].refused), (None, 1));
+    assert_passes(&case(&[create, RECLUSTER, overlay]));
 }

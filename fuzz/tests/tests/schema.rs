@@ -4,7 +4,7 @@
 //! Schema changes: the checks see each of them, and what Lance rightly does passes.
 
 use lance_fuzz_model::finding::Check;
-use lance_fuzz_tests::{case, replay};
+use lance_fuzz_tests::{assert_passes, case, replay};
 use rstest::rstest;
 
 const CREATE: &str = r#"Create(
@@ -41,30 +41,26 @@ fn sabotage_is_found(#[case] op: &str, #[case] sabotage: &str, #[case] check: Ch
 fn an_index_must_follow_a_rename() {
     let index = r#"CreateIndex(name: "i", column: "s.x", kind: BTree)"#;
     let case = case(&[CREATE, index, RENAME, r#"Scan(filter: Eq("s.z", 2))"#]);
-    let (finding, stats) = replay(&case, "");
-    assert_eq!((finding, stats.index_uses["BTree"]), (None, 1));
+    assert_eq!(assert_passes(&case).index_queries, 1);
     let finding = replay(&case, "lose_index@schema.alter_column").0;
     assert_eq!(finding.unwrap().check, Check::IndexList);
 }
 
 #[rstest]
-#[case::a_deleted_row_overflows_no_cast(&[r#"Delete(filter: Eq("a", 300))"#, OVERFLOW], 0)]
+#[case::a_deleted_row_overflows_no_cast(&[r#"Delete(filter: Eq("a", 300))"#, OVERFLOW])]
 #[case::a_dictionary_is_cast_with_its_unused_values(
     &[
         r#"AlterColumn(name: "a", cast: Dictionary(Int8, Int32))"#,
         r#"Delete(filter: Eq("a", 300))"#,
         OVERFLOW,
-    ], 1
+    ]
 )]
-#[case::a_null_struct_keeps_its_field_nullable(&[r#"AlterColumn(name: "s.x", required: true)"#], 1)]
+#[case::a_null_struct_keeps_its_field_nullable(&[r#"AlterColumn(name: "s.x", required: true)"#])]
 #[case::a_struct_goes_with_its_last_field(
-    &[r#"DropColumn(name: "s.x")"#, r#"DropColumn(name: "s.y")"#], 0
+    &[r#"DropColumn(name: "s.x")"#, r#"DropColumn(name: "s.y")"#]
 )]
-fn no_false_alarm(#[case] ops: &[&str], #[case] refused: u64) {
-    let (finding, stats) = replay(&case(&[&[CREATE], ops].concat()), "");
-    assert_eq!(finding, None);
-    let actual: u64 = stats.ops.values().map(|it| it.refused).sum();
-    assert_eq!(actual, refused);
+fn no_false_alarm(#[case] ops: &[&str]) {
+    assert_passes(&case(&[&[CREATE], ops].concat()));
 }
 
 #[rstest]
@@ -74,7 +70,5 @@ fn a_required_column_may_compute_a_null(#[case] test: &str) {
     let create =
         r#"Create(schema: [(name: "a", type: Json, required: true)], rows: [["{\"i\":1}"]])"#;
     let add = format!(r#"AddColumn(name: "b", type: Boolean, sql: Test(Of("a", {test})))"#);
-    let (finding, stats) = replay(&case(&[create, &add]), "");
-    assert_eq!(finding, None);
-    assert_eq!(stats.ops["schema.add_column"].refused, 0);
+    assert_passes(&case(&[create, &add]));
 }

@@ -5,7 +5,7 @@
 
 use lance_fuzz_model::finding::Check;
 use lance_fuzz_model::symptom::Symptom;
-use lance_fuzz_tests::{case, replay};
+use lance_fuzz_tests::{assert_passes, case, replay};
 use rstest::rstest;
 
 const CREATE: &str = r#"Create(
@@ -60,7 +60,6 @@ fn sabotage_is_found(
     r#"Search(query: Words(column: "s", words: "CAT", fuzzy: (edits: 1)))"#,
 ])]
 fn no_false_alarm(#[case] ops: &[&str]) {
-    let (finding, stats) = replay(&case(&[&[CREATE, INDEX], ops].concat()), "");
-    assert_eq!(finding, None);
-    assert_eq!(stats.index_uses["Inverted"], 1);
+    let stats = assert_passes(&case(&[&[CREATE, INDEX], ops].concat()));
+    assert_eq!(stats.index_queries, 1);
 }

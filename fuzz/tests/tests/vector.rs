@@ -4,7 +4,7 @@
 //! Each promise of a vector search passes on what Lance does, and fires when that is sabotaged.
 
 use lance_fuzz_model::finding::Check;
-use lance_fuzz_tests::{case, replay};
+use lance_fuzz_tests::{assert_passes, case, replay};
 use rstest::rstest;
 
 const CREATE: &str = r#"Create(
@@ -50,7 +50,7 @@ fn plans_use_each_kind(
 ) {
     let (finding, stats) = replay(&case(&[CREATE, &index(kind), &nearest("k: 2")]), "");
     assert_eq!(finding, None);
-    assert_eq!(stats.index_uses.get(kind), Some(&1));
+    assert_eq!(stats.index_uses.keys().collect::<Vec<_>>(), [kind]);
 }
 
 #[rstest]
@@ -81,10 +81,8 @@ fn each_form_is_checked(#[case] query: String) {
 #[case::metric("IvfFlat", "k: 1, metric: Hamming")]
 #[case::zero_refine("IvfSq", "k: 1, refine: 0")]
 #[case::small_ef("IvfHnswFlat", "k: 2, ef: 1")]
-fn a_bad_search_is_refused(#[case] kind: &str, #[case] options: &str) {
-    let (finding, stats) = replay(&case(&[CREATE, &index(kind), &nearest(options)]), "");
-    assert_eq!(finding, None);
-    assert_eq!(stats.ops["search.nearest"].refused, 1);
+fn a_bad_search_may_be_refused(#[case] kind: &str, #[case] options: &str) {
+    assert_passes(&case(&[CREATE, &index(kind), &nearest(options)]));
 }
 
 #[rstest]
@@ -102,33 +100,25 @@ fn each_way_to_build_is_searched_and_checked(#[case] kind: &str, #[case] options
     );
     let index = format!(r#"CreateIndex(name: "i", column: "v", kind: {kind}, {options})"#);
     let case = case(&[&create, &index, &nearest("k: 2, refine: 260")]);
-    let (finding, stats) = replay(&case, "");
-    assert_eq!(finding, None);
-    assert_eq!(stats.index_uses.get(kind), Some(&1));
+    assert_eq!(assert_passes(&case).index_queries, 1);
     let finding = replay(&case, "lose_row@search.nearest").0;
     assert_eq!(finding.map(|it| it.check), Some(Check::Nearest));
 }
 
 #[rstest]
-fn bad_streaming_rates_are_refused(#[values("rate: 0", "rate: 1, coreset: 3")] rates: &str) {
+fn bad_streaming_rates_may_be_refused(#[values("rate: 0", "rate: 1, coreset: 3")] rates: &str) {
     let index = format!(
         r#"CreateIndex(name: "i", column: "v", kind: IvfFlat,
             vector: (sample_rate: 2, streaming: ({rates})))"#
     );
-    let (finding, stats) = replay(&case(&[CREATE, &index]), "");
-    assert_eq!(finding, None);
-    assert_eq!(stats.ops["index.create"].refused, 1);
+    assert_passes(&case(&[CREATE, &index]));
 }
 
 #[rstest]
-#[case::only_null("None", 1, 1)]
-#[case::fewer_rows_than_partitions("[2]", 2, 1)]
-#[case::enough("[2]", 1, 0)]
-fn a_streaming_segment_needs_vectors_of_its_own(
-    #[case] second: &str,
-    #[case] size: u32,
-    #[case] refused: u64,
-) {
+#[case::only_null("None", 1)]
+#[case::fewer_rows_than_partitions("[2]", 2)]
+#[case::enough("[2]", 1)]
+fn a_streaming_segment_may_need_vectors_of_its_own(#[case] second: &str, #[case] size: u32) {
     let create = format!(
         r#"Create(schema: [(name: "v", type: FixedSizeList(Float32, 1))],
             rows: [[[1]], [{second}]], file_rows: 1)"#
@@ -137,9 +127,7 @@ fn a_streaming_segment_needs_vectors_of_its_own(
         r#"CreateIndex(name: "i", column: "v", kind: IvfFlat, size: {size},
             segments: (fragments: 1), vector: (streaming: (rate: 1)))"#
     );
-    let (finding, stats) = replay(&case(&[&create, &index]), "");
-    assert_eq!(finding, None);
-    assert_eq!(stats.ops["index.create"].refused, refused);
+    assert_passes(&case(&[&create, &index]));
 }
 
 #[test]
@@ -147,9 +135,7 @@ fn like_vectors_may_not_fill_many_partitions() {
     let create = r#"Create(schema: [(name: "v", type: FixedSizeList(Float32, 1))],
         rows: [[[1]], [[2]]], bulk: (rows: 300))"#;
     let index = r#"CreateIndex(name: "i", column: "v", kind: IvfFlat, size: 257)"#;
-    let (finding, stats) = replay(&case(&[create, index]), "");
-    assert_eq!(finding, None);
-    assert_eq!(stats.ops["index.create"].refused, 1);
+    assert_passes(&case(&[create, index]));
 }
 
 /// Lance samples multivectors only from more than 128 rows.
@@ -165,9 +151,7 @@ fn multivectors_that_are_all_null_train_nothing(#[case] first: &str, #[case] opt
         r#"CreateIndex(name: "i", column: "v", kind: IvfFlat, metric: Cosine,
             vector: (sample_rate: 1), {options})"#
     );
-    let (finding, stats) = replay(&case(&[&create, append, &index]), "");
-    assert_eq!(finding, None);
-    assert_eq!(stats.ops["index.create"].refused, 1);
+    assert_passes(&case(&[&create, append, &index]));
 }
 
 /// Fifty vectors that Lance drops nearly always crowd the one usable vector out of the sample.
@@ -178,5 +162,5 @@ fn a_small_sample_may_have_no_usable_vector() {
         "[[inf]], ".repeat(50)
     );
     let index = r#"CreateIndex(name: "i", column: "v", kind: IvfFlat, vector: (sample_rate: 1))"#;
-    assert_eq!(replay(&case(&[&create, index]), "").0, None);
+    assert_passes(&case(&[&create, index]));
 }
