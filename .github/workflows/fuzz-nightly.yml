@@ -1,6 +1,6 @@
 name: Fuzz nightly
 
-# The manual is fuzz/docs/ci.md. A test in fuzz/cli/tests plays these steps for two nights.
+# The manual is fuzz/docs/ci.md. Tests in fuzz/cli/tests play this workflow.
 
 on:
   schedule:
@@ -16,8 +16,11 @@ on:
         default: 120m
       lance_ref:
         description: Outside the Lance repository, the branch, tag or commit of Lance to fuzz
-        type: string
         default: main
+      keep:
+        description: Keep the baseline, the memory and the corpus, as a night does. Only for main
+        type: boolean
+        default: false
       file_issues:
         description: Open an issue for each new bug
         type: boolean
@@ -28,9 +31,10 @@ on:
         default: false
 
 permissions:
+  actions: read
   contents: read
 
-# Runs queue, or one would save its corpus over the other's and both could file the same bug.
+# Runs queue, so that each starts from what the last one kept, and no two file the same bug.
 concurrency:
   group: fuzz-nightly
   cancel-in-progress: false
@@ -40,301 +44,176 @@ defaults:
     shell: bash
 
 env:
+  LANCE_REF: ${{ inputs.lance_ref || 'main' }}
   FUZZ_TIME: ${{ inputs.time || '120m' }}
   TRIAGE_TIME: 40m
   MERGE_TIME: 90m
+  REPORT_TIME: 120m
   COVERAGE_TIME: 180m
+  WHEEL_TIME: 60m
+  SANITIZER_TIME: 120m
+  RELEASES_SAMPLE: "300"
   MAX_ISSUES: "3"
+  MEMORY: fuzz/artifacts/ci/memory.json
+  # Later runs read only the artifacts whose names start with fuzz-kept.
+  KEEP_AS: >-
+    ${{ (github.event_name == 'schedule' ||
+    (inputs.keep && inputs.lance_ref == 'main' && github.ref_name == github.event.repository.default_branch))
+    && 'fuzz-kept' || 'fuzz-trial' }}
 
 jobs:
-  build:
+  plan:
     if: >-
       github.event_name == 'workflow_dispatch' ||
-      (github.event.schedule == '17 3 * * *' &&
-      (github.repository == 'lance-format/lance' || vars.LANCE_FUZZ_NIGHTLY == 'true'))
+      github.repository == 'lance-format/lance' || vars.LANCE_FUZZ_NIGHTLY == 'true'
     runs-on: ubuntu-24.04
-    timeout-minutes: 90
+    timeout-minutes: 10
     outputs:
       shards: ${{ steps.plan.outputs.shards }}
+      is_night: ${{ github.event.schedule != '47 9 * * 0' }}
+      is_weekly: ${{ github.event.schedule == '47 9 * * 0' || inputs.weekly }}
     steps:
       - uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
-        with:
-          persist-credentials: false
+        with: { persist-credentials: false }
       - name: Check the inputs
         id: plan
         env:
           SHARDS: ${{ inputs.shards || '4' }}
-        run: fuzz/scripts/plan-night "$SHARDS" "$FUZZ_TIME" >> "$GITHUB_OUTPUT"
-      - uses: actions-rust-lang/setup-rust-toolchain@a0b538fa0b742a6aa35d6e2c169b4bd06d225a98 # v1
+        run: fuzz/ci/plan-night "$SHARDS" "$FUZZ_TIME" >> "$GITHUB_OUTPUT"
+
+  build:
+    needs: plan
+    if: needs.plan.outputs.is_night == 'true'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 180
+    steps:
+      - uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
+        with: { persist-credentials: false }
+      - name: Fetch what the last night kept
+        env: { GH_TOKEN: "${{ github.token }}" }
+        run: fuzz/ci/restore night
+      - uses: ./fuzz/ci/actions/prepare
         with:
-          cache: false
-          rustflags: ""
-      - name: Check out Lance, unless this is Lance
-        if: hashFiles('rust/lance/Cargo.toml') == ''
-        uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
-        with:
-          repository: lance-format/lance
-          ref: ${{ inputs.lance_ref || 'main' }}
-          path: lance
-          persist-credentials: false
-      - name: Choose the fuzz/ folder to build
-        id: place
-        run: fuzz/scripts/place-night lance >> "$GITHUB_OUTPUT"
-      - uses: Swatinem/rust-cache@779680da715d629ac1d338a641029a2f4372abb5 # v2
-        with:
-          workspaces: ${{ steps.place.outputs.folder }}
-          cache-on-failure: true
-          shared-key: fuzz-${{ hashFiles('fuzz/scripts/rustc-wrapper') }}
-          save-if: ${{ (inputs.lance_ref || 'main') == 'main' }}
-      - name: Build and pack
-        env:
-          FUZZ: ${{ steps.place.outputs.folder }}
-        run: |
-          "$FUZZ/scripts/pack" fuzz-build.tar
-      - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4
-        with:
-          name: fuzz-build
-          path: fuzz-build.tar
-          if-no-files-found: error
-          overwrite: true
-          retention-days: 7
+          lance_ref: ${{ env.LANCE_REF }}
+          cache: ${{ env.KEEP_AS == 'fuzz-kept' && 'save' || 'restore' }}
+      - name: Build
+        run: fuzz/ci/build-night
+      - uses: ./fuzz/ci/actions/upload
+        with: { name: fuzz-night, path: fuzz/artifacts/ci, days: 14 }
 
   fuzz:
-    needs: build
+    needs: [plan, build]
     runs-on: ubuntu-24.04
     timeout-minutes: 320
     strategy:
       fail-fast: false
       matrix:
-        shard: ${{ fromJSON(needs.build.outputs.shards) }}
-    env:
-      LANCE_FUZZ_CLI: lance-fuzz/lance-fuzz
-      LANCE_FUZZ_TARGET: lance-fuzz/dataset_ops
+        shard: ${{ fromJSON(needs.plan.outputs.shards) }}
     steps:
       - uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
-        with:
-          persist-credentials: false
-      - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
-        with:
-          name: fuzz-build
-      - run: tar -xf fuzz-build.tar
-      - name: Restore last night's corpus
-        uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
-        with:
-          path: fuzz/corpus/grown
-          key: fuzz-corpus-${{ github.run_id }}-${{ github.run_attempt }}
-          restore-keys: fuzz-corpus-
+        with: { persist-credentials: false }
+      - uses: ./fuzz/ci/actions/unpack
       - name: Fuzz
         env:
           SHARD: ${{ matrix.shard }}
-        # Every other shard mutates the corpus. Status 1 means findings, which the report job judges.
+        # Every other shard mutates the corpus. The report job judges the summary, and triages what is left.
         run: |
-          fresh=$((SHARD % 2 ? 100 : 33))
-          fuzz/lance-fuzz run --time "$FUZZ_TIME" --triage-time "$TRIAGE_TIME" --fresh "$fresh" || [[ $? == 1 ]]
+          fuzz/lance-fuzz run --time "$FUZZ_TIME" --triage-time "$TRIAGE_TIME" --fresh $((SHARD % 2 ? 100 : 33)) \
+            --memory "$MEMORY" ${BASELINE:+--baseline "$BASELINE"} || [[ -e fuzz/artifacts/run/summary.json ]]
       - if: always()
-        uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4
-        with:
-          name: fuzz-shard-run-${{ matrix.shard }}
-          path: fuzz/artifacts/run
-          if-no-files-found: error
-          overwrite: true
-          retention-days: 30
+        uses: ./fuzz/ci/actions/upload
+        with: { name: "fuzz-shard-run-${{ matrix.shard }}", path: fuzz/artifacts/run, days: 14 }
       - if: always()
-        uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4
-        with:
-          name: fuzz-shard-corpus-${{ matrix.shard }}
-          path: fuzz/corpus/grown
-          if-no-files-found: error
-          overwrite: true
-          retention-days: 3
+        uses: ./fuzz/ci/actions/upload
+        with: { name: "fuzz-shard-corpus-${{ matrix.shard }}", path: fuzz/corpus/grown, days: 3 }
 
+  # Whether a quiet night means anything.
   canary:
     needs: build
     runs-on: ubuntu-24.04
     timeout-minutes: 20
-    env:
-      LANCE_FUZZ_CLI: lance-fuzz/lance-fuzz
-      LANCE_FUZZ_TARGET: lance-fuzz/dataset_ops
     steps:
       - uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
-        with:
-          persist-credentials: false
-      - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
-        with:
-          name: fuzz-build
-      - run: tar -xf fuzz-build.tar
-      - run: fuzz/lance-fuzz canary
+        with: { persist-credentials: false }
+      - uses: ./fuzz/ci/actions/unpack
+      - name: Check that no area stopped compiling
+        run: fuzz/ci/check-areas
+      - name: Check that a planted bug gets through
+        run: fuzz/lance-fuzz canary
+
+  gate:
+    needs: build
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
+        with: { persist-credentials: false }
+      - uses: ./fuzz/ci/actions/unpack
+      - name: Replay the crash suite
+        # It is not compared with the baseline, so that a fixed bug that is back stays red.
+        run: fuzz/lance-fuzz replay || [[ $? == 1 && ! $BASELINE ]]
 
   releases:
     needs: build
     runs-on: ubuntu-24.04
-    timeout-minutes: 90
+    timeout-minutes: 120
     strategy:
       fail-fast: false
       matrix:
-        release: ["12.0.0", "13.0.0"]
-    env:
-      LANCE_FUZZ_CLI: lance-fuzz/lance-fuzz
-      LANCE_FUZZ_TARGET: lance-fuzz/dataset_ops
-      RELEASE: ${{ matrix.release }}
-      SAMPLE: "300"
+        nth: [1, 2]
     steps:
       - uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
-        with:
-          persist-credentials: false
-      - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
-        with:
-          name: fuzz-build
-      - run: tar -xf fuzz-build.tar
-      - name: Restore last night's corpus
-        uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
-        with:
-          path: fuzz/corpus/grown
-          key: fuzz-corpus-${{ github.run_id }}-${{ github.run_attempt }}
-          restore-keys: fuzz-corpus-
+        with: { persist-credentials: false }
+      - uses: ./fuzz/ci/actions/unpack
       - name: Run a sample across the upgrade
-        run: |
-          mkdir fuzz-releases
-          cp -R fuzz/corpus fuzz-releases
-          fuzz/lance-fuzz replay --written-by "$RELEASE" --sample "$SAMPLE" fuzz-releases/corpus |
-            tee fuzz-releases/report.txt
-      - name: Publish the totals
-        if: always()
-        run: sed -n '/^[0-9]* of [0-9]* case/,$s/^/    /p' fuzz-releases/report.txt >> "$GITHUB_STEP_SUMMARY"
-      - if: always()
-        uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4
-        with:
-          name: fuzz-releases-${{ matrix.release }}
-          path: fuzz-releases
-          if-no-files-found: error
-          overwrite: true
-          retention-days: 30
+        env:
+          NTH: ${{ matrix.nth }}
+        run: fuzz/ci/releases "$NTH" "$RELEASES_SAMPLE"
+      - if: ${{ !cancelled() }}
+        uses: ./fuzz/ci/actions/upload
+        with: { name: "fuzz-report-releases-${{ matrix.nth }}", path: fuzz-report, days: 30 }
 
   report:
-    needs: [build, fuzz]
+    needs: [build, fuzz, canary]
     if: ${{ !cancelled() && needs.build.result == 'success' }}
     runs-on: ubuntu-24.04
-    timeout-minutes: 180
-    env:
-      LANCE_FUZZ_CLI: lance-fuzz/lance-fuzz
-      LANCE_FUZZ_TARGET: lance-fuzz/dataset_ops
+    timeout-minutes: 270
     steps:
       - uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
-        with:
-          persist-credentials: false
+        with: { persist-credentials: false }
+      - uses: ./fuzz/ci/actions/unpack
       - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
-        with:
-          name: fuzz-build
-      - run: tar -xf fuzz-build.tar
-      - name: Restore last night's corpus
-        uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
-        with:
-          path: fuzz/corpus/grown
-          key: fuzz-corpus-${{ github.run_id }}-${{ github.run_attempt }}
-          restore-keys: fuzz-corpus-
-      - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
-        with:
-          pattern: fuzz-shard-corpus-*
-          path: shard-corpora
-      - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
-        with:
-          pattern: fuzz-shard-run-*
-          path: shard-runs
+        with: { pattern: fuzz-shard-corpus-*, path: shard-corpora }
+      - id: runs
+        uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
+        with: { pattern: fuzz-shard-run-*, path: shard-runs }
       - name: Merge and prune the corpus
         run: fuzz/lance-fuzz corpus merge shard-corpora --into fuzz/corpus/grown --out shard-runs/merge --time "$MERGE_TIME"
-      - name: Save the corpus
-        if: always()
-        uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
-        with:
-          path: fuzz/corpus/grown
-          key: fuzz-corpus-${{ github.run_id }}-${{ github.run_attempt }}
-      - name: Pack a copy of the corpus that outlives the cache
-        if: always()
-        run: tar -czf fuzz-corpus.tar.gz -C fuzz/corpus grown
-      - if: always()
-        uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4
-        with:
-          name: fuzz-corpus
-          path: fuzz-corpus.tar.gz
-          if-no-files-found: error
-          overwrite: true
-          retention-days: 90
+      - name: Pack the corpus, of which a failed merge loses nothing
+        id: corpus
+        if: ${{ !cancelled() && steps.runs.outcome == 'success' }}
+        run: tar -czf corpus.tar.gz -C fuzz/corpus grown
+      - if: ${{ !cancelled() && steps.corpus.outcome == 'success' }}
+        uses: ./fuzz/ci/actions/upload
+        with: { name: "${{ env.KEEP_AS }}-corpus", path: corpus.tar.gz }
       - name: Triage across shards
-        if: always()
-        run: fuzz/lance-fuzz triage shard-runs --out fuzz-report --time "$TRIAGE_TIME"
-      - name: Publish the summary
-        if: always()
-        run: cat fuzz-report/summary.md >> "$GITHUB_STEP_SUMMARY"
-      - if: always()
-        uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4
-        with:
-          name: fuzz-report
-          path: fuzz-report
-          if-no-files-found: error
-          overwrite: true
-          retention-days: 90
-
-  coverage:
-    needs: report
-    if: ${{ !cancelled() && needs.report.result != 'skipped' }}
-    runs-on: ubuntu-24.04
-    timeout-minutes: 300
-    steps:
-      - uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
-        with:
-          persist-credentials: false
-      - uses: actions-rust-lang/setup-rust-toolchain@a0b538fa0b742a6aa35d6e2c169b4bd06d225a98 # v1
-        with:
-          cache: false
-          rustflags: ""
-      - name: Check out Lance, unless this is Lance
-        if: hashFiles('rust/lance/Cargo.toml') == ''
-        uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
-        with:
-          repository: lance-format/lance
-          ref: ${{ inputs.lance_ref || 'main' }}
-          path: lance
-          persist-credentials: false
-      - name: Choose the fuzz/ folder to build
-        id: place
-        run: fuzz/scripts/place-night lance >> "$GITHUB_OUTPUT"
-      - name: Restore Lance's dependencies, as the build job compiled them
-        uses: Swatinem/rust-cache@779680da715d629ac1d338a641029a2f4372abb5 # v2
-        with:
-          workspaces: ${{ steps.place.outputs.folder }}
-          shared-key: fuzz-${{ hashFiles('fuzz/scripts/rustc-wrapper') }}
-          save-if: false
-      - name: Restore tonight's corpus
-        uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
-        with:
-          path: fuzz/corpus/grown
-          key: fuzz-corpus-${{ github.run_id }}-${{ github.run_attempt }}
-          restore-keys: fuzz-corpus-
-      - name: Restore last night's figures, unless their format has changed
-        uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
-        with:
-          path: fuzz-coverage/coverage.json
-          key: fuzz-coverage-${{ hashFiles('fuzz/cli/src/coverage/report.rs', 'fuzz/model/src/protocol.rs') }}-${{ inputs.lance_ref || 'main' }}-${{ github.run_id }}-${{ github.run_attempt }}
-          restore-keys: fuzz-coverage-${{ hashFiles('fuzz/cli/src/coverage/report.rs', 'fuzz/model/src/protocol.rs') }}-${{ inputs.lance_ref || 'main' }}-
-      - name: Build, and measure the seeds and the corpus
-        env:
-          FUZZ: ${{ steps.place.outputs.folder }}
-        run: |
-          mkdir -p fuzz/corpus/grown
-          "$FUZZ/lance-fuzz" coverage fuzz/corpus/{dataset_ops,grown} --out fuzz-coverage --time "$COVERAGE_TIME"
-          cat fuzz-coverage/summary.md >> "$GITHUB_STEP_SUMMARY"
-      - name: Save the figures
-        uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
-        with:
-          path: fuzz-coverage/coverage.json
-          key: fuzz-coverage-${{ hashFiles('fuzz/cli/src/coverage/report.rs', 'fuzz/model/src/protocol.rs') }}-${{ inputs.lance_ref || 'main' }}-${{ github.run_id }}-${{ github.run_attempt }}
-      - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4
-        with:
-          name: fuzz-coverage
-          path: fuzz-coverage
-          if-no-files-found: error
-          overwrite: true
-          retention-days: 90
+        id: triage
+        if: ${{ !cancelled() && steps.runs.outcome == 'success' }}
+        run: fuzz/ci/judge triage shard-runs --time "$REPORT_TIME" --memory "$MEMORY"
+      - id: report
+        if: ${{ !cancelled() }}
+        uses: ./fuzz/ci/actions/upload
+        with: { name: fuzz-report, path: fuzz-report }
+      - id: memory
+        if: ${{ !cancelled() && steps.report.outcome == 'success' }}
+        uses: ./fuzz/ci/actions/upload
+        with: { name: "${{ env.KEEP_AS }}-night-memory", path: "${{ env.MEMORY }}" }
+      - name: Make tonight's build the baseline, if the night did its work
+        if: >-
+          !cancelled() && needs.fuzz.result == 'success' && needs.canary.result == 'success' &&
+          steps.triage.outputs.is_done && steps.memory.outcome == 'success'
+        uses: ./fuzz/ci/actions/upload
+        with: { name: "${{ env.KEEP_AS }}-night-build", path: fuzz/artifacts/ci/build.tar }
 
   issues:
     needs: report
@@ -346,34 +225,77 @@ jobs:
     permissions:
       contents: read
       issues: write
-    env:
-      LANCE_FUZZ_CLI: lance-fuzz/lance-fuzz
     steps:
       - uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
-        with:
-          persist-credentials: false
+        with: { persist-credentials: false }
+      - uses: ./fuzz/ci/actions/unpack
       - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
-        with:
-          name: fuzz-build
-      - run: tar -xf fuzz-build.tar
-      - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
-        with:
-          name: fuzz-report
-          path: fuzz-report
+        with: { name: fuzz-report, path: fuzz-report }
       - name: File the new bugs
-        env:
-          GH_TOKEN: ${{ github.token }}
+        env: { GH_TOKEN: "${{ github.token }}" }
         run: |
           fuzz/lance-fuzz issues fuzz-report --repo "$GITHUB_REPOSITORY" --max "$MAX_ISSUES" \
             --run-url "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID"
 
-  sanitizer:
-    if: >-
-      inputs.weekly ||
-      (github.event.schedule == '47 9 * * 0' &&
-      (github.repository == 'lance-format/lance' || vars.LANCE_FUZZ_NIGHTLY == 'true'))
+  coverage:
+    needs: report
+    if: ${{ !cancelled() && needs.report.result != 'skipped' }}
     runs-on: ubuntu-24.04
-    timeout-minutes: 350
+    timeout-minutes: 300
+    steps:
+      - uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
+        with: { persist-credentials: false }
+      - uses: ./fuzz/ci/actions/prepare
+        with: { lance_ref: "${{ env.LANCE_REF }}" }
+      - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
+        with: { name: "${{ env.KEEP_AS }}-corpus" }
+      - name: Fetch the last night's figures, unless their format has changed
+        env:
+          GH_TOKEN: ${{ github.token }}
+          FORMAT: ${{ hashFiles('fuzz/cli/src/coverage/report.rs', 'fuzz/model/src/protocol.rs') }}
+        run: |
+          fuzz/ci/fetch "fuzz-kept-coverage-$FORMAT" fuzz-coverage
+          echo "FIGURES=$KEEP_AS-coverage-$FORMAT" >> "$GITHUB_ENV"
+      - name: Build, and measure the seeds and the corpus
+        run: |
+          tar -xzf corpus.tar.gz -C fuzz/corpus
+          "$FUZZ/lance-fuzz" coverage fuzz/corpus/{dataset_ops,grown} --out fuzz-coverage --time "$COVERAGE_TIME"
+          cat fuzz-coverage/summary.md >> "$GITHUB_STEP_SUMMARY"
+      - uses: ./fuzz/ci/actions/upload
+        with: { name: fuzz-coverage, path: fuzz-coverage }
+      - uses: ./fuzz/ci/actions/upload
+        with: { name: "${{ env.FIGURES }}", path: fuzz-coverage/coverage.json }
+
+  # It compiles no Lance, so it goes on when the driver does not compile. It has no baseline, since
+  # no change of the last day put a bug into a published wheel.
+  wheel:
+    needs: plan
+    if: needs.plan.outputs.is_night == 'true'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 150
+    steps:
+      - uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
+        with: { persist-credentials: false }
+      - name: Fetch what the last night kept
+        env: { GH_TOKEN: "${{ github.token }}" }
+        run: fuzz/ci/fetch fuzz-kept-wheel-memory fuzz/artifacts/ci
+      - uses: ./fuzz/ci/actions/prepare
+        with: { cache: none }
+      - name: Fuzz the newest wheel
+        run: fuzz/ci/judge run --pylance newest --time "$WHEEL_TIME" --triage-time "$TRIAGE_TIME" --memory "$MEMORY"
+      - id: report
+        if: ${{ !cancelled() }}
+        uses: ./fuzz/ci/actions/upload
+        with: { name: fuzz-report-wheel, path: fuzz-report }
+      - if: ${{ !cancelled() && steps.report.outcome == 'success' }}
+        uses: ./fuzz/ci/actions/upload
+        with: { name: "${{ env.KEEP_AS }}-wheel-memory", path: "${{ env.MEMORY }}" }
+
+  sanitizer:
+    needs: plan
+    if: needs.plan.outputs.is_weekly == 'true'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 355
     env:
       # The rustc wrapper keeps cargo-fuzz's AddressSanitizer on a toolchain that has it.
       RUSTUP_TOOLCHAIN: nightly-2026-07-13
@@ -381,85 +303,58 @@ jobs:
       LANCE_FUZZ_MEMORY: "3584"
     steps:
       - uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
-        with:
-          persist-credentials: false
-      - uses: actions-rust-lang/setup-rust-toolchain@a0b538fa0b742a6aa35d6e2c169b4bd06d225a98 # v1
-        with:
-          cache: false
-          rustflags: ""
-          toolchain: ${{ env.RUSTUP_TOOLCHAIN }}
-      - name: Check out Lance, unless this is Lance
-        if: hashFiles('rust/lance/Cargo.toml') == ''
-        uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
-        with:
-          repository: lance-format/lance
-          ref: ${{ inputs.lance_ref || 'main' }}
-          path: lance
-          persist-credentials: false
-      - name: Choose the fuzz/ folder to build
-        id: place
-        run: fuzz/scripts/place-night lance >> "$GITHUB_OUTPUT"
+        with: { persist-credentials: false }
+      - name: Fetch what the last week kept
+        env: { GH_TOKEN: "${{ github.token }}" }
+        run: fuzz/ci/restore sanitizer
+      - uses: ./fuzz/ci/actions/prepare
+        with: { lance_ref: "${{ env.LANCE_REF }}", cache: none }
       - name: Build
-        env:
-          FUZZ: ${{ steps.place.outputs.folder }}
+        run: fuzz/ci/build-night
+      - name: Check that the sanitizer is on, and that no area stopped compiling
         run: |
-          target=$("$FUZZ/scripts/build-target")
-          echo "LANCE_FUZZ_TARGET=$target" >> "$GITHUB_ENV"
-      - name: Restore last night's corpus
-        uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
-        with:
-          path: fuzz/corpus/grown
-          key: fuzz-corpus-${{ github.run_id }}-${{ github.run_attempt }}
-          restore-keys: fuzz-corpus-
-      - name: Run the corpus and fresh cases under AddressSanitizer
-        run: fuzz/lance-fuzz run --time 180m --triage-time "$TRIAGE_TIME" --out fuzz-report
-      - name: Publish the summary, and check that the sanitizer was on
-        if: always()
-        run: |
-          cat fuzz-report/summary.md >> "$GITHUB_STEP_SUMMARY"
-          jq --exit-status '.sanitizer == "address"' fuzz-report/summary.json
-      - if: always()
-        uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4
-        with:
-          name: fuzz-report-sanitizer
-          path: fuzz-report
-          if-no-files-found: error
-          overwrite: true
+          fuzz/lance-fuzz about --json | jq --exit-status '.sanitizer == "address"'
+          fuzz/ci/check-areas
+      - name: Fuzz under AddressSanitizer
+        id: fuzz
+        run: fuzz/ci/judge run --time "$SANITIZER_TIME" --triage-time "$TRIAGE_TIME" --memory "$MEMORY"
+      - id: report
+        if: ${{ !cancelled() && steps.fuzz.outcome != 'skipped' }}
+        uses: ./fuzz/ci/actions/upload
+        with: { name: fuzz-report-sanitizer, path: fuzz-report }
+      - id: memory
+        if: ${{ !cancelled() && steps.report.outcome == 'success' }}
+        uses: ./fuzz/ci/actions/upload
+        with: { name: "${{ env.KEEP_AS }}-sanitizer-memory", path: "${{ env.MEMORY }}" }
+      - if: ${{ !cancelled() && steps.fuzz.outputs.is_done && steps.memory.outcome == 'success' }}
+        uses: ./fuzz/ci/actions/upload
+        with: { name: "${{ env.KEEP_AS }}-sanitizer-build", path: fuzz/artifacts/ci/build.tar, days: 30 }
 
   platforms:
-    if: >-
-      inputs.weekly ||
-      (github.event.schedule == '47 9 * * 0' &&
-      (github.repository == 'lance-format/lance' || vars.LANCE_FUZZ_NIGHTLY == 'true'))
+    needs: plan
+    if: needs.plan.outputs.is_weekly == 'true'
     strategy:
       fail-fast: false
       matrix:
         runner: [ubuntu-24.04-arm, macos-15]
     runs-on: ${{ matrix.runner }}
-    timeout-minutes: 120
+    timeout-minutes: 240
+    env:
+      SERIES: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
-        with:
-          persist-credentials: false
-      - uses: actions-rust-lang/setup-rust-toolchain@a0b538fa0b742a6aa35d6e2c169b4bd06d225a98 # v1
-        with:
-          cache: false
-          rustflags: ""
-      - name: Check out Lance, unless this is Lance
-        if: hashFiles('rust/lance/Cargo.toml') == ''
-        uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
-        with:
-          repository: lance-format/lance
-          ref: ${{ inputs.lance_ref || 'main' }}
-          path: lance
-          persist-credentials: false
-      - name: Choose the fuzz/ folder to build
-        id: place
-        run: fuzz/scripts/place-night lance >> "$GITHUB_OUTPUT"
+        with: { persist-credentials: false }
+      - name: Fetch what the last week kept
+        env: { GH_TOKEN: "${{ github.token }}" }
+        run: fuzz/ci/restore "$SERIES"
+      - uses: ./fuzz/ci/actions/prepare
+        with: { lance_ref: "${{ env.LANCE_REF }}", cache: none }
       - name: Build
-        env:
-          FUZZ: ${{ steps.place.outputs.folder }}
+        run: fuzz/ci/build-night
+      - name: Replay the crash suite
         run: |
-          target=$("$FUZZ/scripts/build-target")
-          echo "LANCE_FUZZ_TARGET=$target" >> "$GITHUB_ENV"
-      - run: fuzz/lance-fuzz replay
+          fuzz/ci/check-areas
+          fuzz/lance-fuzz replay ${BASELINE:+--baseline "$BASELINE"} || [[ $? == 1 && ! $BASELINE ]]
+      - name: Make this build the baseline, unless it has a regression
+        uses: ./fuzz/ci/actions/upload
+        with: { name: "${{ env.KEEP_AS }}-${{ env.SERIES }}-build", path: fuzz/artifacts/ci/build.tar }

@@ -1,34 +1,20 @@
 name: Fuzz replay
 
-# The manual is fuzz/docs/ci.md.
+# The manual is fuzz/docs/ci.md. Tests in fuzz/cli/tests play this workflow.
 
 on:
   pull_request:
     branches: [main, "release/**"]
-    paths:
-      - fuzz/**
-      - rust/**
-      - protos/**
-      - .cargo/**
-      - Cargo.toml
-      - Cargo.lock
-      - rust-toolchain.toml
-      - .github/workflows/fuzz-*.yml
+    paths: [fuzz/**, rust/**, protos/**, .cargo/**, Cargo.toml, Cargo.lock, rust-toolchain.toml, .github/workflows/fuzz-replay.yml]
   push:
     branches: [main, "release/**"]
-    paths:
-      - fuzz/**
-      - rust/**
-      - protos/**
-      - .cargo/**
-      - Cargo.toml
-      - Cargo.lock
-      - rust-toolchain.toml
-      - .github/workflows/fuzz-*.yml
+    paths: [fuzz/**, rust/**, protos/**, .cargo/**, Cargo.toml, Cargo.lock, rust-toolchain.toml, .github/workflows/fuzz-replay.yml]
 
 permissions:
+  actions: read
   contents: read
 
+# No push cancels another, since each build may be some pull request's baseline.
 concurrency:
   group: ${{ github.workflow }}-${{ github.event.pull_request.number || github.sha }}
   cancel-in-progress: true
@@ -37,77 +23,53 @@ defaults:
   run:
     shell: bash
 
+env:
+  FUZZ_TIME: 3m
+  TRIAGE_TIME: 10m
+
 jobs:
   gate:
+    if: github.event_name == 'pull_request'
     runs-on: ubuntu-24.04
-    timeout-minutes: 120
+    timeout-minutes: 180
     steps:
       - uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
-        with:
-          persist-credentials: false
-      - uses: actions-rust-lang/setup-rust-toolchain@a0b538fa0b742a6aa35d6e2c169b4bd06d225a98 # v1
-        with:
-          cache: false
-          rustflags: ""
-      - name: Follow Lance's lock file, which the cache is keyed on
-        run: fuzz/scripts/seed-lock
-      - uses: Swatinem/rust-cache@779680da715d629ac1d338a641029a2f4372abb5 # v2
-        with:
-          workspaces: fuzz
-          cache-on-failure: true
-          shared-key: fuzz-${{ hashFiles('fuzz/scripts/rustc-wrapper') }}
-          save-if: ${{ github.ref == 'refs/heads/main' }}
-      - name: Build
-        run: fuzz/scripts/build-target
-      - name: Replay the crash suite
-        run: fuzz/lance-fuzz replay
-      - name: Restore last night's corpus
-        uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
-        with:
-          path: fuzz/corpus/grown
-          key: fuzz-corpus-${{ github.run_id }}-${{ github.run_attempt }}
-          restore-keys: fuzz-corpus-
-      - name: Fuzz briefly, without blocking
-        id: fuzz
-        continue-on-error: true
-        run: fuzz/lance-fuzz run --time 3m --out fuzz-report
-      - name: Publish the summary
-        continue-on-error: true
+        with: { persist-credentials: false, fetch-depth: 2 }
+      - uses: ./fuzz/ci/actions/prepare
+      - name: Build, and fetch the base's build
+        id: build
         env:
-          OUTCOME: ${{ steps.fuzz.outcome }}
-        run: |
-          if [[ $OUTCOME != success ]]; then
-            echo "::warning title=Fuzzing::The short pass was not clean, perhaps not because of this change. See the summary."
-          fi
-          cat fuzz-report/summary.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4
+          GH_TOKEN: ${{ github.token }}
+        run: fuzz/ci/build-change
+      - name: Check that no area stopped compiling
+        if: steps.build.outputs.is_built
+        run: fuzz/ci/check-areas
+      - name: Replay the crash suite
+        if: ${{ !cancelled() && steps.build.outputs.is_built }}
+        run: fuzz/lance-fuzz replay ${BASELINE:+--baseline "$BASELINE"}
+      - name: Fuzz
+        if: ${{ !cancelled() && steps.build.outputs.is_built }}
+        run: fuzz/ci/judge run --time "$FUZZ_TIME" --triage-time "$TRIAGE_TIME"
+      - if: ${{ !cancelled() && steps.build.outputs.is_built }}
         continue-on-error: true
-        with:
-          name: fuzz-report
-          path: fuzz-report
-          if-no-files-found: error
-          overwrite: true
-          retention-days: 14
-      - name: Test the fuzzer
-        run: fuzz/test.sh
+        uses: ./fuzz/ci/actions/upload
+        with: { name: fuzz-report, path: fuzz-report, days: 14 }
 
-  lint:
+  baseline:
+    if: github.event_name == 'push'
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
+        with: { persist-credentials: false }
+      - uses: ./fuzz/ci/actions/prepare
         with:
-          persist-credentials: false
-      - uses: actions-rust-lang/setup-rust-toolchain@a0b538fa0b742a6aa35d6e2c169b4bd06d225a98 # v1
-        with:
-          cache: false
-          rustflags: ""
-          components: rustfmt, clippy
-      - name: Follow Lance's lock file, which the cache is keyed on
-        run: fuzz/scripts/seed-lock
-      - uses: Swatinem/rust-cache@779680da715d629ac1d338a641029a2f4372abb5 # v2
-        with:
-          workspaces: fuzz
-          cache-on-failure: true
-          save-if: ${{ github.ref == 'refs/heads/main' }}
-      - run: fuzz/scripts/lint
+          cache: ${{ github.ref == 'refs/heads/main' && 'save' || 'restore' }}
+      - name: Build
+        id: build
+        run: |
+          fuzz/scripts/pack build.tar
+          name=$(fuzz/ci/build-name HEAD)
+          echo "name=$name" >> "$GITHUB_OUTPUT"
+      - uses: ./fuzz/ci/actions/upload
+        with: { name: "${{ steps.build.outputs.name }}", path: build.tar, days: 30 }

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! `issues`: one GitHub issue for each new bug of a report.
+//! `issues`: one GitHub issue for each bug of a report, regressions first.
 //!
 //! An issue ends with a hidden mark that holds its bug's signature. A bug that any marked issue
-//! explains, open or closed, is not filed again, even when tonight's case for it is another.
+//! explains, open or closed, is not filed again, even when tonight's case for it is another. A
+//! regression may look like an older bug, so only an issue about the same change explains it.
 
 use std::fmt::Write;
 use std::path::PathBuf;
@@ -18,6 +19,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Exit;
+use crate::baseline::{Commits, Signal};
 use crate::console::{Console, visible};
 use crate::report::{Reported, State, Summary, render};
 use crate::{files, out};
@@ -47,21 +49,36 @@ pub struct Args {
 
 #[derive(Deserialize)]
 struct Issue {
-    url: String,
-    body: String,
+    html_url: String,
+    body: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Mark {
+    #[serde(flatten)]
+    signature: Signature,
+    /// For a regression, the last Lance without it. The first with it moves on with each night
+    /// that keeps its baseline.
+    #[serde(default)]
+    good: Option<String>,
 }
 
 #[derive(Serialize)]
 struct Row<'a> {
     title: &'a str,
+    signal: Signal,
     action: &'static str,
     url: Option<String>,
 }
 
 pub fn run(args: &Args, console: Console) -> Result<Exit> {
     let summary: Summary = files::read_json(&args.report.join(out::SUMMARY_JSON))?;
-    let is_ready = |bug: &&Reported| bug.state == State::Confirmed && bug.is_minimal;
-    let bugs: Vec<_> = summary.findings.iter().filter(is_ready).collect();
+    let mut bugs: Vec<_> = summary
+        .findings
+        .iter()
+        .filter(|bug| is_to_file(bug))
+        .collect();
+    bugs.sort_by_key(|bug| bug.signal);
     let marked = if bugs.is_empty() {
         Vec::new()
     } else {
@@ -72,92 +89,132 @@ pub fn run(args: &Args, console: Console) -> Result<Exit> {
     for bug in bugs {
         let case = text::parse(bug.case.as_bytes());
         let case = case.map_err(|error| anyhow!("{}: {}", bug.file, error.cause))?;
-        let (signature, trace) = (Signature::of(&case, &bug.finding), Trace::of(&case));
-        let twin = marked
-            .iter()
-            .find(|(it, _)| *it == signature || it.explains(&trace, &bug.finding));
+        let trace = Trace::of(&case);
+        let mark = Mark {
+            signature: Signature::of(&case, &bug.finding),
+            good: bug.commits.as_ref().map(|commits| commits.good.clone()),
+        };
+        let twin = marked.iter().find(|(theirs, _)| {
+            let is_alike = theirs.signature == mark.signature
+                || theirs.signature.explains(&trace, &bug.finding);
+            is_alike && (bug.signal != Signal::Regression || theirs.good == mark.good)
+        });
         let (action, url) = match twin {
             Some((_, url)) => ("duplicate", Some(url.clone())),
             None if filed == args.max => ("over_the_cap", None),
             None if args.dry_run => ("would_file", None),
-            None => ("filed", Some(create(args, &summary, bug, &signature)?)),
+            None => ("filed", Some(create(args, &summary, bug, &mark)?)),
         };
         filed += usize::from(twin.is_none() && filed < args.max);
-        let title = &bug.title;
-        rows.push(Row { title, action, url });
+        rows.push(Row {
+            title: &bug.title,
+            signal: bug.signal,
+            action,
+            url,
+        });
     }
     console.result(&json!({ "issues": rows }), &lines(&rows)?)?;
     Ok(Exit::Clean)
 }
 
+/// A change of behaviour may be meant, and a regression is too urgent to wait for its shrinking.
+fn is_to_file(bug: &Reported) -> bool {
+    bug.state == State::Confirmed
+        && match bug.signal {
+            Signal::Regression => true,
+            Signal::Backlog => bug.is_minimal,
+            Signal::Changed | Signal::Harness => false,
+        }
+}
+
 fn lines(rows: &[Row]) -> Result<String> {
     let mut text = String::new();
-    for Row { title, action, url } in rows {
-        let url = url.as_deref().unwrap_or_default();
-        writeln!(text, "{}: {title} {url}", action.replace('_', " "))?;
+    for row in rows {
+        let (action, url) = (
+            row.action.replace('_', " "),
+            row.url.as_deref().unwrap_or_default(),
+        );
+        writeln!(text, "{action}: {} ({}) {url}", row.title, row.signal)?;
     }
     if rows.is_empty() {
-        text.push_str("No confirmed, fully shrunk new bug to file");
+        text.push_str("No regression, and no confirmed, fully shrunk bug to file");
     }
     Ok(text)
 }
 
 /// If this fails nothing is filed, since a duplicate could not be ruled out.
-fn marked_issues(args: &Args) -> Result<Vec<(Signature, String)>> {
-    let filter = ["--label", LABEL, "--state", "all", "--limit", "10000"];
-    let listed = gh(
-        args,
-        &[&["issue", "list", "--json", "url,body"][..], &filter].concat(),
-    )?;
-    let issues: Vec<Issue> = serde_json::from_str(&listed).context("cannot read gh's issues")?;
-    let marked = |issue: Issue| Some((signature_in(&issue.body)?, issue.url));
-    Ok(issues.into_iter().filter_map(marked).collect())
+fn marked_issues(args: &Args) -> Result<Vec<(Mark, String)>> {
+    // `gh issue list --label` goes through GitHub's search, which stops at 1,000 results.
+    let path = format!(
+        "repos/{}/issues?labels={LABEL}&state=all&per_page=100",
+        args.repo
+    );
+    let listed = gh(&["api", "--paginate", &path])?;
+    let mut marked = Vec::new();
+    for page in serde_json::Deserializer::from_str(&listed).into_iter::<Vec<Issue>>() {
+        for issue in page.context("cannot read gh's issues")? {
+            let mark = issue.body.as_deref().and_then(mark_in);
+            marked.extend(mark.map(|mark| (mark, issue.html_url)));
+        }
+    }
+    Ok(marked)
 }
 
 /// The last mark counts, since text from a case comes before it.
-fn signature_in(body: &str) -> Option<Signature> {
+fn mark_in(body: &str) -> Option<Mark> {
     let (_, rest) = body.rsplit_once(MARK[0])?;
     let (mark, _) = rest.split_once(MARK[1])?;
     serde_json::from_slice(&hex::decode(mark).ok()?).ok()
 }
 
-fn create(args: &Args, summary: &Summary, bug: &Reported, signature: &Signature) -> Result<String> {
+fn create(args: &Args, summary: &Summary, bug: &Reported, mark: &Mark) -> Result<String> {
     let text = render::issue(summary, bug, args.run_url.as_deref())?;
-    let mark = hex::encode(serde_json::to_vec(signature)?);
+    let mark = hex::encode(serde_json::to_vec(mark)?);
     let body = tempfile::NamedTempFile::new()?;
-    std::fs::write(&body, format!("{text}\n{}{mark}{}\n", MARK[0], MARK[1]))?;
+    let (signal, [open, close]) = (signal_of(summary, bug), MARK);
+    std::fs::write(&body, format!("{signal}\n\n{text}\n{open}{mark}{close}\n"))?;
     let planted = if summary.fuzzing.build.sabotage.is_some() {
         "[planted] "
     } else {
         ""
     };
     let title: String = visible(&bug.title).chars().take(TITLE_CHARS).collect();
-    let title = format!("--title=bug: {planted}{title}");
+    let regression = if bug.signal == Signal::Regression {
+        "regression: "
+    } else {
+        ""
+    };
+    let title = format!("--title=bug: {planted}{regression}{title}");
     let body_file = format!("--body-file={}", body.path().display());
     let description = "--description=Found by the nightly fuzzer";
-    gh(
-        args,
-        &[
-            "label",
-            "create",
-            LABEL,
-            "--force",
-            "--color=d93f0b",
-            description,
-        ],
-    )?;
-    let url = gh(
-        args,
-        &[
-            "issue", "create", &title, &body_file, "--label", "bug", "--label", LABEL,
-        ],
-    )?;
+    let repo = format!("--repo={}", args.repo);
+    gh(&[
+        "label",
+        "create",
+        LABEL,
+        "--force",
+        "--color=d93f0b",
+        description,
+        &repo,
+    ])?;
+    let labels = format!("--label=bug,{LABEL}");
+    let url = gh(&["issue", "create", &title, &body_file, &labels, &repo])?;
     Ok(url.trim().to_owned())
 }
 
-fn gh(args: &Args, words: &[&str]) -> Result<String> {
+fn signal_of(summary: &Summary, bug: &Reported) -> String {
+    match (&bug.commits, &summary.baseline) {
+        (Some(Commits { good, bad }), _) => {
+            format!("**Regression.** The case passes on Lance {good}, and fails on {bad}.")
+        }
+        (None, Some(_)) => "**Backlog.** Nothing shows that a recent change is to blame.".into(),
+        (None, None) => "**Backlog.** There was no baseline to tell how old this bug is.".into(),
+    }
+}
+
+fn gh(words: &[&str]) -> Result<String> {
     let mut command = Command::new("gh");
-    command.args(words).arg(format!("--repo={}", args.repo));
+    command.args(words);
     let output = command.stdin(Stdio::null()).output();
     let output = output.context("cannot run `gh`, the GitHub command line")?;
     ensure!(

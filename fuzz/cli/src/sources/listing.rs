@@ -9,9 +9,10 @@ use std::{fs, io};
 
 use ignore::WalkBuilder;
 
-pub const WORKFLOWS: [&str; 2] = [
+pub const WORKFLOWS: [&str; 3] = [
     ".github/workflows/fuzz-nightly.yml",
     ".github/workflows/fuzz-replay.yml",
+    ".github/workflows/fuzz-tests.yml",
 ];
 
 /// The workflows, and all in `fuzz` that its own `.gitignore` lets in. Each file is given by its

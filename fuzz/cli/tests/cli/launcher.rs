@@ -135,6 +135,6 @@ fn a_night_is_planned_from_checked_inputs(
     #[case] status: i32,
     #[case] words: &str,
 ) {
-    let mut plan = Command::new(checkout().join("scripts/plan-night"));
+    let mut plan = Command::new(checkout().join("ci/plan-night"));
     Ran::of(plan.args([shards, time])).exits(status).says(words);
 }

@@ -1,341 +1,244 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! Plays the nightly workflow's own steps for two nights in a row, with a stand-in for `gh`.
+//! Plays the main jobs of `fuzz-nightly.yml`, night after night.
 
 use std::fs;
 
 use rstest::rstest;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::monorepo::assemble;
-use crate::runner::{Job, Runner};
+use crate::project::*;
+use crate::runner::Run;
 use crate::sandbox::*;
-use crate::toy;
 
-/// Keeps each issue as `N.title` and `N.body`, and lists them as `gh` does.
-const GH: &str = r#"
-set -eu
-[[ $GH_TOKEN == token && ${*: -1} == --repo=example/lance ]]
-mkdir -p "$ISSUES" && cd "$ISSUES"
-case "$1 $2" in
-  "label create") ;;
-  "issue list")
-    separator=
-    printf '['
-    for body in *.body; do
-      [[ -e $body ]] || continue
-      printf '%s{"url": "issues/%s", "body": "%s"}' "$separator" "${body%.body}" "$(tail -n 1 "$body")"
-      separator=,
-    done
-    printf ']'
-    ;;
-  "issue create")
-    number=$(($(find . -name '*.body' | wc -l) + 1))
-    printf '%s' "${3#--title=}" > "$number.title"
-    cp "${4#--body-file=}" "$number.body"
-    echo "issues/$number"
-    ;;
-  *) exit 1 ;;
-esac"#;
+pub const WORKFLOW: &str = "fuzz-nightly.yml";
+const JOBS: [&str; 7] = [
+    "plan", "build", "fuzz", "canary", "gate", "report", "issues",
+];
+const TRIAGE: &str = "report: Triage across shards";
 
-/// The target that it builds is a note of the folder that it was built from.
-const CARGO_FUZZ: &str = r#"
-set -eu
-[[ $2 == build ]] || exit 0
-folder=$CARGO_TARGET_DIR/$(rustc --print host-tuple)/release
-mkdir -p "$folder"
-pwd > "$folder/dataset_ops"
-chmod +x "$folder/dataset_ops""#;
-
-/// In an op that few cases have, since a failing case never joins the corpus.
-const PLANTED: &str = "panic@write.overwrite";
-const OVERWRITE: &str = r#"Overwrite(schema: [(name: "id", type: Int32)])"#;
-
-/// The corpus that the first night leaves in the cache.
-const SAVED: &str = "cache/fuzz-corpus-1-1";
-
-/// It would leave a file behind if it ever became code.
-const LANCE_REF: &str = "v1 $(touch injected)";
-
-fn workflow(name: &str) -> Value {
-    let path = checkout().join("../.github/workflows").join(name);
-    serde_norway::from_str(&fs::read_to_string(path).unwrap()).unwrap()
+pub fn scheduled(sandbox: &Sandbox) -> Run<'_> {
+    let mut run = start(sandbox, WORKFLOW, "schedule");
+    run.context["github"]["event"]["schedule"] = run.workflow["on"]["schedule"][0]["cron"].clone();
+    run.context["inputs"]["shards"] = "1".into();
+    run
 }
 
-fn gh_environment(sandbox: &Sandbox) -> Vec<(&'static str, String)> {
-    sandbox.script("bin/gh", GH);
-    let path = std::env::var("PATH").unwrap();
-    vec![
-        ("PATH", format!("{}:{path}", sandbox.path("bin").display())),
-        ("ISSUES", sandbox.path("issues").display().to_string()),
-    ]
+fn night(project: &Project) -> Run<'_> {
+    scheduled(&project.sandbox).play(&JOBS)
 }
 
-fn titles(sandbox: &Sandbox) -> Vec<String> {
-    let names = sandbox.names("issues").into_iter();
-    let titles = names.filter(|name| name.ends_with(".title"));
-    titles
-        .map(|name| sandbox.read(&format!("issues/{name}")))
-        .collect()
+fn report(run: &Run) -> Value {
+    summary_in(run, "fuzz-report")
 }
 
-fn runner<'a>(sandbox: &'a Sandbox, workflow: &'a Value, run_id: u32) -> Runner<'a> {
-    // The build job packs these in place of two large binaries.
-    let stand_in = |name, real: &str| {
-        let path = sandbox.script(name, &format!("exec '{real}' \"$@\""));
-        path.display().to_string()
-    };
-    let machine = [
-        ("LANCE_FUZZ_CLI", stand_in("built/cli", CLI)),
-        ("LANCE_FUZZ_TARGET", stand_in("built/target", &target())),
-        ("LANCE_FUZZ_SABOTAGE", PLANTED.to_owned()),
-        ("GITHUB_ACTIONS", "true".to_owned()),
-        ("GITHUB_REPOSITORY", "example/lance".to_owned()),
-        ("GITHUB_SERVER_URL", "https://example.com".to_owned()),
-    ];
-    let expressions = [
-        ("inputs.time || '120m'", "3s"),
-        ("inputs.shards || '4'", "2"),
-        ("inputs.lance_ref || 'main'", LANCE_REF),
-        ("github.run_id", &run_id.to_string()),
-        ("github.run_attempt", "1"),
-        ("github.token", "token"),
-    ];
-    Runner {
-        sandbox,
-        workflow,
-        run_id,
-        expressions: expressions
-            .map(|(text, value)| (text, value.to_owned()))
-            .into(),
-        machine: [gh_environment(sandbox), machine.into()].concat(),
-    }
-}
-
-#[track_caller]
-fn green(job: Job) -> Job {
-    assert_eq!(job.failed, [""; 0], "{}", job.log);
-    job
-}
-
-/// Returns the night's summary.
-fn play_night(runner: &mut Runner) -> Value {
-    let build = green(runner.play("build", 0));
-    let shards: Vec<u32> = serde_json::from_str(&build.written("plan.output")["shards"]).unwrap();
-    for shard in shards {
-        runner.expressions.insert("matrix.shard", shard.to_string());
-        green(runner.play("fuzz", shard));
-    }
-    let report = runner.play("report", 0);
-    assert_eq!(report.failed, ["Triage across shards"], "{}", report.log);
-    let page = fs::read_to_string(report.workspace.join("GITHUB_STEP_SUMMARY")).unwrap();
-    assert!(page.contains("write.overwrite: panic"), "{page}");
-    green(runner.play("issues", 0));
-    let summary = fs::read(runner.artifact("fuzz-report").join("summary.json")).unwrap();
-    serde_json::from_slice(&summary).unwrap()
+/// What later runs will read of this one.
+fn kept(run: &Run) -> Vec<String> {
+    let mut names = names_in(&run.artifact(""));
+    names.retain(|name| name.starts_with("fuzz-kept"));
+    names
 }
 
 #[test]
-fn the_second_night_builds_on_the_first_and_files_no_duplicate() {
-    let sandbox = Sandbox::new();
-    sandbox.install_scripts("repository/fuzz");
-    sandbox.write("repository/rust/lance/Cargo.toml", "");
-    sandbox.write(
-        "repository/fuzz/corpus/dataset_ops/a.ron",
-        case(&[CREATE, OVERWRITE]),
-    );
-    let mut workflow = workflow("fuzz-nightly.yml");
-    workflow["env"]["TRIAGE_TIME"] = "12s".into();
-    workflow["env"]["MERGE_TIME"] = "3s".into();
-    workflow["env"]["MAX_ISSUES"] = "20".into();
-    let planted = || {
-        let titles = titles(&sandbox).into_iter();
-        titles
-            .filter(|it| it.starts_with("bug: [planted] write.overwrite: panic"))
-            .count()
-    };
+fn the_first_night_only_reports_and_the_second_is_green_with_the_same_bugs() {
+    let project = Project::new();
+    let commit = project.commit_lance(BUGGY);
+    let first = report(&night(&project).is_green().shows("only reports"));
+    assert!(first["baseline"].is_null());
+    assert_eq!(signals(&first), ["backlog"]);
+    assert_eq!(first["findings"][0]["is_new"], true);
 
-    let mut night = runner(&sandbox, &workflow, 1);
-    let first = play_night(&mut night);
-    assert_eq!(
-        (&first["corpus_size"], list(&first["seeds"]).len()),
-        (&1.into(), 2)
-    );
-    assert_eq!(planted(), 1, "{:?}", titles(&sandbox));
-    let canary = green(night.play("canary", 0));
+    // From here on, only the first night's artifact has this entry.
+    project.git(&format!("rm {GROWN}"));
+    project.commit();
+    let mut second = scheduled(&project.sandbox);
+    second.context["inputs"]["shards"] = "2".into();
+    let run = second.play(&JOBS).is_green();
+    let second = report(&run);
+    assert_eq!(second["baseline"]["lance_commit"], commit);
+    assert_eq!(list(&second["seeds"]).len(), 2);
+    assert_eq!(signals(&second), ["backlog"]);
     assert!(
-        canary.log.contains("The canary was caught"),
-        "{}",
-        canary.log
+        list(&second["findings"])
+            .iter()
+            .all(|bug| bug["is_new"] == false)
     );
-    let saved = sandbox.names(SAVED);
-    assert!(!saved.is_empty(), "a red night must save its corpus");
-    // A night this short replays two entries, picked at random. The planted case must be one.
-    for name in &saved[1..] {
-        fs::remove_file(sandbox.path(SAVED).join(name)).unwrap();
-    }
-
-    let second = play_night(&mut runner(&sandbox, &workflow, 2));
-    assert_eq!(second["corpus_size"], 2);
-    assert_eq!(planted(), 1, "{:?}", titles(&sandbox));
-    assert_eq!(sandbox.names("cache").len(), 2);
+    assert!(run.artifact("fuzz-shard-corpus-2/b.ron").exists());
+    assert!(issues(&project.sandbox).is_empty(), "nobody asked for any");
 }
 
-#[test]
-fn the_second_night_says_how_coverage_changed() {
-    let sandbox = Sandbox::new();
-    toy::assemble(&sandbox, "repository");
-    sandbox.write(
-        "repository/fuzz/corpus/dataset_ops/a.ron",
-        toy::case_of("plain"),
-    );
-    let workflow = workflow("fuzz-nightly.yml");
-    let summary = |run_id| {
-        let mut night = runner(&sandbox, &workflow, run_id);
-        let build = sandbox.path(&format!("build-{run_id}"));
-        night
-            .machine
-            .push(("CARGO_TARGET_DIR", build.display().to_string()));
-        let format = "hashFiles('fuzz/cli/src/coverage/report.rs', 'fuzz/model/src/protocol.rs')";
-        night.expressions.insert(format, "format".to_owned());
-        let job = green(night.play("coverage", 0));
-        assert!(night.artifact("fuzz-coverage").join("index.html").exists());
-        fs::read_to_string(job.workspace.join("GITHUB_STEP_SUMMARY")).unwrap()
-    };
-    let first = summary(1);
-    assert!(
-        first.contains("(3 of 17)") && !first.contains("Change"),
-        "{first}"
-    );
-    sandbox.write(&format!("{SAVED}/grown"), toy::case_of("async"));
-    let second = summary(2);
-    assert!(second.contains("Change: +3 lines"), "{second}");
-}
-
-#[test]
-fn the_corpus_is_run_across_releases() {
-    let sandbox = Sandbox::new();
-    sandbox.install_scripts("repository/fuzz");
-    sandbox.write("repository/rust/lance/Cargo.toml", "");
-    sandbox.write("repository/fuzz/corpus/dataset_ops/a.ron", case(&[CREATE]));
-    sandbox.write(&format!("{SAVED}/b.ron"), case(&[CREATE, DELETE]));
-    let workflow = workflow("fuzz-nightly.yml");
-    let mut night = runner(&sandbox, &workflow, 2);
-    night.machine.extend(crate::releases::environment());
-    let planted = "lose_old_row@write.delete".to_owned();
-    night.machine.push(("LANCE_FUZZ_SABOTAGE", planted));
-    let older = crate::releases::OLDER.to_owned();
-    night.expressions.insert("matrix.release", older);
-    green(night.play("build", 0));
-
-    let job = night.play("releases", 0);
-    assert_eq!(
-        job.failed,
-        ["Run a sample across the upgrade"],
-        "{}",
-        job.log
-    );
-    let page = fs::read_to_string(job.workspace.join("GITHUB_STEP_SUMMARY")).unwrap();
-    assert!(
-        page.contains("2 of 2 cases crossed, with 1 finding"),
-        "{page}"
-    );
-    assert!(
-        night
-            .artifact("fuzz-releases-10.0.0")
-            .join("corpus/grown/b.ron")
-            .exists()
-    );
-}
-
-/// Plays each job up to its build.
 #[rstest]
-fn a_repository_of_its_own_builds_in_the_lance_that_was_asked_for(
-    #[values("build", "sanitizer", "platforms")] name: &str,
-) {
-    let sandbox = Sandbox::new();
-    assemble(&sandbox, &format!("lance-format/lance/{LANCE_REF}"));
-    // The fuzzer's files with no Lance beside them, wherever this test itself runs.
-    assemble(&sandbox, "repository");
-    let mut adopt = sandbox.command("", "adopt repository");
-    Ran::of(adopt.env("LANCE_FUZZ_HOME", checkout())).exits(0);
-    fs::remove_dir_all(sandbox.path("repository/rust")).unwrap();
-    sandbox.script("bin/cargo-fuzz", CARGO_FUZZ);
-
-    let mut workflow = workflow("fuzz-nightly.yml");
-    let steps = workflow["jobs"][name]["steps"].as_array_mut().unwrap();
-    let is_build = |step: &Value| {
-        step["name"]
-            .as_str()
-            .is_some_and(|it| it.starts_with("Build"))
+fn a_regression_stays_red_until_it_is(#[values("fixed", "filed")] remedy: &str) {
+    let project = Project::new();
+    let night = || {
+        let mut run = scheduled(&project.sandbox);
+        run.context["vars"]["LANCE_FUZZ_FILE_ISSUES"] = "true".into();
+        run.play(&JOBS)
     };
-    steps.truncate(steps.iter().position(is_build).unwrap() + 1);
-    // This machine need not have that job's toolchain.
-    workflow["jobs"][name]["env"].take();
-    let mut night = runner(&sandbox, &workflow, 1);
-    night
-        .machine
-        .retain(|(name, _)| *name != "LANCE_FUZZ_TARGET");
-    night.machine.push((
-        "CARGO_TARGET_DIR",
-        sandbox.path("build").display().to_string(),
-    ));
-    let job = green(night.play(name, 0));
-
-    let built = match job.written("GITHUB_ENV").get("LANCE_FUZZ_TARGET") {
-        Some(target) => Ran::of(sandbox.program("cat").arg(target)),
-        None => Ran::of(sandbox.program("tar").current_dir(&job.workspace).args([
-            "-xOf",
-            "fuzz-build.tar",
-            "lance-fuzz/dataset_ops",
-        ])),
+    let good = project.commit_lance(SOUND);
+    night().is_green();
+    let bad = project.commit_lance(BUGGY);
+    let mut bug = None;
+    for baseline in [&good, &bad] {
+        let run = night().fails_in(&[TRIAGE]).shows("missing row");
+        let summary = report(&run);
+        assert_eq!(summary["baseline"]["lance_commit"], *baseline);
+        let finding = &summary["findings"][0];
+        assert_eq!(finding["signal"], "regression");
+        assert_eq!(finding["commits"], json!({ "good": good, "bad": bad }));
+        bug = Some(
+            run.artifact("fuzz-report")
+                .join(finding["file"].as_str().unwrap()),
+        );
+        project.commit();
+    }
+    let [(title, body)] = &issues(&project.sandbox)[..] else {
+        panic!("{:?}", issues(&project.sandbox));
     };
-    built.says(&format!("/{name}-0/lance/fuzz\n"));
-    assert!(!job.workspace.join("injected").exists());
+    assert!(title.starts_with("bug: regression: "), "{title}");
+    assert!(body.contains(&good) && body.contains(&bad), "{body}");
+
+    if remedy == "filed" {
+        let mut add = project.sandbox.command(LOSE_ROW, "add --no-shrink");
+        Ran::of(
+            add.arg(bug.unwrap())
+                .env("LANCE_FUZZ_HOME", "repository/fuzz"),
+        )
+        .exits(0);
+        project.commit();
+    } else {
+        project.commit_lance(SOUND);
+    }
+    night().is_green();
 }
 
 #[test]
-fn issues_are_capped_and_wait_when_github_cannot_be_asked() {
+fn a_fixed_bug_that_is_back_stays_red_from_the_second_night_on() {
+    let project = Project::new();
+    project.commit_lance(FIXED_BUG_IS_BACK);
+    night(&project).is_green();
+    night(&project).fails_in(&["gate: Replay the crash suite"]);
+}
+
+#[rstest]
+#[case::fault(FUZZER_FAILS, "0", &["report: Merge and prune the corpus", TRIAGE])]
+#[case::canary(SOUND, "1", &["canary: Check that a planted bug gets through"])]
+#[case::area(LACKS_AN_AREA, "0", &["canary: Check that no area stopped compiling"])]
+#[case::build(DOES_NOT_COMPILE, "0", &["build: Build"])]
+fn the_baseline_waits_for_a_night_that_does_its_work(
+    #[case] lance: &str,
+    #[case] canary: &str,
+    #[case] failed: &[&str],
+) {
+    let project = Project::new();
+    let good = project.commit_lance(SOUND);
+    night(&project).is_green();
+    project.commit_lance(lance);
+    let mut broken = scheduled(&project.sandbox);
+    broken.machine.push(("CANARY", canary.to_owned()));
+    broken.play(&JOBS).fails_in(failed);
+    project.commit_lance(SOUND);
+    let next = report(&night(&project).is_green());
+    assert_eq!(next["baseline"]["lance_commit"], good);
+}
+
+#[test]
+fn a_night_that_cannot_ask_github_does_not_start_afresh() {
+    let project = Project::new();
+    project.commit_lance(SOUND);
+    project.sandbox.write("github-is-down", "");
+    let run = night(&project).fails_in(&["build: Fetch what the last night kept"]);
+    assert_eq!(kept(&run), [""; 0]);
+}
+
+#[test]
+fn a_change_to_the_fuzzer_hides_no_regression() {
+    let project = Project::new();
+    let good = project.commit_lance(SOUND);
+    night(&project).is_green();
+    project.write("fuzz/version.sh", "fuzzer=second\n");
+    project.commit_lance(BUGGY);
+    let summary = report(&night(&project).fails_in(&[TRIAGE]));
+    assert_eq!(summary["baseline"]["fuzzer"], "second");
+    assert_eq!(summary["findings"][0]["commits"]["good"], good);
+}
+
+#[test]
+fn a_fuzzer_that_does_not_compile_on_the_last_lance_is_a_warning() {
+    let project = Project::new();
+    project.commit_lance("[[ $fuzzer == first ]]");
+    night(&project).is_green();
+    project.write("fuzz/version.sh", "fuzzer=second\n");
+    project.commit_lance(SOUND);
+    let run = night(&project)
+        .is_green()
+        .shows("could not be built on Lance");
+    assert!(run.artifact("fuzz-kept-night-build").exists());
+}
+
+#[rstest]
+#[case::asked_to(true, "main", "main", 3)]
+#[case::not_asked_to(false, "main", "main", 0)]
+#[case::another_lance(true, "v1.0.0", "main", 0)]
+#[case::another_branch(true, "main", "topic", 0)]
+fn a_run_by_hand_keeps_nothing_unless_asked_to_on_main(
+    #[case] keep: bool,
+    #[case] lance_ref: &str,
+    #[case] branch: &str,
+    #[case] artifacts: usize,
+) {
+    let project = Project::new();
+    project.commit_lance(SOUND);
+    let mut run = start(&project.sandbox, WORKFLOW, "workflow_dispatch");
+    run.context["inputs"] = json!({ "shards": "1", "keep": keep, "lance_ref": lance_ref });
+    run.context["github"]["ref_name"] = branch.into();
+    let run = run.play(&JOBS).is_green();
+    assert!(run.artifact("fuzz-report").exists());
+    assert_eq!(kept(&run).len(), artifacts, "{:?}", kept(&run));
+}
+
+#[test]
+fn a_fork_runs_no_night_unasked() {
     let sandbox = Sandbox::new();
-    sandbox.write("in/a.ron", case(&[CREATE, DELETE]));
-    sandbox.write("in/b.ron", case(&[CREATE, OVERWRITE]));
-    sandbox
-        .run(&format!("{LOSE_ROW},{PLANTED}"), "triage in --out out")
-        .exits(1);
-    let file = |token, options: &str| {
-        let args = format!("issues out --repo example/lance {options}");
-        let mut issues = sandbox.command("", &args);
-        Ran::of(issues.envs(gh_environment(&sandbox)).env("GH_TOKEN", token))
-    };
-    file("expired", "--max 1")
-        .exits(2)
-        .says("`gh issue list` failed");
-    file("token", "--dry-run").exits(0).says("would file");
-    assert_eq!(titles(&sandbox).len(), 0);
-    for (filed, words) in [(1, "over the cap"), (2, "filed"), (2, "duplicate")] {
-        file("token", "--max 1").exits(0).says(words);
-        assert_eq!(titles(&sandbox).len(), filed);
-    }
+    let mut run = scheduled(&sandbox);
+    run.context["vars"] = json!({});
+    let others = ["releases", "coverage", "wheel", "sanitizer", "platforms"];
+    assert_eq!(run.play(&JOBS).play(&others).jobs.len(), 0);
+}
+
+#[test]
+fn the_canary_is_caught() {
+    let project = Project::new();
+    project.commit_lance(SOUND);
+    let mut run = scheduled(&project.sandbox);
+    run.machine.push(("CANARY", String::new()));
+    run.play(&["plan", "build", "canary"]).is_green();
 }
 
 #[test]
 fn actions_are_pinned_and_only_the_issues_job_may_write() {
-    for workflow in ["fuzz-nightly.yml", "fuzz-replay.yml"].map(workflow) {
-        assert_eq!(
-            workflow["permissions"].to_string(),
-            r#"{"contents":"read"}"#
-        );
+    let mut steps = Vec::new();
+    for workflow in [WORKFLOW, "fuzz-replay.yml", "fuzz-tests.yml"].map(workflow) {
+        let permissions = workflow["permissions"].as_object().unwrap();
+        assert!(permissions.values().all(|level| level == "read"));
         for (name, job) in workflow["jobs"].as_object().unwrap() {
             assert_eq!(job.get("permissions").is_some(), name == "issues");
             assert!(job["timeout-minutes"].is_u64(), "{name}");
-            for action in list(&job["steps"])
-                .iter()
-                .filter_map(|it| it["uses"].as_str())
-            {
-                let (_, commit) = action.split_once('@').unwrap();
-                assert_eq!(hex::decode(commit).map(|it| it.len()), Ok(20), "{action}");
-            }
+            steps.extend_from_slice(list(&job["steps"]));
         }
+    }
+    for folder in fs::read_dir(checkout().join("ci/actions")).unwrap() {
+        let action = crate::runner::read_yaml(&folder.unwrap().path().join("action.yml"));
+        steps.extend_from_slice(list(&action["runs"]["steps"]));
+    }
+    let actions = steps.iter().filter_map(|step| step["uses"].as_str());
+    for action in actions.filter(|action| !action.starts_with("./fuzz/ci/actions/")) {
+        let (_, commit) = action.split_once('@').unwrap();
+        assert_eq!(
+            hex::decode(commit).map(|bytes| bytes.len()),
+            Ok(20),
+            "{action}"
+        );
     }
 }

@@ -186,11 +186,11 @@ fn suite(sandbox: &Sandbox) -> Vec<Sample> {
     let ends = |case: &&serde_json::Value| {
         !matches!(case["finding"]["kind"].as_str(), Some("hang" | "memory"))
     };
-    // Whether a rare race shows in one run says nothing about the next.
+    // Whether a race shows in one run says nothing about the next.
     let is_steady = |case: &&serde_json::Value| {
         let text = sandbox.read(case["path"].as_str().unwrap());
         let bug = lance_fuzz_model::text::parse(text.as_bytes()).unwrap().bug;
-        bug.unwrap().rate >= 0.5
+        bug.unwrap().rate >= 1.0
     };
     list(&replayed["cases"])
         .iter()
