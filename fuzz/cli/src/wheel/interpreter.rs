@@ -40,6 +40,7 @@ const ENVIRONMENT: [(&str, &str); 6] = [
 ];
 /// A request may wait for ever on a task that has panicked.
 const PANIC_PATIENCE: Duration = Duration::from_millis(500);
+const TIME_FOR_A_CELL: Duration = Duration::from_micros(50);
 const START_TIME: Duration = Duration::from_secs(60);
 
 #[derive(Deserialize)]
@@ -77,6 +78,7 @@ pub struct Interpreter {
     most_mib: u64,
     /// What the current step has used of its deadline.
     elapsed: Duration,
+    grace: Duration,
     pub knobs: Knobs,
     pub is_alive: bool,
     pub peak_mib: u64,
@@ -129,6 +131,7 @@ impl Interpreter {
             deadline: START_TIME,
             most_mib: u64::MAX,
             elapsed: Duration::ZERO,
+            grace: Duration::ZERO,
             knobs: knobs.clone(),
             is_alive: true,
             peak_mib: 0,
@@ -156,8 +159,9 @@ impl Interpreter {
         self.is_alive && self.peak_mib <= self.most_mib / 3
     }
 
-    pub fn begin_step(&mut self) {
-        self.elapsed = Duration::ZERO;
+    /// The step may take longer than the deadline by what Python needs to compare so many cells.
+    pub fn begin_step(&mut self, cells: usize) {
+        (self.elapsed, self.grace) = (Duration::ZERO, TIME_FOR_A_CELL.mul_f64(cells as f64));
     }
 
     /// Returns what the code has bound to `answer`, if anything.
@@ -167,7 +171,7 @@ impl Interpreter {
 
     /// Drops the case's variables. What happens meanwhile belongs to no step.
     pub fn end_case(&mut self) {
-        self.begin_step();
+        self.begin_step(0);
         let is_clean = self.is_alive && self.exchange(None).is_ok();
         self.is_alive = is_clean && self.log.set_len(0).and(self.log.rewind()).is_ok();
     }
@@ -217,7 +221,7 @@ impl Interpreter {
             panic = panic.or_else(|| Some((self.new_panic()?, self.elapsed)));
             match panic {
                 Some((panic, since)) if self.elapsed > since + PANIC_PATIENCE => return Err(panic),
-                None if self.elapsed > self.deadline => {
+                None if self.elapsed > self.deadline + self.grace => {
                     let expected = format!("an end within {} s", self.deadline.as_secs_f64());
                     return Err(Mismatch::new(
                         Check::Deadline,

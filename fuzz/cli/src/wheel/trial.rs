@@ -83,7 +83,7 @@ impl<'a> Trial<'a> {
             case,
             folder.context("the temporary folder's name is not UTF-8")?,
         );
-        python.begin_step();
+        python.begin_step(0);
         python
             .run(&code)
             .map_err(|failure| anyhow!("cannot start a case: {}", failure.words()))?;
@@ -111,12 +111,16 @@ impl<'a> Trial<'a> {
 
     fn guarded_step(&mut self, op: &Op) -> Result<(), Stop> {
         self.aftermath = Aftermath::Untouched;
-        self.python.begin_step();
         let (earlier, settled) = (self.model.clone(), self.model.settled(op));
         let Ok(expectation) = settled.expect(op) else {
             self.counts(op.kind()).skipped += 1;
             return Err(Stop::Misfit);
         };
+        let written = expectation.success.iter().flat_map(|effect| &effect.table);
+        let cells = written
+            .chain([&settled.table])
+            .map(|table| table.rows.len() * table.schema.len());
+        self.python.begin_step(cells.max().unwrap_or_default());
         let request = self
             .session
             .request(op, [&earlier, &settled], &expectation)?;
@@ -294,10 +298,36 @@ impl<'a> Trial<'a> {
         if !is_write && !matches!(op, Op::Commit(_)) {
             return Ok(());
         }
-        if self.model.history.visited().is_none() {
-            self.check(Check::Unchanged, "ds.checkout_latest()")?;
+        if self.model.history.visited().is_some() {
+            return self.adopt(vec![Effect::default()], Check::Unchanged);
         }
-        self.adopt(vec![Effect::default()], Check::Unchanged)
+        self.check(Check::Unchanged, "ds.checkout_latest()")?;
+        self.adopt(vec![Effect::default()], Check::Unchanged)?;
+        self.follow_raised_version()
+    }
+
+    /// A refused op may leave a version with the same table, as a compaction does that has reserved
+    /// its fragment ids. Later ops must find the table under that number.
+    fn follow_raised_version(&mut self) -> Result<(), Stop> {
+        let (history, tick) = (&self.model.history, self.model.table.tick);
+        let mut others = history
+            .lines()
+            .iter()
+            .filter(|(name, _)| *name != history.current());
+        let is_shared = others.any(|(_, line)| line.kept().any(|(_, table)| table.tick == tick));
+        if !is_shared {
+            return self.check(Check::Unchanged, &interactive::note_version(tick));
+        }
+        match self.ask(
+            Check::Unchanged,
+            &format!("answer = {}", interactive::noted_version(tick)),
+        )? == self.version
+        {
+            true => Ok(()),
+            false => Err(Stop::CannotSay(
+                "its refusal has given one table two numbers, on two branches or clones".to_owned(),
+            )),
+        }
     }
 
     /// Takes the first of the effects that the table bears out. If none does, the first one's

@@ -127,8 +127,7 @@ impl Worker<'_> {
                         return Ok(None);
                     }
                 }
-                Err(Stop::CannotSay(cause)) => eprintln!("CANNOT {cause}"),
-                Err(_) => {}
+                Err(Stop::Misfit | Stop::CannotSay(_)) => {}
             }
             match trial.aftermath {
                 Aftermath::Untouched => {}

@@ -181,6 +181,31 @@ fn the_case_goes_on_after_a_refusal_that_is_allowed() {
 }
 
 #[test]
+fn a_version_that_a_refused_op_leaves_is_followed() {
+    let sandbox = Sandbox::new();
+    let race = [
+        r#"Stage(name: "w")"#,
+        COMPACT,
+        UPDATE,
+        r#"Commit(name: "w")"#,
+    ];
+    let fork = [
+        r#"Branch(name: "b", switch: true)"#,
+        APPEND,
+        "TakeRows(offsets: [0], back: 1)",
+    ];
+    sandbox.write(
+        "a.ron",
+        case(&[&[CREATE, APPEND][..], &race, &fork].concat()),
+    );
+    run(
+        &sandbox,
+        &format!("replay a.ron --pylance {PYLANCE} --runs 1"),
+    )
+    .exits(0);
+}
+
+#[test]
 fn what_python_cannot_say_is_no_verdict_on_lance() {
     let sandbox = Sandbox::new();
     sandbox.write("a.ron", case(&[CREATE, "Compact(compact_remap: true)"]));

@@ -187,6 +187,11 @@ pub fn note_version(tick: Tick) -> String {
     format!("{} = ds.version", version(tick))
 }
 
+/// The variable that holds that number.
+pub fn noted_version(tick: Tick) -> String {
+    version(tick)
+}
+
 /// Assertions that the handle has the model's table, in the driver's order. `rows` names the last.
 pub fn table_checks(model: &Model, rows: Check) -> Result<Vec<(Check, String)>, Misfit> {
     let step = Step::plain(0, Op::Reopen, model);

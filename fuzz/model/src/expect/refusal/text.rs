@@ -58,3 +58,5 @@ pub const FUZZY_TOO_LARGE: Refusal = refusal(
     &[Index],
     "fuzzy",
 );
+/// From 15 on, the same is the fault of the input.
+pub const FUZZY_INPUT: Refusal = refusal(FUZZY_TOO_LARGE.reason, &[InvalidInput], "automaton exceeds size limit");
