@@ -34,7 +34,8 @@ fn triage_takes_up_what_is_pending_in_its_output_folder() {
 #[test]
 fn a_crash_file_that_is_shrunk_in_place_keeps_its_bug_and_comments() {
     let sandbox = Sandbox::new();
-    let old = filed("MissingRow", &[CREATE, SCAN, DELETE]);
+    let trigger = r#"trigger: [(has: ["write.delete"])]"#;
+    let old = filed("MissingRow", &[CREATE, SCAN, DELETE]).replace("trigger: []", trigger);
     sandbox.write("a.ron", format!("// Why.\n{old}"));
     sandbox.run(LOSE_ROW, "shrink a.ron --out ./a.ron").exits(0);
     let json = sandbox.run("", "show a.ron --json").exits(0).json();
