@@ -111,9 +111,7 @@ fn what_does_not_reproduce_or_cannot_be_read_is_still_listed() {
 fn an_open_bug_whose_own_case_passes_mutes_nothing() {
     let sandbox = Sandbox::new();
     sandbox.write("in/a.ron", case(&[CREATE, DELETE]));
-    sandbox
-        .run(LOSE_ROW, "add in/a.ron --name old --no-shrink")
-        .exits(0);
+    sandbox.run(LOSE_ROW, "add in/a.ron --name old").exits(0);
     sandbox.run(LOSE_ROW, "triage in").exits(0);
 
     let file = format!("{SUITE}/old.ron");
