@@ -135,8 +135,11 @@ impl Table {
 
     pub fn insert(&mut self, rows: impl IntoIterator<Item = Row>) {
         self.rows.append(rows.into_iter().collect());
-        let unmarked = self.rows.len() - self.marks.len();
-        self.marks.append(vec![Mark::NEW; unmarked]);
+        match self.rows.len().checked_sub(self.marks.len()) {
+            Some(unmarked) => self.marks.append(vec![Mark::NEW; unmarked]),
+            // A view through the MemWAL takes rows out of its copy, and leaves their marks.
+            None => self.marks.truncate(self.rows.len()),
+        }
     }
 
     pub fn retain(&mut self, mut stays: impl FnMut(&mut Row, &mut Mark) -> bool) {

@@ -157,7 +157,12 @@ fn with_words(words: &Words, it: Expectation) -> Result<Expectation, Misfit> {
     );
     let longest = words.words.split(' ').map(|it| it.chars().count()).max();
     let is_large = longest.unwrap_or(0) * usize::from(edits) > SAFE_FUZZY_SIZE;
-    Ok(with_boosts(words.boost.as_slice(), it)?.may_refuse(is_large, refusal::FUZZY_TOO_LARGE).may_refuse(is_large && release::has_refusals_of_15(), refusal::FUZZY_INPUT))
+    Ok(with_boosts(words.boost.as_slice(), it)?
+        .may_refuse(is_large, refusal::FUZZY_TOO_LARGE)
+        .may_refuse(
+            is_large && release::has_refusals_of_15(),
+            refusal::FUZZY_INPUT,
+        ))
 }
 
 fn with_across(across: &Across, it: Expectation) -> Result<Expectation, Misfit> {

@@ -59,4 +59,8 @@ pub const FUZZY_TOO_LARGE: Refusal = refusal(
     "fuzzy",
 );
 /// From 15 on, the same is the fault of the input.
-pub const FUZZY_INPUT: Refusal = refusal(FUZZY_TOO_LARGE.reason, &[InvalidInput], "automaton exceeds size limit");
+pub const FUZZY_INPUT: Refusal = refusal(
+    FUZZY_TOO_LARGE.reason,
+    &[InvalidInput],
+    "automaton exceeds size limit",
+);
