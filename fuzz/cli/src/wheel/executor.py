@@ -46,7 +46,9 @@ def failed_part(source: str, place: TracebackType) -> dict[str, object]:
     def value(node: ast.expr) -> object:
         return eval(ast.unparse(node), names)
 
-    asserts = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Assert))
+    asserts = (
+        node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Assert)
+    )
     earlier = (node for node in asserts if node.lineno <= place.tb_lineno)
     test = max(earlier, key=lambda node: node.lineno).test
     if isinstance(test, ast.BoolOp):
@@ -54,12 +56,17 @@ def failed_part(source: str, place: TracebackType) -> dict[str, object]:
     operands = []
     if isinstance(test, ast.Compare):
         sides = [test.left, *test.comparators]
-        links = [ast.Compare(a, [op], [b]) for a, op, b in zip(sides, test.ops, sides[1:])]
+        links = [
+            ast.Compare(a, [op], [b]) for a, op, b in zip(sides, test.ops, sides[1:])
+        ]
         test = next((link for link in links if not value(link)), test)
         operands = [test.left, test.comparators[0]]
     elif isinstance(test, ast.UnaryOp):
         operands = [test.operand]
-    return {"test": ast.unparse(test), "operands": [items(value(node)) for node in operands]}
+    return {
+        "test": ast.unparse(test),
+        "operands": [items(value(node)) for node in operands],
+    }
 
 
 def is_pyarrows_own(frames: traceback.StackSummary, line: str) -> bool:
@@ -69,7 +76,9 @@ def is_pyarrows_own(frames: traceback.StackSummary, line: str) -> bool:
     return frames[-1].filename.startswith("pyarrow/") and not is_in_lance and not reads
 
 
-def failure(error: BaseException, sources: dict[str, str], missing: set[str]) -> dict[str, object]:
+def failure(
+    error: BaseException, sources: dict[str, str], missing: set[str]
+) -> dict[str, object]:
     place = error.__traceback__
     assert place is not None
     while place.tb_next is not None:
@@ -80,7 +89,11 @@ def failure(error: BaseException, sources: dict[str, str], missing: set[str]) ->
     message, kind = printable(error), ending(error, missing)
     frames = traceback.extract_tb(error.__traceback__)
     ours = [frame for frame in frames if frame.filename in sources]
-    line = sources[ours[-1].filename].split("\n")[(ours[-1].lineno or 1) - 1].strip() if ours else ""
+    line = (
+        sources[ours[-1].filename].split("\n")[(ours[-1].lineno or 1) - 1].strip()
+        if ours
+        else ""
+    )
     details: dict[str, object] = {}
     if is_ours and kind == "wrong":
         details = failed_part(sources[code.co_filename], place)
