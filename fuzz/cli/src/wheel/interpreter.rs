@@ -211,6 +211,9 @@ impl Interpreter {
                 Err(RecvTimeoutError::Disconnected) => return Err(self.cause_of_death()),
                 Err(RecvTimeoutError::Timeout) => {}
             }
+            if self.process.is_frozen() {
+                return Err(Mismatch::harness("a signal has stopped the Python process"));
+            }
             let usage = Usage::of(self.process.0.id()).unwrap_or_default();
             self.within_memory(usage.resident_mib)?;
             self.elapsed += charged(
