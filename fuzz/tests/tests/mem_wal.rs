@@ -84,6 +84,14 @@ fn no_false_alarm(#[case] ops: &[&str]) {
     assert_passes(&after_a_put(ops));
 }
 
+#[test]
+fn a_vector_search_may_meet_a_base_row_that_it_need_not_find() {
+    let create = format!(
+        r#"Create(schema: [{KEY}, (name: "v", type: FixedSizeList(Float32, 2))], rows: [[1, [1, 1]]])"#
+    );
+    assert_passes(&case(&[&create, "WalInit()", OPEN, NEAREST]));
+}
+
 #[rstest]
 fn a_vector_index_is_refused_or_opens_a_writer(
     #[values("Float16", "Float32", "Float64", "UInt8")] item: &str,
