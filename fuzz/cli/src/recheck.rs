@@ -20,7 +20,7 @@ use crate::{home, parallel};
 const MISS_CHANCE: f64 = 0.001;
 /// A rate of 1 comes from a few runs.
 const MIN_RUNS: u32 = 3;
-const MOST_WHEEL_RUNS: u32 = 20;
+const MOST_RUNS: u32 = 20;
 
 pub enum Recheck {
     Fails(Box<Finding>),
@@ -85,8 +85,8 @@ pub fn open_bugs(suite: &mut Suite, target: &Target, jobs: usize) -> Result<()> 
     open.retain_mut(|entry| {
         let verdict = release.and_then(|release| entry.bug.pylance.0.get(&release));
         entry.is_gone = verdict == Some(&Verdict::Passes);
-        // Hundreds of runs in Python would take longer than a short campaign, so such a bug mutes on.
-        let is_rare = release.is_some() && runs_for(entry.bug.rate, MISS_CHANCE) > MOST_WHEEL_RUNS;
+        // Passing runs would not show that such a bug is gone, so it mutes on.
+        let is_rare = runs_for(entry.bug.rate, MISS_CHANCE) > MOST_RUNS;
         matches!(verdict, None | Some(Verdict::NotTestable)) && !is_rare
     });
     if open.is_empty() {

@@ -65,12 +65,8 @@ impl Artifact {
         for path in paths.iter().filter(|path| files::may_be_case(path)) {
             match Self::read(path) {
                 Ok(artifact) => artifacts.push(artifact),
-                // Such as a case of another format, from before an update.
-                Err(error) => {
-                    let name = path.file_name().unwrap_or_default();
-                    files::rename(path, &out.join(out::ARTIFACTS).join(name))?;
-                    note(format!("warning: not triaged: {error:#}"));
-                }
+                // Such as a case of a newer format. It waits for a command that can read it.
+                Err(error) => note(format!("warning: not triaged: {error:#}")),
             }
         }
         Ok(artifacts)
