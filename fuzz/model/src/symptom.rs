@@ -62,7 +62,7 @@ static CRATE_FILE: LazyLock<Regex> =
 static WRAPPER: LazyLock<Regex> = LazyLock::new(|| {
     regex(concat!(
         r"(?:LanceError\(\w+\)|Invalid user input|(?:External|Arrow|Execution) error",
-        r"|failed to decode column '.*?' \(id -?\d+\)",
+        r"|(?:Wrapped error: )?failed to decode column '.*?' \(id -?\d+\)",
         r"|Query Execution error|Encountered internal error\. Please file a bug report at \S+\.):? ",
     ))
 });
@@ -266,6 +266,10 @@ mod tests {
         assert_eq!(
             site("corrupt: failed to decode column 'c4' (id 0): bad"),
             site("corrupt: bad")
+        );
+        assert_eq!(
+            site("Wrapped error: failed to decode column 'c' (id 1): bad"),
+            site("bad")
         );
         assert_eq!(
             site("No field named a.b.\nValid fields are c."),

@@ -206,6 +206,27 @@ fn a_version_that_a_refused_op_leaves_is_followed() {
 }
 
 #[test]
+fn a_staged_scan_reads_its_own_version_whatever_its_caches() {
+    let sandbox = Sandbox::new();
+    let scan = "Scan(tuning: (cache_bytes: 0))";
+    sandbox.write(
+        "a.ron",
+        case(&[
+            CREATE,
+            r#"Stage(name: "w")"#,
+            scan,
+            DELETE,
+            r#"Commit(name: "w")"#,
+        ]),
+    );
+    run(
+        &sandbox,
+        &format!("replay a.ron --pylance {PYLANCE} --runs 1"),
+    )
+    .exits(0);
+}
+
+#[test]
 fn what_python_cannot_say_is_no_verdict_on_lance() {
     let sandbox = Sandbox::new();
     sandbox.write("a.ron", case(&[CREATE, "Compact(compact_remap: true)"]));

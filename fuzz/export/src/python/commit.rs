@@ -62,7 +62,11 @@ pub fn commit(plan: &Plan, step: &Step, op: &Commit) -> Result<String, Misfit> {
             "a late or detached commit is written only in Rust".to_owned(),
         ));
     }
-    let staged = plan.staged_for(step, &op.name)?;
+    let mut staged = plan.staged_for(step, &op.name)?;
+    if let Op::Scan(scan) = &mut staged.op {
+        // Caches of its own would need a new handle, which would be on the latest version.
+        scan.tuning.cache_bytes = None;
+    }
     let work = format!("staged_{}", staged.number);
     Ok(match (staged.staging(), &staged.op) {
         (Some((_, Staging::Rewrites)), _) => format!("Compaction.commit(ds, *{work})"),
