@@ -3,6 +3,7 @@
 # SPDX-FileCopyrightText: Copyright The Lance Authors
 #
 # Sourced by the scripts of the workflows, which run from the root of the repository.
+# A report repeats the command as it was called, so they call it as fuzz/lance-fuzz.
 
 # shellcheck source-path=SCRIPTDIR source=../scripts/setup.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/../scripts/setup.sh"
