@@ -28,7 +28,9 @@ fn new_backlog(summary: &Summary) -> usize {
 }
 
 fn untriaged(summary: &Summary) -> usize {
-    count(summary, |bug| bug.state == State::Untriaged)
+    let findings = summary.findings.iter();
+    let waiting = findings.filter(|bug| bug.state == State::Untriaged);
+    waiting.map(|bug| bug.artifacts as usize).sum()
 }
 
 /// Whether Lance is to blame for something. An error says that the work was not done.
