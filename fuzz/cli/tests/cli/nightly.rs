@@ -44,7 +44,7 @@ fn kept(run: &Run) -> Vec<String> {
 fn the_first_night_only_reports_and_the_second_is_green_with_the_same_bugs() {
     let project = Project::new();
     let commit = project.commit_lance(BUGGY);
-    let first = report(&night(&project).is_green().shows("only reports"));
+    let first = report(&night(&project).ends_green().shows("only reports"));
     assert!(first["baseline"].is_null());
     assert_eq!(signals(&first), ["backlog"]);
     assert_eq!(first["findings"][0]["is_new"], true);
@@ -54,7 +54,7 @@ fn the_first_night_only_reports_and_the_second_is_green_with_the_same_bugs() {
     project.commit();
     let mut second = scheduled(&project.sandbox);
     second.context["inputs"]["shards"] = "2".into();
-    let run = second.play(&JOBS).is_green();
+    let run = second.play(&JOBS).ends_green();
     let second = report(&run);
     assert_eq!(second["baseline"]["lance_commit"], commit);
     assert_eq!(list(&second["seeds"]).len(), 2);
@@ -77,7 +77,7 @@ fn a_regression_stays_red_until_it_is(#[values("fixed", "filed")] remedy: &str) 
         run.play(&JOBS)
     };
     let good = project.commit_lance(SOUND);
-    night().is_green();
+    night().ends_green();
     let bad = project.commit_lance(BUGGY);
     let mut bug = None;
     for baseline in [&good, &bad] {
@@ -110,14 +110,14 @@ fn a_regression_stays_red_until_it_is(#[values("fixed", "filed")] remedy: &str) 
     } else {
         project.commit_lance(SOUND);
     }
-    night().is_green();
+    night().ends_green();
 }
 
 #[test]
 fn a_fixed_bug_that_is_back_stays_red_from_the_second_night_on() {
     let project = Project::new();
     project.commit_lance(FIXED_BUG_IS_BACK);
-    night(&project).is_green();
+    night(&project).ends_green();
     night(&project).fails_in(&["gate: Replay the crash suite"]);
 }
 
@@ -133,13 +133,13 @@ fn the_baseline_waits_for_a_night_that_does_its_work(
 ) {
     let project = Project::new();
     let good = project.commit_lance(SOUND);
-    night(&project).is_green();
+    night(&project).ends_green();
     project.commit_lance(lance);
     let mut broken = scheduled(&project.sandbox);
     broken.machine.push(("CANARY", canary.to_owned()));
     broken.play(&JOBS).fails_in(failed);
     project.commit_lance(SOUND);
-    let next = report(&night(&project).is_green());
+    let next = report(&night(&project).ends_green());
     assert_eq!(next["baseline"]["lance_commit"], good);
 }
 
@@ -156,7 +156,7 @@ fn a_night_that_cannot_ask_github_does_not_start_afresh() {
 fn a_change_to_the_fuzzer_hides_no_regression() {
     let project = Project::new();
     let good = project.commit_lance(SOUND);
-    night(&project).is_green();
+    night(&project).ends_green();
     project.write("fuzz/version.sh", "fuzzer=second\n");
     project.commit_lance(BUGGY);
     let summary = report(&night(&project).fails_in(&[TRIAGE]));
@@ -168,11 +168,11 @@ fn a_change_to_the_fuzzer_hides_no_regression() {
 fn a_fuzzer_that_does_not_compile_on_the_last_lance_is_a_warning() {
     let project = Project::new();
     project.commit_lance("[[ $fuzzer == first ]]");
-    night(&project).is_green();
+    night(&project).ends_green();
     project.write("fuzz/version.sh", "fuzzer=second\n");
     project.commit_lance(SOUND);
     let run = night(&project)
-        .is_green()
+        .ends_green()
         .shows("could not be built on Lance");
     assert!(run.artifact("fuzz-kept-night-build").exists());
 }
@@ -193,7 +193,7 @@ fn a_run_by_hand_keeps_nothing_unless_asked_to_on_main(
     let mut run = start(&project.sandbox, WORKFLOW, "workflow_dispatch");
     run.context["inputs"] = json!({ "shards": "1", "keep": keep, "lance_ref": lance_ref });
     run.context["github"]["ref_name"] = branch.into();
-    let run = run.play(&JOBS).is_green();
+    let run = run.play(&JOBS).ends_green();
     assert!(run.artifact("fuzz-report").exists());
     assert_eq!(kept(&run).len(), artifacts, "{:?}", kept(&run));
 }
@@ -213,7 +213,7 @@ fn the_canary_is_caught() {
     project.commit_lance(SOUND);
     let mut run = scheduled(&project.sandbox);
     run.machine.push(("CANARY", String::new()));
-    run.play(&["plan", "build", "canary"]).is_green();
+    run.play(&["plan", "build", "canary"]).ends_green();
 }
 
 #[test]

@@ -37,8 +37,8 @@ fn pull_request<'a>(project: &'a Project, lance: &str) -> Run<'a> {
 fn an_innocent_one_passes_though_its_base_is_buggy() {
     let project = Project::new();
     let lance = format!("{BUGGY},lose_row@compact.compact");
-    push(&project, &lance).is_green();
-    let run = pull_request(&project, &lance).is_green();
+    push(&project, &lance).ends_green();
+    let run = pull_request(&project, &lance).ends_green();
     let summary = summary_in(&run, "fuzz-report");
     assert!(summary["baseline"].is_object());
     assert_eq!(signals(&summary), ["backlog"]);
@@ -47,7 +47,7 @@ fn an_innocent_one_passes_though_its_base_is_buggy() {
 #[test]
 fn a_guilty_one_is_blocked_though_the_workflow_skipped_its_base() {
     let project = Project::new();
-    push(&project, SOUND).is_green();
+    push(&project, SOUND).ends_green();
     project.write("docs/index.md", "Outside the path filter.");
     project.commit();
     let run = pull_request(&project, BUGGY).fails_in(&[FUZZ]);
@@ -59,7 +59,7 @@ fn one_that_brings_a_fixed_bug_back_is_blocked(#[values(true, false)] is_base_ke
     let project = Project::new();
     project.commit_lance(SOUND);
     if is_base_kept {
-        push(&project, SOUND).is_green();
+        push(&project, SOUND).ends_green();
     }
     pull_request(&project, FIXED_BUG_IS_BACK).fails_in(&[GATE]);
 }
@@ -71,10 +71,10 @@ fn one_that_brings_a_fixed_bug_back_is_blocked(#[values(true, false)] is_base_ke
 #[case::of_an_earlier_base("repository/rust/lance/src/other.rs")]
 fn with_no_baseline_at_hand_fuzzing_only_reports(#[case] marker: &str) {
     let project = Project::new();
-    push(&project, SOUND).is_green();
+    push(&project, SOUND).ends_green();
     project.sandbox.write(marker, "");
     project.commit();
-    let run = pull_request(&project, BUGGY).is_green();
+    let run = pull_request(&project, BUGGY).ends_green();
     let summary = summary_in(&run.shows("only reports"), "fuzz-report");
     assert!(summary["baseline"].is_null());
     assert_eq!(signals(&summary), ["backlog"]);
@@ -83,8 +83,8 @@ fn with_no_baseline_at_hand_fuzzing_only_reports(#[case] marker: &str) {
 #[test]
 fn a_fault_of_the_fuzzer_is_a_warning() {
     let project = Project::new();
-    push(&project, SOUND).is_green();
-    let run = pull_request(&project, FUZZER_FAILS).is_green();
+    push(&project, SOUND).ends_green();
+    let run = pull_request(&project, FUZZER_FAILS).ends_green();
     run.shows("could not do its work");
 }
 
@@ -140,8 +140,8 @@ fn the_fuzzers_own_tests_run_only_when_it_changes() {
     project
         .sandbox
         .script("repository/fuzz/scripts/lint", "exit 1");
-    push(&project, SOUND).is_green();
-    pull_request(&project, SOUND).is_green();
+    push(&project, SOUND).ends_green();
+    pull_request(&project, SOUND).ends_green();
     start(&project.sandbox, "fuzz-tests.yml", "pull_request")
         .play(&["check"])
         .fails_in(&["check: Run the script"; 2]);

@@ -165,7 +165,7 @@ impl Run<'_> {
     }
 
     #[track_caller]
-    pub fn is_green(self) -> Self {
+    pub fn ends_green(self) -> Self {
         self.fails_in(&[])
     }
 

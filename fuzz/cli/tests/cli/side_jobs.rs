@@ -35,7 +35,7 @@ fn a_bug_in_the_wheel_is_listed_once_and_is_not_red() {
         let mut run = scheduled(&project.sandbox);
         run.machine
             .push(("WHEEL", wheel.stdout.trim_end().to_owned()));
-        let run = run.play(&["plan", "wheel"]).is_green();
+        let run = run.play(&["plan", "wheel"]).ends_green();
         let summary = summary_in(&run, "fuzz-report-wheel");
         assert_eq!(summary["findings"][0]["is_new"], is_new);
     }
@@ -64,12 +64,12 @@ fn across_releases_only_a_finding_that_the_baseline_lacks_is_red() {
     };
     project.commit_lance(SOUND);
     night()
-        .is_green()
+        .ends_green()
         .shows("From pylance 10.0.0, 1 of 1 cases crossed. Findings: 0.");
     project.commit_lance("sabotage=lose_old_row@write.delete");
     night().fails_in(&["releases: Run a sample across the upgrade"]);
     night()
-        .is_green()
+        .ends_green()
         .shows("Findings: 1.")
         .shows("replay --written-by 10.0.0 --split 2");
 }
@@ -99,7 +99,7 @@ fn the_second_night_says_how_coverage_changed() {
         let build = sandbox.path(&format!("build-{}", run.id));
         run.machine
             .push(("CARGO_TARGET_DIR", build.display().to_string()));
-        run.play(&["coverage"]).is_green()
+        run.play(&["coverage"]).ends_green()
     };
     let first = night("plain").shows("(3 of 17)");
     assert!(first.artifact("fuzz-coverage/index.html").exists());
@@ -120,10 +120,10 @@ fn a_weekly_job_is_red_only_for_what_it_did_not_start_with(
         project.commit_lance(&format!("sanitizer=address {lance}"));
         weekly(&project.sandbox).play(&["plan", "build", "wheel", job])
     };
-    let first = week(if is_old { bug } else { SOUND }).is_green();
+    let first = week(if is_old { bug } else { SOUND }).ends_green();
     assert_eq!(first.jobs.len(), 2, "the nightly jobs must not run");
     if is_old {
-        week(bug).is_green();
+        week(bug).ends_green();
     } else {
         week(bug).fails_in(&[step]);
         week(bug).fails_in(&[step]);
@@ -168,6 +168,9 @@ fn a_repository_of_its_own_builds_in_the_lance_that_was_asked_for(
     steps.truncate(prepare.unwrap() + 1);
     steps
         .push(json!({ "run": r#"ls "$FUZZ"/{pinned.lock,Cargo.lock} >> "$GITHUB_STEP_SUMMARY""# }));
-    let run = run.play(&[job]).is_green().shows("lance/fuzz/pinned.lock");
+    let run = run
+        .play(&[job])
+        .ends_green()
+        .shows("lance/fuzz/pinned.lock");
     assert!(!run.jobs[0].workspace().join("injected").exists());
 }
