@@ -8,7 +8,9 @@ use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
+use lance_fuzz_model::bug::Status;
 use lance_fuzz_model::protocol::STATS_FILE;
+use lance_fuzz_model::text;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
@@ -53,6 +55,17 @@ fn count(folder: &str) -> usize {
     names.iter().filter(|it| it.ends_with(".ron")).count()
 }
 
+/// What a run says that mutes the shipped open bugs, and so many of the user's own.
+fn muted(own: usize) -> String {
+    let folder = checkout().join("crashes/dataset_ops");
+    let is_open = |name: &&String| {
+        let case = text::parse(&fs::read(folder.join(name)).unwrap()).unwrap();
+        case.bug.unwrap().status == Status::Open
+    };
+    let open = names_in(&folder).iter().filter(is_open).count() + own;
+    format!("which of {open} open bugs")
+}
+
 /// Stops the run once it has ended a case, however long a busy machine takes for that.
 fn until_a_case_has_run(sandbox: &Sandbox, run: &mut Command) -> Ran {
     let mut run = run
@@ -70,12 +83,10 @@ fn until_a_case_has_run(sandbox: &Sandbox, run: &mut Command) -> Ran {
     run.wait_with_output().unwrap().into()
 }
 
-/// A real campaign may meet a new bug, so status 1 is as good as 0.
 #[track_caller]
 fn assert_fuzzes_with_seeds_and_known_bugs(sandbox: &Sandbox, run: &mut Command) {
-    let known = format!("{} crash files", count("crashes/dataset_ops"));
-    let ran = until_a_case_has_run(sandbox, run).says(&known);
-    assert!(matches!(ran.status, Some(0 | 1)), "{ran:?}");
+    let ran = until_a_case_has_run(sandbox, run).exits(2);
+    let ran = ran.says("interrupted").says(&muted(0));
     let summary: Value = ran.json();
     assert_eq!(summary["corpus_size"], count("corpus/dataset_ops"));
     assert_eq!(sandbox.names("desk"), ["lance-fuzz-work"]);
@@ -121,8 +132,7 @@ fn a_filed_bug_is_the_users_and_joins_the_shipped_ones() {
         original
     );
 
-    let all = format!("{} crash files", count("crashes/dataset_ops") + 1);
-    until_a_case_has_run(&sandbox, &mut at_desk(&sandbox, RUN)).says(&all);
+    until_a_case_has_run(&sandbox, &mut at_desk(&sandbox, RUN)).says(&muted(1));
 }
 
 /// With a stand-in for cargo that logs its calls, and finds the target already built.
