@@ -55,15 +55,16 @@ fn count(folder: &str) -> usize {
     names.iter().filter(|it| it.ends_with(".ron")).count()
 }
 
-/// What a run says that mutes the shipped open bugs, and so many of the user's own.
-fn muted(own: usize) -> String {
+/// Asserts that a run knew the shipped open bugs, and so many of the user's own.
+#[track_caller]
+fn assert_knows(summary: &Value, own: usize) {
     let folder = checkout().join("crashes/dataset_ops");
     let is_open = |name: &&String| {
         let case = text::parse(&fs::read(folder.join(name)).unwrap()).unwrap();
         case.bug.unwrap().status == Status::Open
     };
     let open = names_in(&folder).iter().filter(is_open).count() + own;
-    format!("which of {open} open bugs")
+    assert_eq!(summary["known_bugs"].as_array().unwrap().len(), open);
 }
 
 /// Stops the run once it has ended a case, however long a busy machine takes for that.
@@ -86,8 +87,8 @@ fn until_a_case_has_run(sandbox: &Sandbox, run: &mut Command) -> Ran {
 #[track_caller]
 fn assert_fuzzes_with_seeds_and_known_bugs(sandbox: &Sandbox, run: &mut Command) {
     let ran = until_a_case_has_run(sandbox, run).exits(2);
-    let ran = ran.says("interrupted").says(&muted(0));
-    let summary: Value = ran.json();
+    let summary: Value = ran.says("interrupted").json();
+    assert_knows(&summary, 0);
     assert_eq!(summary["corpus_size"], count("corpus/dataset_ops"));
     assert_eq!(sandbox.names("desk"), ["lance-fuzz-work"]);
     assert_eq!(
@@ -132,7 +133,8 @@ fn a_filed_bug_is_the_users_and_joins_the_shipped_ones() {
         original
     );
 
-    until_a_case_has_run(&sandbox, &mut at_desk(&sandbox, RUN)).says(&muted(1));
+    let ran = until_a_case_has_run(&sandbox, &mut at_desk(&sandbox, RUN));
+    assert_knows(&ran.json(), 1);
 }
 
 /// With a stand-in for cargo that logs its calls, and finds the target already built.
