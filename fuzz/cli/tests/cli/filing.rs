@@ -53,10 +53,12 @@ fn a_hang_is_not_shrunk_into_a_step_that_is_only_slow() {
     sandbox.write("a.ron", case(&[CREATE, DELETE]));
     // `Create` misses only the short deadline under which hangs are shrunk.
     let body = r#"[[ $LANCE_FUZZ_DEADLINE == 3 ]] && op=create || op=delete
-        LANCE_FUZZ_SABOTAGE=hang@write.$op LANCE_FUZZ_DEADLINE=1 exec "$REAL" "$@""#;
+        LANCE_FUZZ_SABOTAGE=hang@write.$op LANCE_FUZZ_DEADLINE=1 exec "$LANCE_FUZZ_REAL" "$@""#;
     let mut shrink = sandbox.command("", "shrink a.ron");
     shrink.env("LANCE_FUZZ_TARGET", sandbox.script("slow", body));
-    let small = Ran::of(shrink.env("REAL", target())).exits(0).stdout;
+    let small = Ran::of(shrink.env("LANCE_FUZZ_REAL", target()))
+        .exits(0)
+        .stdout;
     assert!(small.contains("Delete"), "{small}");
 }
 
