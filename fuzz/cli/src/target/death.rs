@@ -65,6 +65,8 @@ fn sanitizer_report(report: &str) -> String {
         .lines()
         .take_while(|line| !line.starts_with("Shadow bytes"));
     let lines = lines.filter(is_near_the_top);
+    // After a function's name comes the path of the target.
+    let lines = lines.map(|line| line.split_once(" (/").map_or(line, |(frame, _)| frame));
     let lines = lines.map(|line| line.chars().take(FRAME_CHARS).collect::<String>());
     lines.collect::<Vec<_>>().join("\n").trim_end().to_owned()
 }
@@ -133,7 +135,8 @@ mod tests {
     #[test]
     fn a_sanitizer_keeps_the_top_of_each_stack() {
         let stack = |name| {
-            let frames = (0..200).map(|depth| format!("    #{depth} 0x1 in {name}{depth};\n"));
+            let frames =
+                (0..200).map(|depth| format!("    #{depth} 0x1 in {name}{depth}; (/bin/a+0x1)\n"));
             frames.collect::<String>()
         };
         let text = format!(
@@ -148,6 +151,6 @@ mod tests {
         for kept in ["use-after-free", "read0;", "read29;", "free0;", "SUMMARY"] {
             assert!(words.contains(kept), "{kept} in {words}");
         }
-        assert!(!words.contains("read30;") && !words.contains("0xfd"));
+        assert!(!words.contains("read30;") && !words.contains("0xfd") && !words.contains("/bin"));
     }
 }
