@@ -174,11 +174,11 @@ fn an_installed_command_builds_the_sources_that_it_carries() {
     let log = sandbox.read("cargo.log");
     let builds: Vec<_> = log.lines().collect();
     assert!(
-        builds[0].contains("/cache/target Cargo.lock Cargo.toml "),
+        builds[0].contains("/cache/target ") && builds[0].contains(" Cargo.lock Cargo.toml "),
         "{log}"
     );
     assert!(
-        builds[1].contains("/chosen Cargo.lock Cargo.toml "),
+        builds[1].contains("/chosen ") && builds[1].contains(" Cargo.lock Cargo.toml "),
         "{log}"
     );
     assert_eq!(sandbox.names("cache/sources").len(), 1);

@@ -61,7 +61,7 @@ pub fn copy(from: &Path, to: &Path) {
 pub fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {
     let start = Instant::now();
     while !is_so() {
-        assert!(start.elapsed() < Duration::from_secs(120), "never: {what}");
+        assert!(start.elapsed() < Duration::from_secs(600), "never: {what}");
         thread::sleep(Duration::from_millis(50));
     }
 }

@@ -140,6 +140,19 @@ fn a_bug_that_came_with_a_release_is_a_regression() {
     assert_eq!(json["cases"][0]["signal"], "regression");
 }
 
+#[test]
+fn a_coreset_of_like_vectors_may_be_refused() {
+    let sandbox = Sandbox::new();
+    let create = r#"Create(schema: [(name: "v", type: FixedSizeList(Float32, 1))], rows: [[[1.0]], [[2.0]]], bulk: (rows: 2000))"#;
+    let index = r#"CreateIndex(name: "i", column: "v", kind: IvfFlat, size: 257, vector: (sample_rate: 3, streaming: (rate: 1, coreset: 1)))"#;
+    sandbox.write("a.ron", case(&[create, index]));
+    run(
+        &sandbox,
+        &format!("replay a.ron --pylance {NEWER} --runs 1"),
+    )
+    .exits(0);
+}
+
 /// Each ends with an op on which the two releases differ on purpose.
 #[rstest]
 #[case::grams_with_positions(&[CREATE, r#"CreateIndex(name: "i", column: "c1", kind: Inverted, text: (tokenizer: Ngram(2, 2), positions: true))"#])]

@@ -58,6 +58,12 @@ pub fn training(
     });
     Ok(expectation
         .may_refuse(may_be_layered(table, index), refusal::EMPTY_CLUSTERS)
+        .may_refuse(
+            may_be_layered(table, index)
+                && options.streaming.is_some()
+                && release::has_refusals_of_15(),
+            refusal::EMPTY_CORESET_CLUSTERS,
+        )
         .may_refuse(has_bad_steps, refusal::STREAMING_RATES)
         .may_refuse(may_step_short(table, index, shape), refusal::SHORT_STEP)
         .may_refuse(

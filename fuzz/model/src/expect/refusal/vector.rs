@@ -41,6 +41,12 @@ pub const EMPTY_CLUSTERS: Refusal = refusal(
     &[Arrow],
     "non-empty clusters",
 );
+/// The same for the weighted k-means of a coreset, from Lance 15 on (`lance/src/index/vector/ivf.rs`).
+pub const EMPTY_CORESET_CLUSTERS: Refusal = refusal(
+    "the coreset's vectors are too much alike for so many partitions",
+    &[InvalidInput],
+    "weighted coreset rows",
+);
 /// `build_ivf_model`.
 pub const STREAMING_RATES: Refusal = refusal(
     "a step and a coreset take a vector, and a coreset no more than the sample",
