@@ -36,7 +36,12 @@ fn a_long_value_in_every_row_is_refused(#[case] op: &str) {
 fn every_version_counts(#[case] prefix: &str) {
     let update = r#"Update(set: [("b", Literal(LONG))]),"#;
     let updates = |count| {
-        let staged = |nth| prefix.replace("\"s\"", &format!("\"s{nth}\"")) + update;
+        let staged = |nth| {
+            format!(
+                "{}{update}",
+                prefix.replace("\"s\"", &format!("\"s{nth}\""))
+            )
+        };
         (0..count).map(staged).collect::<String>()
     };
     parse(1500, &updates(10)).unwrap();
