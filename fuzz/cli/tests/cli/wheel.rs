@@ -156,6 +156,7 @@ fn a_coreset_of_like_vectors_may_be_refused() {
 /// Each ends with an op on which the two releases differ on purpose.
 #[rstest]
 #[case::grams_with_positions(&[CREATE, r#"CreateIndex(name: "i", column: "c1", kind: Inverted, text: (tokenizer: Ngram(2, 2), positions: true))"#])]
+#[case::small_ef(&[r#"Create(schema: [(name: "v", type: FixedSizeList(Float32, 2))], rows: [[[1.0, 1.0]], [[2.0, 2.0]], [[3.0, 4.0]]])"#, r#"CreateIndex(name: "i", column: "v", kind: IvfHnswFlat, size: 1)"#, r#"Nearest(column: "v", query: [0.0, 0.0], k: 2, ef: 1)"#])]
 #[case::reserved_folder(&[CREATE, r#"Branch(name: "b/_indices")"#])]
 #[case::delta_of_an_earlier_range(&[CREATE, UPDATE, UPDATE, "Delta(rows: Updated, commits: 1, back: 1)"])]
 #[case::legacy_blob(&[r#"Create(schema: [(name: "b", type: LegacyBlob)])"#])]

@@ -98,6 +98,7 @@ pub const NO_PROBES: Refusal = refusal("no partition is probed", &[InvalidInput]
 pub const NO_REFINE: Refusal = refusal("the refine factor is zero", &[InvalidInput], "refine");
 pub const SMALL_EF: Refusal = refusal(
     "ef is less than the rows to fetch",
-    &[Index, Execution, External],
+    // Lance 15 calls it invalid input.
+    &[Index, Execution, External, InvalidInput],
     "ef must be",
 );
