@@ -212,6 +212,10 @@ pub fn nearest(table: &Table, op: &Nearest) -> Result<Expectation, Misfit> {
         )
         .may_refuse(is_indexed && op.refine == Some(0), refusal::NO_REFINE)
         .may_refuse(is_walked && is_ef_small, refusal::SMALL_EF)
+        .may_refuse(
+            is_walked && is_ef_small && release::has_refusals_of_15(),
+            refusal::SMALL_EF_INPUT,
+        )
         .must_refuse(!shape.has_metric(op.metric), refusal::VECTOR_METRIC)
         .must_refuse(
             matches!(op.probes, Probes::Effort(101..)),

@@ -98,7 +98,8 @@ pub const NO_PROBES: Refusal = refusal("no partition is probed", &[InvalidInput]
 pub const NO_REFINE: Refusal = refusal("the refine factor is zero", &[InvalidInput], "refine");
 pub const SMALL_EF: Refusal = refusal(
     "ef is less than the rows to fetch",
-    // Lance 15 calls it invalid input.
-    &[Index, Execution, External, InvalidInput],
+    &[Index, Execution, External],
     "ef must be",
 );
+/// From 15 on, the same is the fault of the input.
+pub const SMALL_EF_INPUT: Refusal = refusal(SMALL_EF.reason, &[InvalidInput], SMALL_EF.word);
