@@ -12,14 +12,11 @@ use lance_fuzz_model::symptom::Symptom;
 
 use crate::clock::Deadline;
 use crate::console::{counted, note};
-use crate::reduce::runs_for;
+use crate::reduce::runs_to_pass;
 use crate::suite::{Entry, Suite};
 use crate::target::{Outcome, Server, Target};
 use crate::{home, parallel};
 
-const MISS_CHANCE: f64 = 0.001;
-/// A rate of 1 comes from a few runs.
-const MIN_RUNS: u32 = 3;
 const MOST_RUNS: u32 = 20;
 
 pub enum Recheck {
@@ -47,7 +44,7 @@ impl Rechecker<'_> {
             Symptom::Hang => &mut self.impatient,
             _ => &mut self.server,
         };
-        for _ in 0..runs_for(rate, MISS_CHANCE).max(MIN_RUNS) {
+        for _ in 0..runs_to_pass(rate) {
             match server.run(case, Deadline::NEVER)? {
                 Outcome::Stopped => bail!("interrupted"),
                 Outcome::Failed(seen) if seen.kind == Kind::HarnessFault => {
@@ -86,7 +83,7 @@ pub fn open_bugs(suite: &mut Suite, target: &Target, jobs: usize) -> Result<()> 
         let verdict = release.and_then(|release| entry.bug.pylance.0.get(&release));
         entry.is_gone = verdict == Some(&Verdict::Passes);
         // Passing runs would not show that such a bug is gone, so it mutes on.
-        let is_rare = runs_for(entry.bug.rate, MISS_CHANCE) > MOST_RUNS;
+        let is_rare = runs_to_pass(entry.bug.rate) > MOST_RUNS;
         matches!(verdict, None | Some(Verdict::NotTestable)) && !is_rare
     });
     if open.is_empty() {

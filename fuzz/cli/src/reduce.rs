@@ -25,6 +25,10 @@ pub const SEARCH_RUNS: u32 = 12;
 const RATE_RUNS: u32 = 10;
 /// A rate is measured on fewer runs when they take longer than this.
 const RATE_TIME: Duration = Duration::from_secs(8);
+/// The accepted chance of missing a bug which fails at its recorded rate.
+pub const MISS_CHANCE: f64 = 0.001;
+/// A rate of 1 comes from a few runs, and a case with no rate may be flaky too.
+pub const MIN_RUNS: u32 = 3;
 const MAX_RUNS: u32 = 100;
 const MAX_SHRINK_TRIES: u32 = 12;
 const MAX_ROUNDS: usize = 3;
@@ -35,6 +39,11 @@ pub fn runs_for(rate: f64, miss: f64) -> u32 {
         true => 1,
         false => ((miss.ln() / (1.0 - rate).ln()).ceil() as u32).clamp(1, MAX_RUNS),
     }
+}
+
+/// How many runs a case gets before it is said to pass.
+pub fn runs_to_pass(rate: f64) -> u32 {
+    runs_for(rate, MISS_CHANCE).max(MIN_RUNS)
 }
 
 /// Runs a case in fresh processes until it fails. Also returns the number of runs.

@@ -19,11 +19,11 @@ use serde_json::json;
 
 use super::Exit;
 use super::builds::{Builds, Sides};
-use super::replay::{MISS_CHANCE, Replayed};
+use super::replay::Replayed;
 use crate::baseline::{Comparison, Signal};
 use crate::clock::Deadline;
 use crate::console::{self, Console, Level, counted, note};
-use crate::reduce::reproduce;
+use crate::reduce::{MISS_CHANCE, reproduce};
 use crate::report::render;
 use crate::suite::{Entry, Suite};
 use crate::target::{Outcome, Target};

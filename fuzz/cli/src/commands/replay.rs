@@ -19,16 +19,11 @@ use super::{Exit, Jobs, across, gate};
 use crate::baseline::{Commits, Comparison, OnBaseline, Signal};
 use crate::clock::Deadline;
 use crate::console::{Console, counted, note};
-use crate::reduce::{SEARCH_RUNS, reproduce, runs_for};
+use crate::reduce::{MIN_RUNS, SEARCH_RUNS, reproduce, runs_to_pass};
 use crate::report::rule;
 use crate::suite::Suite;
 use crate::target::{Outcome, Target};
 use crate::{corpus, files, home, parallel};
-
-/// The accepted chance that replay misses a bug which fails at its recorded rate.
-pub const MISS_CHANCE: f64 = 0.001;
-/// A rate of 1 comes from a few runs, and a case with no rate may be flaky too.
-const MIN_RUNS: u32 = 3;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -68,7 +63,7 @@ impl Replayed {
     pub fn of(target: &Target, path: &Path, case: &Case, runs: Option<u32>) -> Result<Self> {
         let bug = case.bug.as_ref();
         let rate = bug.map_or(1.0, |bug| bug.rate);
-        let runs = runs.unwrap_or_else(|| runs_for(rate, MISS_CHANCE).max(MIN_RUNS));
+        let runs = runs.unwrap_or_else(|| runs_to_pass(rate));
         let (finding, runs) = match reproduce(target, case, runs, Deadline::NEVER)? {
             (Outcome::Passed, runs) => (None, runs),
             (Outcome::Failed(finding), runs) => (Some(*finding), runs),
