@@ -12,7 +12,14 @@ use std::process::Command;
 use std::{env, fs, io};
 
 /// The folders whose code decides what a case does and how it is judged.
-const SOURCES: [&str; 4] = ["src", "fuzz_targets", "model/src", "decode/src"];
+const SOURCES: [&str; 6] = [
+    "src",
+    "fuzz_targets",
+    "macros/src",
+    "model/src",
+    "protocol/src",
+    "decode/src",
+];
 /// Names Lance's commit where git cannot, as in an exported tree.
 const COMMIT_VAR: &str = "LANCE_FUZZ_COMMIT";
 /// A folder with the compiler's error for each area that is left out, in a file of its name.

@@ -10,13 +10,12 @@ set -euo pipefail
 source "$(dirname -- "${BASH_SOURCE[0]}")/scripts/setup.sh"
 
 unset LANCE_FUZZ_SABOTAGE
-provide_browser
-provide_python
 prepare_cargo
-provide_llvm
+# With a target named, this only fetches the LLVM tools, which tests would otherwise race to do.
+LANCE_FUZZ_COVERAGE_TARGET=none "$fuzz_dir/scripts/build-coverage" >/dev/null
 wants_all_areas=true provide_target
 export LANCE_FUZZ_TARGET=$target
 
-cargo_in_fuzz test --no-fail-fast \
+cargo_in_fuzz test --no-fail-fast -p lance-fuzz-protocol \
   -p lance-fuzz-model -p lance-fuzz-export -p lance-fuzz-cli -p lance-fuzz-tests "$@"
 "$fuzz_dir/lance-fuzz" replay

@@ -1,6 +1,6 @@
 name: Fuzz nightly
 
-# The manual is fuzz/docs/ci.md. Tests in fuzz/cli/tests play this workflow.
+# The manual is fuzz/docs/nightly.md. Tests in fuzz/cli/tests play this workflow.
 
 on:
   schedule:
@@ -252,7 +252,7 @@ jobs:
       - name: Fetch the last night's figures, unless their format has changed
         env:
           GH_TOKEN: ${{ github.token }}
-          FORMAT: ${{ hashFiles('fuzz/cli/src/coverage/report.rs', 'fuzz/model/src/protocol.rs') }}
+          FORMAT: ${{ hashFiles('fuzz/cli/src/commands/coverage/report.rs', 'fuzz/model/src/protocol.rs') }}
         run: |
           fuzz/ci/fetch "fuzz-kept-coverage-$FORMAT" fuzz-coverage
           echo "FIGURES=$KEEP_AS-coverage-$FORMAT" >> "$GITHUB_ENV"

@@ -1,6 +1,6 @@
 name: Fuzz replay
 
-# The manual is fuzz/docs/ci.md. Tests in fuzz/cli/tests play this workflow.
+# The manual is fuzz/docs/pull-requests.md. Tests in fuzz/cli/tests play this workflow.
 
 on:
   pull_request:

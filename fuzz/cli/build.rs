@@ -15,7 +15,8 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 fn main() -> Result<(), Box<dyn Error>> {
-    println!("cargo::rerun-if-changed=build.rs");
+    // `include_dir!` does not notice a new template.
+    println!("cargo::rerun-if-changed=templates");
     let files = match env::var_os("CARGO_FEATURE_CARRIED") {
         Some(_) => listing::files(Path::new(".."))?,
         None => Vec::new(),

@@ -6,10 +6,6 @@
 # the target. All that it says goes to stderr. A broken set-up is exit status 2.
 
 CARGO_FUZZ_VERSION=0.13.2
-RUFF_VERSION=0.14.0
-MYPY_VERSION=1.18.2
-# As in Lance's own check.
-TYPOS_VERSION=1.26.0
 
 fuzz_dir=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd -P)
 root_dir=$(dirname -- "$fuzz_dir")
@@ -31,9 +27,6 @@ cargo_in_fuzz() { (cd "$fuzz_dir" && cargo "$@"); }
 
 is_in_lance() { [[ -f $root_dir/rust/lance/Cargo.toml ]]; }
 
-# `adopt` leaves our lock file under this name.
-is_adopted() { [[ -f $fuzz_dir/pinned.lock ]]; }
-
 # lacks WHAT "APT PACKAGES": system packages are for the user to install.
 lacks() { die "$1 is missing. On Debian or Ubuntu: sudo apt-get install $2"; }
 
@@ -41,29 +34,6 @@ lacks() { die "$1 is missing. On Debian or Ubuntu: sudo apt-get install $2"; }
 has_working_protoc() {
   "${PROTOC:-protoc}" ${PROTOC_INCLUDE:+"-I$PROTOC_INCLUDE"} -o /dev/null \
     google/protobuf/empty.proto >/dev/null 2>&1
-}
-
-# Lance's lock file, then our pins for the crates that it lacks. Cargo drops what is not needed.
-seeded_lock() {
-  awk -v RS= -F '\n' '
-    FILENAME !~ /pinned\.lock$/ { known[$2]; print $0 "\n"; next }
-    $1 == "[[package]]" && $4 ~ /^source/ && !($2 in known) {
-      sub(/\ndependencies = .*/, "")
-      print $0 "\n"
-    }' "$@"
-}
-
-# Cargo keeps the comment at the top, so the lock file itself says what it was made from.
-seed_lock() {
-  is_adopted || return 0
-  is_in_lance || die "this fuzzer takes Lance from ../rust, so it builds only in a Lance checkout"
-  local lock=$fuzz_dir/Cargo.lock from=("$fuzz_dir/pinned.lock") mark
-  [[ ! -f $root_dir/Cargo.lock ]] || from=("$root_dir/Cargo.lock" "${from[@]}")
-  mark="# Made by scripts/seed-lock from files with the checksum $(cat "${from[@]}" | cksum)"
-  ! grep -qsxF "$mark" "$lock" || return 0
-  if ! { echo "$mark" && seeded_lock "${from[@]}"; } >"$lock.$$" || ! mv "$lock.$$" "$lock"; then
-    die "cannot write $lock"
-  fi
 }
 
 # A quiet campaign against the published Lance would pass for a test of this checkout.
@@ -82,21 +52,11 @@ ensure_checkout_is_linked() {
   done
 }
 
-# Lance pins a toolchain in rust-toolchain.toml, and not every rustup fetches it unasked.
-provide_toolchain() {
-  if ! cargo_in_fuzz -vV >/dev/null && has rustup && [[ -f $root_dir/rust-toolchain.toml ]]; then
-    say "installing the toolchain that rust-toolchain.toml names"
-    (cd "$fuzz_dir" && rustup toolchain install) >&2 ||
-      die "could not install that toolchain: RUSTUP_TOOLCHAIN=stable would choose another"
-  fi
-}
-
 # Sets target_dir and host, and makes the folder fit for this checkout.
 prepare_cargo() {
   has cargo || die "cargo is missing: install Rust from https://rustup.rs"
   has cc || lacks "a C compiler" build-essential
-  provide_toolchain
-  seed_lock
+  "$fuzz_dir/scripts/seed-lock" || exit 2
   local name
   for name in RUSTC_WRAPPER CARGO_BUILD_RUSTC_WRAPPER; do
     if [[ -n ${!name+set} ]]; then
@@ -211,74 +171,5 @@ install_build_tools() {
     say "installing cargo-fuzz $CARGO_FUZZ_VERSION with cargo install, which takes a minute or two"
     cargo_in_fuzz install cargo-fuzz --version "$CARGO_FUZZ_VERSION" --locked >&2 ||
       die "could not install cargo-fuzz"
-  fi
-}
-
-# find_llvm MAJOR: sets llvm to a folder whose llvm-cov and llvm-profdata are of that version.
-find_llvm() {
-  local sysroot on_path
-  sysroot=$(cd "$fuzz_dir" && rustc --print sysroot)
-  on_path=$(dirname -- "$(command -v llvm-cov)")
-  for llvm in "$sysroot"/lib/rustlib/*/bin "/usr/lib/llvm-$1/bin" "$on_path"; do
-    if [[ -x $llvm/llvm-profdata && $("$llvm/llvm-cov" --version 2>&1) == *"LLVM version $1."* ]]; then
-      return 0
-    fi
-  done
-  return 1
-}
-
-llvm_major() { (cd "$fuzz_dir" && rustc -vV) | sed -n 's/^LLVM version: \([0-9]*\).*/\1/p'; }
-
-# Sets llvm to the folder of the tools that can read this rustc's line counts, if they can be had.
-fetch_llvm() {
-  llvm=${LANCE_FUZZ_LLVM:-}
-  [[ -z $llvm ]] || return 0
-  local major
-  major=$(llvm_major) || true
-  [[ -n $major ]] || die "rustc does not say which LLVM it has"
-  ! find_llvm "$major" || return 0
-  if has rustup; then
-    say "installing llvm-tools with rustup"
-    (cd "$fuzz_dir" && rustup component add llvm-tools) >&2 || say "rustup could not install them"
-  fi
-  find_llvm "$major"
-}
-
-provide_llvm() {
-  fetch_llvm || lacks "llvm-cov $(llvm_major), whose folder LANCE_FUZZ_LLVM can name," "llvm-$(llvm_major)"
-}
-
-# For the test that opens the HTML report.
-find_browser() {
-  local name
-  for name in "${LANCE_FUZZ_BROWSER:-}" google-chrome chromium chromium-browser \
-    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"; do
-    if [[ -n $name ]] && has "$name"; then
-      export LANCE_FUZZ_BROWSER=$name
-      return 0
-    fi
-  done
-  return 1
-}
-
-provide_browser() {
-  find_browser || lacks "Chrome or Chromium, which LANCE_FUZZ_BROWSER can name," chromium
-}
-
-# Debian ships Python without venv and pip.
-has_python() { "${LANCE_FUZZ_PYTHON:-python3}" -c 'import ensurepip, venv' >/dev/null 2>&1; }
-
-provide_python() { has_python || lacks "Python with venv" "python3 python3-venv"; }
-
-# Sets linters to a folder that holds ruff, mypy and typos.
-provide_python_linters() {
-  local folder=$target_dir/python-linters-$RUFF_VERSION-$MYPY_VERSION-$TYPOS_VERSION
-  linters=$folder/bin
-  if ! "$linters/mypy" --version >/dev/null 2>&1; then
-    provide_python
-    say "installing ruff, mypy and typos into $folder"
-    "${LANCE_FUZZ_PYTHON:-python3}" -m venv --clear "$folder" >&2 || die "could not create $folder"
-    "$linters/pip" install --quiet "ruff==$RUFF_VERSION" "mypy==$MYPY_VERSION" \
-      "typos==$TYPOS_VERSION" >&2 || die "could not install ruff, mypy and typos"
   fi
 }

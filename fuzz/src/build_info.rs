@@ -3,7 +3,8 @@
 
 //! What this target is made of, as `build.rs` found it.
 
-use lance_fuzz_model::protocol::{Build, MissingArea};
+use lance_fuzz_model::base::release::Major;
+use lance_fuzz_protocol::{Build, MissingArea};
 use lance_table::format::WriterVersion;
 
 include!(concat!(env!("OUT_DIR"), "/build_info.rs"));
@@ -28,4 +29,9 @@ pub fn describe() -> Build {
 
 pub fn lacks(area: &str) -> bool {
     MISSING.iter().any(|(name, _)| *name == area)
+}
+
+/// The release whose meanings hold for every case that this target runs.
+pub fn release() -> Major {
+    Major::of(&WriterVersion::default().version)
 }

@@ -3,20 +3,17 @@
 
 //! `lance-datagen` as a source of values. They are stored in the case as literals.
 
-use std::sync::Arc;
-
 use arrow::datatypes::{Float32Type, Int32Type};
 use lance_datagen::{
     ArrayGenerator, ArrayGeneratorExt, ByteCount, Dimension, RowCount, Seed, array, gen_array,
 };
-use lance_fuzz_model::bind::ValueSource;
-use lance_fuzz_model::types::{Class, Type};
-use lance_fuzz_model::value::Value;
+use lance_fuzz_model::base::types::Class;
+use lance_fuzz_model::ops::bind::ValueSource;
 
-use crate::columnar::decode;
 use crate::columnar::schema::to_arrow;
+use crate::prelude::*;
 
-/// Generators that step or cycle start alike, so one of this many values is taken.
+/// A generator that steps or cycles always starts the same, so one of this many values is taken.
 const ROWS: u64 = 4;
 
 pub struct Datagen;
@@ -67,11 +64,11 @@ fn special(ty: &Type) -> Vec<Box<dyn ArrayGenerator>> {
 impl ValueSource for Datagen {
     fn draw(&self, ty: &Type, seed: u64) -> Option<Value> {
         // Its dictionaries are casts, which overflow narrow keys, and it knows no extension types.
-        if ty.any(&|it| matches!(it.class(), Class::Dictionary | Class::Json | Class::Null)) {
+        if ty.any(&|ty| matches!(ty.class(), Class::Dictionary | Class::Json | Class::Null)) {
             return None;
         }
-        // Its maps name their keys and values otherwise, which a struct or a list around them refuses.
-        let has_map = |it: &&Type| it.any(&|ty| ty.class() == Class::Map);
+        // Its maps name their keys and values differently, which fails inside a struct or a list.
+        let has_map = |child: &&Type| child.any(&|ty| ty.class() == Class::Map);
         if ty.children().iter().any(has_map) {
             return None;
         }
@@ -81,8 +78,7 @@ impl ValueSource for Datagen {
         let drawn = gen_array(generator)
             .with_seed(Seed(seed))
             .into_array_rows(RowCount::from(ROWS));
-        decode::values(&drawn.ok()?)
-            .into_iter()
-            .nth(((seed >> 32) % ROWS) as usize)
+        let values = decode::values(&drawn.ok()?);
+        values.into_iter().nth(((seed >> 32) % ROWS) as usize)
     }
 }

@@ -4,23 +4,36 @@
 //! The driver: the only code that links Lance and Arrow. It applies a case to a real dataset and
 //! hands what Lance returns to the model's checks.
 
-// What serves only an area that is left out is then unused.
+// Code that serves only a cargo feature which is off is then unused.
 #![cfg_attr(lacks_areas, allow(dead_code, unused_imports, unused_variables))]
 
 mod areas;
 mod build_info;
-mod columnar;
+/// The model's types and rows as Arrow's. `lance_fuzz_decode` goes the other way.
+mod columnar {
+    pub mod encode;
+    pub mod schema;
+}
+mod cross_version;
 #[cfg(feature = "datagen")]
 mod datagen;
-mod handover;
-mod lance_api;
+mod failure;
+mod harness;
+/// The calls that differ between Lance's releases. `build.rs` sets `lance_from_15`. Each file has
+/// the name of the cargo feature that uses it. `export/src/rust/` writes the same calls.
+mod lance_api {
+    #[cfg(feature = "fragment")]
+    pub mod fragment;
+    #[cfg(feature = "mem_wal")]
+    pub mod mem_wal;
+}
 mod ops;
+mod prelude;
 mod process;
 mod run;
 mod sabotage;
 mod step;
 mod store;
-mod trial;
 mod verify;
 
 pub use process::fuzz::{Input, fuzz};

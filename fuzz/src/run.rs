@@ -6,23 +6,16 @@
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use lance::Dataset;
-use lance_fuzz_model::Case;
-use lance_fuzz_model::bug::KnownBugs;
-use lance_fuzz_model::expect::Model;
-use lance_fuzz_model::feedback::Feature;
-use lance_fuzz_model::finding::{Check, Finding, Kind, Mismatch};
-use lance_fuzz_model::op::Op;
-use lance_fuzz_model::op::read::Scan;
-use lance_fuzz_model::protocol::Stats;
-use lance_fuzz_model::shrink::{fitted, without_misfits};
-use lance_fuzz_model::trigger::Trace;
+use lance_fuzz_model::generate::feedback::Feature;
+use lance_fuzz_model::ops::read::Scan;
+use lance_fuzz_model::triage::known::KnownBugs;
+use lance_fuzz_model::triage::shrink::without_invalid_ops_at;
+use lance_fuzz_model::triage::trigger::Trace;
 
 use crate::ops;
+use crate::prelude::*;
 use crate::process::{journal, panics, watchdog};
-use crate::sabotage::Sabotage;
 use crate::step::step;
-use crate::trial::Trial;
 
 #[derive(Default)]
 pub struct Outcome {
@@ -31,10 +24,10 @@ pub struct Outcome {
     /// The case without the steps that met known bugs, if any did. The finding is in this one.
     pub cleared: Option<Case>,
     /// The case as far as it was cleared, and the step that cut it short.
-    pub spoilt: Option<(Case, usize)>,
+    pub cut_short: Option<(Case, usize)>,
     /// The findings that were muted.
     pub hits: Vec<Hit>,
-    /// A known panic may still echo in other tasks when the case ends.
+    /// After a known panic, tasks that waited for its thread may panic too, as the case ends.
     pub has_muted_panic: bool,
     pub stats: Stats,
     /// The states of the model that the case went through.
@@ -54,7 +47,7 @@ impl Hit {
         let (mut case, mut finding) = (cleared.clone(), finding.clone());
         case.ops.truncate(finding.step + 1);
         if !is_first {
-            (case, finding.step) = fitted(case, finding.step);
+            (case, finding.step) = without_invalid_ops_at(case, finding.step);
         }
         let bug = bug.to_owned();
         Self { bug, case, finding }
@@ -99,27 +92,28 @@ pub fn watched(case: &Case, on_step: &dyn Fn(usize), steps: &Steps<'_>) -> Outco
     let steps = AssertUnwindSafe(|| steps(&on_step, &mut outcome));
     // Lance's panics are caught where it is called, so one that gets here is the driver's.
     if catch_unwind(steps).is_err() {
-        let cause = panics::take().map(|it| format!("{} at {}", it.actual, it.detail));
+        let cause =
+            panics::take().map(|mismatch| format!("{} at {}", mismatch.actual, mismatch.detail));
         let fault = Mismatch::harness(cause.unwrap_or_default());
         let (running, finding) = watch.finding(fault);
-        outcome.cleared = Some(running).filter(|it| it != case);
+        outcome.cleared = Some(running).filter(|running| running != case);
         outcome.finding = Some(finding);
     }
     // A task may panic while the runtime stops.
-    let late = panics::take().filter(|_| !outcome.has_muted_panic);
+    let last_panic = panics::take().filter(|_| !outcome.has_muted_panic);
     if outcome.finding.is_none() {
         let case = outcome.cleared.as_ref().unwrap_or(case);
-        outcome.finding = late.map(|it| it.in_step(case, case.ops.len()));
+        outcome.finding = last_panic.map(|mismatch| mismatch.in_step(case, case.ops.len()));
     }
     outcome.stats.cases = 1;
-    let kind = outcome.finding.as_ref().map(|it| it.kind);
+    let kind = outcome.finding.as_ref().map(|finding| finding.kind);
     outcome.stats.harness_faults = u64::from(kind == Some(Kind::HarnessFault));
     outcome
 }
 
 fn run_steps(case: &Case, known: &KnownBugs, on_step: &dyn Fn(usize), outcome: &mut Outcome) {
-    let mut trial = match Trial::new(&case.settings) {
-        Ok(trial) => trial,
+    let mut harness = match Harness::new(&case.settings) {
+        Ok(harness) => harness,
         Err(error) => {
             outcome.finding = Some(Mismatch::harness(error).in_step(case, 0));
             return;
@@ -131,23 +125,24 @@ fn run_steps(case: &Case, known: &KnownBugs, on_step: &dyn Fn(usize), outcome: &
         ..case.clone()
     };
     let mut removed = 0;
-    for (number, op) in case.ops.iter().chain([&Op::Reopen]).enumerate() {
+    for (number, op) in case.ops.iter().chain([&Op::REOPEN]).enumerate() {
         on_step(number - removed);
-        let (before, old_handle) = (trial.model.clone(), ops::history::handle_for(&trial, op));
-        let version = trial.version();
-        let Err(mismatch) = step(&mut trial, op) else {
+        let before = harness.model.clone();
+        let old_handle = ops::refs::handle_for(&harness, op);
+        let version = harness.version();
+        let Err(mismatch) = step(&mut harness, op) else {
             continue;
         };
         let mismatch =
-            blame_filter(&mut trial, op, &mismatch, &before, old_handle).unwrap_or(mismatch);
+            blame_filter(&mut harness, op, &mismatch, &before, old_handle).unwrap_or(mismatch);
         let finding = mismatch.in_step(&cleared, number - removed);
         let trace = Trace::through(&cleared, finding.step);
         let Some(bug) = known.explaining(&trace, &finding) else {
             outcome.finding = Some(finding);
             break;
         };
-        *trial.stats.known_hits.entry(bug.to_owned()).or_default() += 1;
-        let is_misread = op.kind().is_query() && *op != Op::Reopen;
+        *harness.stats.known_hits.entry(bug.to_owned()).or_default() += 1;
+        let is_misread = op.kind().is_query() && *op != Op::REOPEN;
         outcome.has_muted_panic |= finding.kind == Kind::Panic;
         let hit = Hit::new(bug, &cleared, &finding, outcome.hits.is_empty());
         outcome.hits.push(hit);
@@ -155,80 +150,76 @@ fn run_steps(case: &Case, known: &KnownBugs, on_step: &dyn Fn(usize), outcome: &
             // Its prefix goes too, or it would act on the next op.
             let end = number - removed + 1;
             let start = cleared.ops[..end].iter().rposition(Op::is_prefix);
-            let start = start.filter(|_| before.rivals.pending.is_some());
+            let start = start.filter(|_| before.concurrency.pending.is_some());
             removed += cleared.ops.drain(start.unwrap_or(end - 1)..end).count();
-        } else if *op != Op::Reopen
-            && changed_nothing(&mut trial, &before)
-            // A version with the same rows would still be a rival to staged ops.
-            && trial.version() == version
-            && ops::mem_wal::is_intact(&mut trial, op)
+        } else if *op != Op::REOPEN
+            && changed_nothing(&mut harness, &before)
+            // Staged ops can conflict even with a version that has the same rows.
+            && harness.version() == version
+            && ops::mem_wal::is_intact(&mut harness, op)
         {
-            cleared.ops[number - removed] = Op::Reopen;
+            cleared.ops[number - removed] = Op::REOPEN;
         } else {
             if number < case.ops.len() {
-                trial.stats.cut_short_by_known = 1;
-                trial.stats.cut_short_by.insert(bug.to_owned(), 1);
-                outcome.spoilt = Some((cleared.clone(), number - removed));
+                harness.stats.cut_short_by_known = 1;
+                harness.stats.cut_short_by.insert(bug.to_owned(), 1);
+                outcome.cut_short = Some((cleared.clone(), number - removed));
             }
             break;
         }
         // A hang or a death further on must leave a case that gets that far.
-        journal::write(&without_misfits(cleared.clone()).to_text());
+        journal::write(&cleared.clone().without_invalid_ops().to_text());
         watchdog::go_on_with(&cleared);
     }
     let has_hits = !outcome.hits.is_empty();
     if let Some(finding) = outcome.finding.as_mut().filter(|_| has_hits) {
-        (cleared, finding.step) = fitted(cleared, finding.step);
+        (cleared, finding.step) = without_invalid_ops_at(cleared, finding.step);
     }
     outcome.cleared = has_hits.then_some(cleared);
-    outcome.stats = std::mem::take(&mut trial.stats);
-    outcome.states = std::mem::take(&mut trial.tour.features);
+    outcome.stats = std::mem::take(&mut harness.stats);
+    outcome.states = std::mem::take(&mut harness.states.features);
 }
 
 /// A filter that selects the wrong rows spoils counts, pages, searches, deletes and updates, each
 /// in its own way. If a plain scan of the version before the op shows it too, that is the finding,
 /// so that one bug has one symptom whichever op met it.
 fn blame_filter(
-    trial: &mut Trial,
+    harness: &mut Harness,
     op: &Op,
     mismatch: &Mismatch,
     before: &Model,
     mut old_handle: Option<Dataset>,
 ) -> Option<Mismatch> {
     let mut before = before.settled(op);
-    let filter = before.rivals.acting(op).filter();
+    let filter = before.concurrency.acting(op).filter();
     let filter = filter.filter(|_| mismatch.symptom.kind() == Kind::WrongResult)?;
     let scan = Op::Scan(Scan {
         filter: Some(filter.clone()),
         ..Scan::default()
     });
-    if let Some(staged) = before.rivals.committing.take() {
-        let (latest, version) = (old_handle?, *trial.versions.get(&staged.base.tick)?.end());
-        old_handle = Some(trial.call(latest.checkout_version(version)).ok()?);
+    if let Some(staged) = before.concurrency.committing.take() {
+        let version = harness.version_after(staged.base.commit)?;
+        old_handle = Some(harness.check_out(&old_handle?, version).ok()?);
         before.table = staged.base;
     }
     if scan == *op || before.expect(&scan).is_err() {
         return None;
     }
-    trial.sabotage = Sabotage::of(scan.kind());
-    let model = std::mem::replace(&mut trial.model, before);
-    let handle = std::mem::replace(&mut trial.dataset, old_handle);
-    let result = ops::perform(trial, &scan);
-    (trial.model, trial.dataset) = (model, handle);
-    Some(
-        result
-            .err()?
-            .in_check(Check::Scan)
-            .at("a scan with this filter"),
-    )
+    harness.sabotage = Sabotage::of(scan.kind());
+    let model = std::mem::replace(&mut harness.model, before);
+    let handle = std::mem::replace(&mut harness.dataset, old_handle);
+    let result = ops::perform(harness, &scan);
+    (harness.model, harness.dataset) = (model, handle);
+    let verdict = result.must_succeed(Check::Scan);
+    verdict.at("a scan with this filter").err()
 }
 
 /// Whether a write that met a known bug left the table as it was. A new handle then takes over.
-fn changed_nothing(trial: &mut Trial, before: &Model) -> bool {
-    trial.sabotage = Sabotage::default();
-    trial.model = before.settled(&Op::Reopen);
+fn changed_nothing(harness: &mut Harness, before: &Model) -> bool {
+    harness.sabotage = Sabotage::default();
+    harness.model = before.settled(&Op::REOPEN);
     // A commit that failed has used up its staged op.
-    let staged = &mut trial.model.rivals.staged;
-    staged.retain(|name, _| trial.waiting.contains_key(name));
-    trial.model.table.exists() && ops::history::reopen(trial).is_ok()
+    let staged = &mut harness.model.concurrency.staged;
+    staged.retain(|name, _| harness.waiting.contains_key(name));
+    harness.model.table.exists() && ops::refs::reopen(harness).is_ok()
 }

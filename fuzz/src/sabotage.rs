@@ -1,30 +1,24 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! Who checks the checker: spoils what Lance returns or stores, only when asked for by name.
+//! Tests the checks: spoils what Lance returns or stores, but only when asked to by name.
 //!
 //! Every check has a test in which one of these makes it fire. The pipeline's tests and the
 //! nightly canary use them too, so that none of them rests on a Lance bug staying unfixed.
-
-mod history;
 
 use std::hash::{BuildHasher, RandomState};
 use std::hint::black_box;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use lance_fuzz_model::check::Answer;
-use lance_fuzz_model::expect::refusal::ErrorKind;
-use lance_fuzz_model::finding::Mismatch;
-use lance_fuzz_model::op::OpKind;
-use lance_fuzz_model::op::lineage::System;
-use lance_fuzz_model::types::{Field, Metadata};
-use lance_fuzz_model::value::Value;
+use lance_fuzz_model::base::types::Metadata;
+use lance_fuzz_model::ops::OpKind;
+use lance_fuzz_model::ops::read::lineage::System;
+use lance_fuzz_model::ops::refs::check::{Numbers, Paths, Refs};
 use object_store::ObjectStoreExt;
 use strum::{EnumString, VariantNames};
 
-use crate::ops::Reported;
-use crate::trial::{Failure, Trial};
+use crate::prelude::*;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, EnumString, VariantNames)]
 #[strum(serialize_all = "snake_case")]
@@ -42,11 +36,11 @@ pub enum Sabotage {
     LoseIndex,
     /// The op's commit is undone behind the harness's back.
     DropCommit,
-    /// The op fails, or a refusal has another kind.
+    /// The op fails with an error that the model never expects.
     Error,
     /// The op is refused as invalid input.
     Refuse,
-    /// A refusal is hidden.
+    /// Lance's error is hidden, so the op seems to succeed.
     Accept,
     /// `validate()` fails.
     Invalid,
@@ -61,9 +55,9 @@ pub enum Sabotage {
     /// A cleanup seems to remove no file.
     KeepFiles,
     /// A cleanup seems to remove every file.
-    SweepFiles,
-    /// A dry run seems to.
-    WetRun,
+    RemoveAllFiles,
+    /// The dry run of a cleanup seems to remove every file.
+    DryRunRemovesFiles,
 
     /// The first row's id is too high.
     WrongRowId,
@@ -85,10 +79,10 @@ pub enum Sabotage {
 
     /// A row is missing from the version that an older release wrote with the op.
     LoseOldRow,
-    /// If we run the op after an older release, all rows are deleted before that release reads again.
+    /// If we run the op after an older release, all rows are deleted before that one reads again.
     LoseRowsForOld,
 
-    /// On a thread of its own, which the op outlives.
+    /// A thread panics, and the op still succeeds.
     Panic,
     Hang,
     Abort,
@@ -113,7 +107,7 @@ pub fn ask_for(orders: &str) -> Result<(), String> {
         Some(Order {
             sabotage: name.parse().ok()?,
             op: op.parse().ok()?,
-            percent: percent.parse().ok().filter(|it| *it <= 100)?,
+            percent: percent.parse().ok().filter(|percent| *percent <= 100)?,
         })
     };
     let complain = |order: &str| {
@@ -122,9 +116,8 @@ pub fn ask_for(orders: &str) -> Result<(), String> {
             "{order:?} is not NAME@OP[%PERCENT], with an op such as write.delete and one of {names}"
         )
     };
-    let orders = orders
-        .split(',')
-        .map(|it| parse(it.trim()).ok_or_else(|| complain(it)));
+    let orders = orders.split(',');
+    let orders = orders.map(|order| parse(order.trim()).ok_or_else(|| complain(order)));
     let orders = orders.collect::<Result<_, _>>()?;
     ORDERS.get_or_init(|| orders);
     Ok(())
@@ -133,28 +126,20 @@ pub fn ask_for(orders: &str) -> Result<(), String> {
 impl Sabotage {
     /// What happens in one step of this kind.
     pub fn of(op: OpKind) -> Self {
-        let fires = |it: &&Order| it.op == op && RandomState::new().hash_one(()) % 100 < it.percent;
-        ORDERS
-            .get()
-            .into_iter()
-            .flatten()
-            .find(fires)
-            .map_or(Self::None, |it| it.sabotage)
+        let roll = || RandomState::new().hash_one(()) % 100;
+        let mut orders = ORDERS.get().into_iter().flatten();
+        let order = orders.find(|order| order.op == op && roll() < order.percent);
+        order.map_or(Self::None, |order| order.sabotage)
     }
 
     /// Carries an op out.
     pub fn around(
         self,
-        trial: &mut Trial,
-        perform: impl FnOnce(&mut Trial) -> Result<Reported, Failure>,
-    ) -> Result<Reported, Failure> {
+        harness: &mut Harness,
+        perform: impl FnOnce(&mut Harness) -> Result<Reported>,
+    ) -> Result<Reported> {
         match self {
-            Self::Error => {
-                return Err(Failure::Lance(
-                    ErrorKind::Other,
-                    "a planted error".to_owned(),
-                ));
-            }
+            Self::Error => return Err(Failure::Lance(ErrorKind::Other, "a planted error".into())),
             Self::Refuse => {
                 let message = "Invalid user input: a planted refusal".to_owned();
                 return Err(Failure::Lance(ErrorKind::InvalidInput, message));
@@ -166,23 +151,21 @@ impl Sabotage {
             Self::StackOverflow => _ = recurse(0),
             Self::Memory => hoard(),
             Self::StrayWrite => {
-                let (store, path) = (trial.store.memory.clone(), "table/stray".into());
-                trial.call(async { Ok(store.put(&path, "".into()).await?) })?;
+                let (store, path) = (harness.store.memory.clone(), "table/stray".into());
+                harness.call(async { Ok(store.put(&path, "".into()).await?) })?;
             }
             _ => {}
         }
-        let before = trial.dataset.clone().filter(|_| self == Self::DropCommit);
-        let result = perform(trial);
+        let before = harness.dataset.clone().filter(|_| self == Self::DropCommit);
+        let result = perform(harness);
         if let Some(mut before) = before {
-            trial.call(before.restore())?;
-            trial.dataset = Some(before);
+            harness.call(before.restore())?;
+            harness.dataset = Some(before);
         }
+        let miscount = |(name, rows)| (name, self.count(rows));
         match result {
             Err(Failure::Lance(..)) if self == Self::Accept => Ok(Reported::new()),
-            result => Ok(result?
-                .into_iter()
-                .map(|(name, it)| (name, self.count(it)))
-                .collect()),
+            result => Ok(result?.into_iter().map(miscount).collect()),
         }
     }
 
@@ -209,7 +192,7 @@ impl Sabotage {
             Self::WrongUpdated => System::Updated,
             _ => return answer,
         };
-        let mut names = answer.schema.iter().map(|it| &it.name.0);
+        let mut names = answer.schema.iter().map(|field| &field.name.0);
         let at = names.position(|name| *name == column.to_string());
         if let Some((row, at)) = answer.rows.first_mut().zip(at) {
             row[at] = Value::Int(u32::MAX.into());
@@ -233,16 +216,11 @@ impl Sabotage {
         budget.saturating_add(1) * usize::from(self == Self::OverfullCache)
     }
 
-    pub fn distances(self, distances: Vec<f64>) -> Vec<f64> {
-        let error = if self == Self::WrongDistance {
-            0.25
-        } else {
-            0.0
-        };
+    pub fn distances(self, mut distances: Vec<f64>) -> Vec<f64> {
+        if self == Self::WrongDistance {
+            distances.iter_mut().for_each(|distance| *distance += 0.25);
+        }
         distances
-            .into_iter()
-            .map(|distance| distance + error)
-            .collect()
     }
 
     pub fn schema(self, fields: &mut [Field]) {
@@ -258,34 +236,63 @@ impl Sabotage {
     }
 
     pub fn indices<T>(self, listed: Vec<T>) -> Vec<T> {
-        if self == Self::LoseIndex {
-            Vec::new()
-        } else {
-            listed
+        match self {
+            Self::LoseIndex => Vec::new(),
+            _ => listed,
         }
     }
 
-    pub fn validation(self, result: Result<(), Failure>) -> Result<(), Failure> {
+    pub fn validation(self, result: Result<()>) -> Result<()> {
+        let planted = "a planted corruption";
         match self {
-            Self::Invalid => Err(Failure::Lance(
-                ErrorKind::Other,
-                "a planted corruption".to_owned(),
-            )),
+            Self::Invalid => Err(Failure::Lance(ErrorKind::Other, planted.into())),
             _ => result,
+        }
+    }
+
+    pub fn refs(self, mut refs: Refs) -> Refs {
+        if self == Self::LoseRef && refs.tags.pop_last().is_none() {
+            refs.branches.pop_last();
+        }
+        refs
+    }
+
+    pub fn versions(self, mut listed: Numbers, before: &Numbers) -> Numbers {
+        match self {
+            Self::LoseVersion => _ = listed.pop_first(),
+            Self::KeepVersion => listed.extend(before),
+            _ => {}
+        }
+        listed
+    }
+
+    /// What a dry run has removed.
+    pub fn dry_run(self, gone: Paths, before: &Paths) -> Paths {
+        match self {
+            Self::DryRunRemovesFiles => before.clone(),
+            _ => gone,
+        }
+    }
+
+    /// What a cleanup has removed.
+    pub fn files_gone(self, gone: Paths, before: &Paths) -> Paths {
+        match self {
+            Self::KeepFiles => Paths::new(),
+            Self::RemoveAllFiles => before.clone(),
+            _ => gone,
         }
     }
 }
 
 fn recurse(depth: u64) -> u64 {
     let frame = black_box([depth; 512]);
-    if depth == u64::MAX {
-        0
-    } else {
-        black_box(recurse(depth + 1)) ^ frame[0]
+    match depth {
+        u64::MAX => 0,
+        _ => black_box(recurse(depth + 1)) ^ frame[0],
     }
 }
 
-/// Slowly enough for the watchdog to stop it near the limit.
+/// Takes ever more memory, slowly enough for the watchdog to stop it near the limit.
 fn hoard() {
     loop {
         black_box(vec![1_u8; 32 << 20]).leak();

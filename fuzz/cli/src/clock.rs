@@ -1,26 +1,27 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! When to stop: at a time, or when the user asks.
+//! Deadlines and interrupts.
 //!
 //! A signal only sets a flag. Every wait polls a [`Deadline`], so the stack unwinds in order, and
-//! children and temporary folders go with their owners.
+//! each child process and temporary folder is cleaned up by its owner.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-/// How long a wait lasts before it looks at its deadline again.
+use crate::prelude::*;
+
+/// How long a wait lasts before it checks its deadline again.
 pub const POLL: Duration = Duration::from_millis(50);
 
 static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
 pub fn catch_signals() -> Result<()> {
     for signal in [SIGINT, SIGTERM, SIGHUP] {
-        signal_hook::flag::register(signal, INTERRUPTED.clone()).context("cannot catch signals")?;
+        signal_hook::flag::register(signal, INTERRUPTED.clone())?;
     }
     Ok(())
 }
@@ -29,10 +30,22 @@ pub fn is_interrupted() -> bool {
     INTERRUPTED.load(Ordering::Relaxed)
 }
 
-/// For commands whose partial result is worth nothing.
 pub fn ensure_not_interrupted() -> Result<()> {
-    ensure!(!is_interrupted(), "interrupted; nothing was changed");
+    ensure!(!is_interrupted(), Stopped);
     Ok(())
+}
+
+/// The error of work that a deadline or a signal has ended.
+#[derive(Debug, thiserror::Error)]
+#[error("interrupted")]
+pub struct Stopped;
+
+/// Turns [`Stopped`] into `None`, for a caller that can use a partial result.
+pub fn unless_stopped<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.is::<Stopped>() => Ok(None),
+        other => other.map(Some),
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -52,8 +65,7 @@ impl Deadline {
     }
 
     pub fn left(self) -> Duration {
-        let until = |end: Instant| end.saturating_duration_since(Instant::now());
-        self.0.map_or(Duration::MAX, until)
+        self.0.map_or(Duration::MAX, |end| end - Instant::now())
     }
 
     pub fn has_passed(self) -> bool {

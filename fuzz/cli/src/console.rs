@@ -3,24 +3,27 @@
 
 //! The only writer to stdout and stderr.
 //!
-//! Cases and Lance's errors hold arbitrary text, so all that is meant for a person is made inert
-//! first: it can neither drive a terminal nor issue a GitHub Actions workflow command.
+//! Cases and Lance's errors hold arbitrary text. So all text for a person is escaped first, and can
+//! neither control a terminal nor issue a GitHub Actions workflow command.
 
 use std::fmt::Display;
-use std::fs::File;
-use std::io::{self, IsTerminal, Write};
-use std::path::Path;
-use std::time::{Duration, Instant};
+use std::io::{self, Write};
+use std::sync::OnceLock;
+use std::time::Instant;
 
-use anyhow::{Context, Result};
-use indicatif::{ProgressBar, ProgressStyle};
-use serde::Serialize;
-use strum::Display;
+use indicatif::ProgressBar;
+use parking_lot::Mutex;
+
+use crate::prelude::*;
 
 /// How often progress is logged when stderr is not a terminal.
 const LOG_INTERVAL: Duration = Duration::from_secs(15);
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display, Serialize)]
+/// The value of `--json`.
+pub static IS_JSON: OnceLock<bool> = OnceLock::new();
+
+/// The levels of GitHub's annotations.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Level {
@@ -29,41 +32,42 @@ pub enum Level {
     Error,
 }
 
-#[derive(Debug, Clone, Copy)]
-pub struct Console {
-    pub is_json: bool,
+/// Prints a command's result: `value` under `--json`, else `text`.
+pub fn print(value: impl Serialize, text: &str) -> Result<()> {
+    match IS_JSON.get() {
+        Some(true) => to_stdout(&serde_json::to_string_pretty(&value)?),
+        _ => to_stdout(&escape(text.trim_end(), is_in_actions())),
+    }
 }
 
-impl Console {
-    /// Prints a command's result: `value` under `--json`, else `text`.
-    pub fn result(self, value: &impl Serialize, text: &str) -> Result<()> {
-        match self.is_json {
-            true => to_stdout(&serde_json::to_string_pretty(value)?),
-            false => to_stdout(&inert(text.trim_end(), is_in_actions())),
-        }
-    }
+/// Like [`print`], with the text that `template` makes of `value`.
+pub fn print_with(template: &str, value: impl Serialize) -> Result<()> {
+    print(&value, &render(template, &value)?)
+}
 
-    /// Under GitHub Actions, pins a message to a file of the pull request.
-    pub fn annotate(self, level: Level, file: &Path, title: &str, message: &str) -> Result<()> {
-        if !is_in_actions() {
-            return Ok(());
-        }
-        let line = annotation(level, &file.to_string_lossy(), title, message);
-        match self.is_json {
-            true => writeln!(io::stderr(), "{line}").context("cannot write to stderr"),
-            false => to_stdout(&line),
-        }
+/// Tells the user something on stderr. A closed stderr is no reason to stop a campaign.
+pub fn note(text: impl Display) {
+    let text = escape(text.to_string().trim_end(), is_in_actions());
+    writeln!(io::stderr(), "{text}").ok();
+}
+
+/// Under GitHub Actions, attaches a message to a file of the pull request.
+pub fn annotate(level: Level, file: &Path, title: &str, message: &str) -> Result<()> {
+    let line = annotation(level, &file.to_string_lossy(), title, message);
+    match IS_JSON.get() {
+        _ if !is_in_actions() => Ok(()),
+        Some(true) => Ok(writeln!(io::stderr(), "{line}")?),
+        _ => to_stdout(&line),
     }
 }
 
 /// Under GitHub Actions, adds Markdown to the page of the run.
 pub fn add_to_step_summary(markdown: &str) -> Result<()> {
-    let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|_| is_in_actions()) else {
-        return Ok(());
-    };
-    let file = File::options().create(true).append(true).open(path);
-    let written = file.and_then(|mut file| file.write_all(markdown.as_bytes()));
-    written.context("cannot write to GITHUB_STEP_SUMMARY")
+    if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|_| is_in_actions()) {
+        let file = fs_err::File::options().create(true).append(true).open(path);
+        file?.write_all(markdown.as_bytes())?;
+    }
+    Ok(())
 }
 
 fn to_stdout(text: &str) -> Result<()> {
@@ -73,39 +77,29 @@ fn to_stdout(text: &str) -> Result<()> {
     }
 }
 
-/// Tells the user something on stderr. A closed stderr is no reason to stop a campaign.
-pub fn note(text: impl Display) {
-    let text = inert(text.to_string().trim_end(), is_in_actions());
-    writeln!(io::stderr(), "{text}").ok();
-}
-
 fn is_in_actions() -> bool {
     std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
 }
 
-/// Spells out control characters, other than line feeds and tabs.
+/// Escapes control characters, other than line feeds and tabs.
 pub fn visible(text: &str) -> String {
-    let mut plain = String::with_capacity(text.len());
-    for letter in text.chars() {
-        match letter.is_control() && !matches!(letter, '\n' | '\t') {
-            true => plain.extend(letter.escape_unicode()),
-            false => plain.push(letter),
-        }
-    }
-    plain
+    let escape = |letter: char| match letter.is_control() && !matches!(letter, '\n' | '\t') {
+        true => letter.escape_unicode().to_string(),
+        false => letter.to_string(),
+    };
+    text.chars().map(escape).collect()
 }
 
-fn inert(text: &str, is_in_actions: bool) -> String {
+fn escape(text: &str, is_in_actions: bool) -> String {
     let text = visible(text);
     if !is_in_actions {
         return text;
     }
-    let defuse = |line: &str| match line.trim_start().starts_with("::") {
+    let quote = |line: &str| match line.trim_start().starts_with("::") {
         true => format!("| {line}"),
         false => line.to_owned(),
     };
-    let lines: Vec<_> = text.split('\n').map(defuse).collect();
-    lines.join("\n").replace("##[", "## [")
+    text.lines().map(quote).join("\n").replace("##[", "## [")
 }
 
 fn annotation(level: Level, file: &str, title: &str, message: &str) -> String {
@@ -115,15 +109,6 @@ fn annotation(level: Level, file: &str, title: &str, message: &str) -> String {
     format!("::{level} file={file},title={title}::{}", data(message))
 }
 
-/// One word of a shell command.
-pub fn shell_word(word: &str) -> String {
-    let is_safe = |letter: char| letter.is_ascii_alphanumeric() || "_-./@%,+:".contains(letter);
-    match !word.is_empty() && word.chars().all(is_safe) {
-        true => word.to_owned(),
-        false => format!("'{}'", word.replace('\'', r"'\''")),
-    }
-}
-
 /// Such as `1 case` or `3 cases`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -131,67 +116,51 @@ pub fn counted(count: usize, noun: &str) -> String {
 
 /// A line that is redrawn on a terminal, and logged now and then elsewhere.
 pub struct Progress {
-    bar: Option<ProgressBar>,
-    logged: Instant,
+    bar: ProgressBar,
+    logged: Mutex<Instant>,
 }
 
 impl Progress {
     pub fn start() -> Self {
-        let style = ProgressStyle::with_template("{spinner} {wide_msg}").ok();
-        let style = style.filter(|_| io::stderr().is_terminal());
         Self {
-            bar: style.map(|style| ProgressBar::new_spinner().with_style(style)),
-            logged: Instant::now(),
+            bar: ProgressBar::new_spinner(),
+            logged: Mutex::new(Instant::now()),
         }
     }
 
-    pub fn show(&mut self, line: String) {
-        if let Some(bar) = &self.bar {
-            bar.set_message(line);
-            bar.tick();
-        } else if self.logged.elapsed() >= LOG_INTERVAL {
-            self.logged = Instant::now();
+    pub fn show(&self, line: String) {
+        let mut logged = self.logged.lock();
+        if !self.bar.is_hidden() {
+            self.bar.set_message(line);
+            self.bar.tick();
+        } else if logged.elapsed() >= LOG_INTERVAL {
+            *logged = Instant::now();
             note(line);
         }
     }
-}
 
-impl Drop for Progress {
-    fn drop(&mut self) {
-        if let Some(bar) = &self.bar {
-            bar.finish_and_clear();
-        }
+    /// Counts one more of `total` cases as done.
+    pub fn count_case(&self, total: usize) {
+        self.bar.inc(1);
+        self.show(format!("{} of {total} cases", self.bar.position()));
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::process::Command;
-
-    use rstest::rstest;
-
     use super::*;
 
     #[test]
-    fn text_cannot_drive_a_terminal_or_a_runner() {
+    fn text_cannot_control_a_terminal_or_a_runner() {
         let text = "a\x1b[2J\n  ::error::b\nc ##[error]d";
         let expected = "a\\u{1b}[2J\n|   ::error::b\nc ## [error]d";
-        assert_eq!(inert(text, true), expected);
+        assert_eq!(escape(text, true), expected);
     }
 
     #[test]
     fn an_annotation_is_one_line() {
         let line = annotation(Level::Error, "a,b.ron", "x::y", "50%\n::stop");
-        assert_eq!(
-            line,
-            "::error file=a%2Cb.ron,title=x%3A%3Ay::50%25%0A::stop"
-        );
-    }
-
-    #[rstest]
-    fn a_shell_reads_back_the_word(#[values("a.ron", "", "it's $(echo x) `y`\n*")] word: &str) {
-        let script = format!("printf '<%s>' {}", shell_word(word));
-        let output = Command::new("sh").args(["-c", &script]).output().unwrap();
-        assert_eq!(output.stdout, format!("<{word}>").as_bytes());
+        let expected = "::error file=a%2Cb.ron,title=x%3A%3Ay::50%25%0A::stop";
+        assert_eq!(line, expected);
     }
 }

@@ -1,41 +1,28 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! Where the default folders are. Found at run time, so that a binary works anywhere.
+//! Where the default folders are. They are found at run time, so that a binary works anywhere.
 //!
-//! In a checkout, all is read and written inside `fuzz/`. Elsewhere the seeds and known bugs that
-//! came with the command are only read, and all that it writes goes to a folder of the user's.
+//! In a checkout, everything is read and written inside `fuzz/`. Elsewhere the seeds and known bugs
+//! that came with the command are only read, and it writes to a folder of the user's.
 
 use std::env;
-use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use anyhow::{Context, Result, bail};
-use lance_fuzz_model::protocol::SABOTAGE_VAR;
+use lance_fuzz_protocol::SABOTAGE_VAR;
 use rustix::fs::{Access, access};
 
-use crate::console::shell_word;
-use crate::sources::carried;
+use crate::prelude::*;
+use crate::sources;
 
 /// The `fuzz/` folder. The launcher sets it.
 const HOME_VAR: &str = "LANCE_FUZZ_HOME";
-/// How the user called the launcher.
-const COMMAND_VAR: &str = "LANCE_FUZZ_COMMAND";
-const CACHE_VAR: &str = "LANCE_FUZZ_CACHE";
-/// Under the current folder, it stands in for `fuzz/` where there is no checkout.
+/// Under the current folder, it takes the place of `fuzz/` where there is no checkout.
 const WORK: &str = "lance-fuzz-work";
 
-pub const BUILDER: &str = "scripts/build-target";
-pub const BASELINE_BUILDER: &str = "scripts/build-baseline";
-pub const COVERAGE_BUILDER: &str = "scripts/build-coverage";
+pub const BUILD_SCRIPT: &str = "scripts/build-target";
 pub const CRASHES: &str = "crashes/dataset_ops";
 pub const SEEDS: &str = "corpus/dataset_ops";
-pub const CORPUS: &str = "corpus/grown";
-pub const RUN_OUT: &str = "artifacts/run";
-pub const COVERAGE_OUT: &str = "artifacts/coverage";
-pub const BENCH_OUT: &str = "artifacts/bench";
-pub const MERGE_OUT: &str = "artifacts/merge";
-pub const TRIAGE_OUT: &str = "artifacts/triage";
 
 pub enum Home {
     /// A `fuzz/` folder: the launcher's, or one in the current folder or above.
@@ -43,15 +30,15 @@ pub enum Home {
     /// The folder of this binary, as `scripts/pack` lays it out.
     Archive(PathBuf),
     /// Inside this binary, as `cargo install` builds it.
-    Carried,
+    Embedded,
 }
 
 impl Home {
     pub fn find() -> Result<Self> {
-        let here = here()?;
+        let here = env::current_dir()?;
         let mut above = here.ancestors().map(|folder| folder.join("fuzz"));
-        let is_ours = |it: &PathBuf| it.join("lance-fuzz").is_file() && it.join(BUILDER).is_file();
-        match above.find(is_ours) {
+        let has = |fuzz: &Path, name| fuzz.join(name).is_file();
+        match above.find(|fuzz| has(fuzz, "lance-fuzz") && has(fuzz, BUILD_SCRIPT)) {
             Some(fuzz) if variable(HOME_VAR).is_none() => Ok(Self::Checkout(fuzz)),
             _ => Self::of_command(),
         }
@@ -59,12 +46,10 @@ impl Home {
 
     /// The files that came with this command, whichever folder it is run from.
     pub fn of_command() -> Result<Self> {
-        if let Some(fuzz) = variable(HOME_VAR) {
-            return Ok(Self::Checkout(fuzz));
-        }
-        match own_folder()? {
-            folder if folder.join(CRASHES).is_dir() => Ok(Self::Archive(folder)),
-            _ if carried::has_any() => Ok(Self::Carried),
+        match (variable(HOME_VAR), own_folder()?) {
+            (Some(fuzz), _) => Ok(Self::Checkout(fuzz)),
+            (_, folder) if folder.join(CRASHES).is_dir() => Ok(Self::Archive(folder)),
+            _ if sources::ARE_EMBEDDED => Ok(Self::Embedded),
             _ => bail!("this command has no fuzz/ folder, and no archive's files beside it"),
         }
     }
@@ -73,54 +58,43 @@ impl Home {
     pub fn root(&self) -> Result<PathBuf> {
         match self {
             Self::Checkout(folder) | Self::Archive(folder) => Ok(folder.clone()),
-            Self::Carried => carried::unpack(&cache()?),
-        }
-    }
-
-    fn writable(&self) -> Result<PathBuf> {
-        let here = here()?;
-        match self {
-            Self::Checkout(fuzz) => Ok(fuzz.clone()),
-            _ if here.join(WORK).is_dir() || access(&here, Access::WRITE_OK).is_ok() => {
-                Ok(here.join(WORK))
-            }
-            _ => user_folder("XDG_STATE_HOME", ".local/state")
-                .context("the current folder is read-only, and there is no home folder"),
+            Self::Embedded => sources::unpack(&cache()?),
         }
     }
 }
 
-/// The folder that the user named with `option`, or else `default` where the command may write.
-pub fn folder(named: Option<&Path>, default: &str, option: &str) -> Result<PathBuf> {
+/// The folder that the user named, or else `default` in the place where the command may write.
+pub fn folder(named: Option<&Path>, default: &str) -> Result<PathBuf> {
     if let Some(named) = named {
         return Ok(named.to_owned());
     }
-    let home = Home::find().and_then(|home| home.writable());
-    let home = home.with_context(|| format!("pass {option}, or set {HOME_VAR}"))?;
-    shortened(home.join(default))
+    let hint = || format!("there is no default for {default}: name a folder, or set {HOME_VAR}");
+    let root = match Home::find().with_context(hint)? {
+        Home::Checkout(fuzz) => fuzz,
+        _ if Path::new(WORK).is_dir() || access(".", Access::WRITE_OK).is_ok() => WORK.into(),
+        _ => user_folder("XDG_STATE_HOME", ".local/state").with_context(hint)?,
+    };
+    shortened(&root.join(default))
 }
 
 /// Outside a checkout, the folder of this name that came with the command.
 pub fn shipped(name: &str) -> Result<Option<PathBuf>> {
     match Home::find()? {
         Home::Checkout(_) => Ok(None),
-        home => shortened(home.root()?.join(name)).map(Some),
+        home => shortened(&home.root()?.join(name)).map(Some),
     }
 }
 
 /// For what can be made again: unpacked sources, their build, and pylance releases.
 pub fn cache() -> Result<PathBuf> {
-    let folder = variable(CACHE_VAR).or_else(|| user_folder("XDG_CACHE_HOME", ".cache"));
-    let folder = folder.with_context(|| format!("there is no home folder: set {CACHE_VAR}"))?;
+    let folder = variable("LANCE_FUZZ_CACHE").or_else(|| user_folder("XDG_CACHE_HOME", ".cache"));
+    let folder = folder.context("there is no home folder: set LANCE_FUZZ_CACHE")?;
     Ok(std::path::absolute(folder)?)
 }
 
 /// The folder that really holds this binary, however many links led to it.
 pub fn own_folder() -> Result<PathBuf> {
-    let path = env::current_exe().and_then(|path| path.canonicalize());
-    let mut path = path.context("cannot find the command's own file")?;
-    path.pop();
-    Ok(path)
+    Ok(fs_err::canonicalize(env::current_exe()?)?.with_file_name(""))
 }
 
 /// A variable that is empty counts as not set.
@@ -134,33 +108,32 @@ fn user_folder(name: &str, under_home: &str) -> Option<PathBuf> {
     Some(shared?.join("lance-fuzz"))
 }
 
-fn here() -> Result<PathBuf> {
-    env::current_dir().context("cannot read the current folder")
+fn shortened(path: &Path) -> Result<PathBuf> {
+    let relative = path.strip_prefix(env::current_dir()?);
+    Ok(relative.unwrap_or(path).to_owned())
 }
 
-fn shortened(path: PathBuf) -> Result<PathBuf> {
-    Ok(path
-        .strip_prefix(here()?)
-        .map_or(path.clone(), Path::to_owned))
-}
-
-/// The pylance release under test, if it is a wheel.
+/// The pylance release under test, if the target is a wheel.
 pub static WHEEL: OnceLock<String> = OnceLock::new();
 
 /// A line that the user can paste to run `subcommand` on a file.
 pub fn command_line(subcommand: &str, path: &Path) -> String {
-    let program = env::var_os(COMMAND_VAR).or_else(|| env::args_os().next());
-    let program = program.unwrap_or_else(|| "lance-fuzz".into());
-    let sabotage = env::var(SABOTAGE_VAR).ok().filter(|it| !it.is_empty());
-    let prefix = sabotage.map(|it| format!("{SABOTAGE_VAR}={} ", shell_word(&it)));
-    let path = path.to_string_lossy();
-    let dashes = if path.starts_with('-') { "-- " } else { "" };
-    let wheel = WHEEL.get().map(|release| format!("--pylance {release} "));
-    let wheel = wheel.unwrap_or_default();
-    format!(
-        "{}{} {subcommand} {wheel}{dashes}{}",
-        prefix.unwrap_or_default(),
-        shell_word(&program.to_string_lossy()),
-        shell_word(&path)
-    )
+    // The launcher says how the user called it.
+    let program = variable("LANCE_FUZZ_COMMAND").or_else(|| env::args_os().next().map(Into::into));
+    let sabotage = variable(SABOTAGE_VAR).map(|name| format!("{SABOTAGE_VAR}={}", quoted(&name)));
+    let words = [
+        sabotage,
+        program.map(|program| quoted(&program)),
+        Some(subcommand.to_owned()),
+        WHEEL.get().map(|release| format!("--pylance {release}")),
+        path.to_string_lossy().starts_with('-').then(|| "--".into()),
+        Some(quoted(path)),
+    ];
+    itertools::join(words.into_iter().flatten(), " ")
+}
+
+/// One word of a shell command.
+pub fn quoted(word: &Path) -> String {
+    let word = word.to_string_lossy();
+    shlex::try_quote(&word).unwrap_or_default().into_owned()
 }

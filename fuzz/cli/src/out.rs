@@ -6,28 +6,24 @@
 //! A finding enters `pending/` as soon as it is made, and leaves only once a report that covers it
 //! is on disk. So however a run ends, the next one in the same folder takes up what is left.
 //!
-//! The folder may hold the user's own files too. Only folders that carry a worker's mark are ever
+//! The folder may hold the user's own files too. Only folders with a worker's marker file are ever
 //! deleted.
 
 use std::fs::{self, File, TryLockError};
-use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use anyhow::{Context, Result, bail};
-use lance_fuzz_model::protocol::FINDINGS_DIR;
+use lance_fuzz_protocol::FINDINGS_DIR;
 
-use crate::files;
+use crate::prelude::*;
 
-const LOCK: &str = "run.lock";
-/// What the lock file holds. Its name alone could be any program's.
-const LOCK_TEXT: &str = "This is an output folder of lance-fuzz.\n";
+/// The file by which an output folder is known. Its name alone could be any program's.
+const MARKER: &str = "run.lock";
+const MARKER_TEXT: &str = "This is an output folder of lance-fuzz.\n";
 /// An empty file in each worker's folder.
-const WORKER_MARK: &str = "lance-fuzz-worker";
-pub const SUMMARY_JSON: &str = "summary.json";
-pub const SUMMARY_MARKDOWN: &str = "summary.md";
-pub const REPORT_HTML: &str = "report.html";
+const WORKER_MARKER: &str = "lance-fuzz-worker";
+pub const JSON: &str = "summary.json";
+pub const MARKDOWN: &str = "summary.md";
+pub const HTML: &str = "report.html";
 /// Shrunk new bugs, as crash files.
 pub const BUGS: &str = "bugs";
 /// Shrunk harness faults.
@@ -42,71 +38,51 @@ pub const SAMPLES: &str = "samples";
 pub const WORKERS: &str = "workers";
 /// The results of earlier runs.
 const EARLIER: &str = "earlier";
-
-const RESULTS: [&str; 7] = [
-    SUMMARY_JSON,
-    SUMMARY_MARKDOWN,
-    REPORT_HTML,
-    BUGS,
-    FAULTS,
-    ARTIFACTS,
-    SAMPLES,
-];
+const RESULTS: [&str; 7] = [JSON, MARKDOWN, HTML, BUGS, FAULTS, ARTIFACTS, SAMPLES];
 
 pub struct Out {
-    folder: PathBuf,
+    pub folder: PathBuf,
     _lock: File,
 }
 
 impl Out {
-    /// Takes the folder for this process, and moves the last run's results aside.
+    /// Locks the folder for this process, and moves the last run's results into `earlier/`.
     pub fn open(folder: &Path) -> Result<Self> {
         let shown = folder.display();
-        let mut ours = RESULTS.iter().chain(&[PENDING, WORKERS, EARLIER, LOCK]);
+        let mut ours = RESULTS.iter().chain(&[PENDING, WORKERS, EARLIER, MARKER]);
         if !is_out_folder(folder)
             && let Some(name) = ours.find(|name| folder.join(name).symlink_metadata().is_ok())
         {
             bail!("{shown} has a {name} that is not from lance-fuzz: choose another --out");
         }
-        files::create_folder(folder)?;
-        let cannot_write = || format!("cannot write in {shown}");
-        let mut lock = open_lock(folder).with_context(cannot_write)?;
+        fs_err::create_dir_all(folder)?;
+        let lock = fs_err::File::open(folder)?.into_file();
         match lock.try_lock() {
-            Err(TryLockError::WouldBlock) => {
-                bail!("another lance-fuzz is using {shown}: choose another --out")
-            }
+            Err(TryLockError::WouldBlock) => bail!("another lance-fuzz is using {shown}"),
             other => other.with_context(|| format!("cannot lock {shown}"))?,
         }
-        if lock.metadata()?.len() == 0 {
-            lock.write_all(LOCK_TEXT.as_bytes())
-                .with_context(cannot_write)?;
+        files::write(&folder.join(MARKER), MARKER_TEXT)?;
+        let now = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
+        let earlier = folder.join(EARLIER).join(now.replace(':', "-"));
+        for name in RESULTS {
+            files::move_into(&earlier, &folder.join(name))?;
         }
-        let out = Self {
+        Ok(Self {
             folder: folder.to_owned(),
             _lock: lock,
-        };
-        out.set_results_aside()?;
-        Ok(out)
+        })
     }
 
-    pub fn folder(&self) -> &Path {
-        &self.folder
-    }
-
-    pub fn join(&self, name: impl AsRef<Path>) -> PathBuf {
+    pub fn join(&self, name: &str) -> PathBuf {
         self.folder.join(name)
     }
 
-    /// Makes a folder for a worker, whose name starts with `name`. The path is absolute.
-    pub fn new_worker_folder(&self, name: &str) -> Result<PathBuf> {
-        let workers = self.join(WORKERS);
-        files::create_folder(&workers)?;
-        let create = || {
-            let folder = tempfile::TempDir::with_prefix_in(format!("{name}-"), &workers)?;
-            File::create_new(folder.path().join(WORKER_MARK))?;
-            std::path::absolute(folder.keep())
-        };
-        create().with_context(|| format!("cannot write in {}", workers.display()))
+    /// Makes a folder for a worker. The path is absolute.
+    pub fn new_worker_folder(&self) -> Result<PathBuf> {
+        fs_err::create_dir_all(self.join(WORKERS))?;
+        let folder = tempfile::TempDir::with_prefix_in("worker-", self.join(WORKERS))?;
+        fs_err::write(folder.path().join(WORKER_MARKER), "")?;
+        Ok(std::path::absolute(folder.keep())?)
     }
 
     /// The folders that [`Self::new_worker_folder`] has made, in this run or an earlier one.
@@ -119,87 +95,28 @@ impl Out {
     /// Deletes the folder of a worker that has ended. A finding that is still in it, such as one
     /// in a format that this build cannot read, goes to `pending/` first.
     pub fn remove_worker_folder(&self, folder: &Path) -> Result<()> {
-        if !is_worker_folder(folder) {
-            bail!("{} is not a worker's folder", folder.display());
+        ensure!(is_worker_folder(folder), "{folder:?} is not a worker's");
+        for case in files::ron_files(&folder.join(FINDINGS_DIR))? {
+            Artifact::move_into(&self.join(PENDING), &case)?;
         }
-        let findings = files::entries_if_any(&folder.join(FINDINGS_DIR))?;
-        for case in findings
-            .iter()
-            .filter(|path| files::has_extension(path, "ron"))
-        {
-            for path in [&case.with_extension("json"), case] {
-                if let Some(name) = path.file_name().filter(|_| path.exists()) {
-                    files::rename(path, &self.join(PENDING).join(name))?;
-                }
-            }
-        }
-        // An orphan may still be writing here. With the mark, what it leaves is taken next time.
+        // An orphaned worker may still be writing here. With the marker, the next run tries again.
         if fs::remove_dir_all(folder).is_err() {
-            File::create_new(folder.join(WORKER_MARK)).ok();
+            File::create_new(folder.join(WORKER_MARKER)).ok();
         }
-        // Fails, as it should, if anything is left.
+        // This removes the folder only if it is empty.
         fs::remove_dir(self.join(WORKERS)).ok();
         Ok(())
     }
-
-    /// Moves the results into a new folder under `earlier/`.
-    fn set_results_aside(&self) -> Result<()> {
-        let now = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
-        let earlier = self.join(EARLIER).join(now.replace(':', "-"));
-        for name in RESULTS {
-            if self.join(name).symlink_metadata().is_ok() {
-                files::rename(&self.join(name), &earlier.join(name))?;
-            }
-        }
-        Ok(())
-    }
-}
-
-/// Opens the lock file. A new one gets its name only once it is whole.
-fn open_lock(folder: &Path) -> std::io::Result<File> {
-    let path = folder.join(LOCK);
-    if !path.exists() {
-        let mut new = tempfile::Builder::new()
-            .permissions(fs::Permissions::from_mode(0o666))
-            .tempfile_in(folder)?;
-        new.write_all(LOCK_TEXT.as_bytes())?;
-        // Another run may have been quicker, and then the lock decides.
-        if let Err(failure) = new.persist_noclobber(&path)
-            && !path.exists()
-        {
-            return Err(failure.error);
-        }
-    }
-    File::options().append(true).open(path)
 }
 
 pub fn is_out_folder(folder: &Path) -> bool {
-    let lock = folder.join(LOCK);
-    match lock.symlink_metadata() {
-        Ok(file) if file.is_file() && file.len() == 0 => has_old_results(folder),
-        Ok(file) if file.is_file() && file.len() == LOCK_TEXT.len() as u64 => {
-            fs::read_to_string(lock).is_ok_and(|text| text == LOCK_TEXT)
-        }
-        _ => false,
-    }
+    let marker = folder.join(MARKER);
+    let is_plain = marker.is_file() && !marker.is_symlink();
+    is_plain && files::read_bounded(&marker).is_ok_and(|text| text == MARKER_TEXT.as_bytes())
 }
 
 fn is_worker_folder(folder: &Path) -> bool {
-    !folder.is_symlink() && folder.join(WORKER_MARK).is_file()
-}
-
-/// Earlier releases left the lock file empty, so their folders are known by what else they hold.
-fn has_old_results(folder: &Path) -> bool {
-    let summary = files::read_json::<serde_json::Value>(&folder.join(SUMMARY_JSON));
-    let pending = files::entries(&folder.join(PENDING)).unwrap_or_default();
-    let is_finding = |path: &PathBuf| {
-        files::read_case(path).is_ok_and(|case| case.digest() == files::stem(path))
-    };
-    summary.is_ok_and(|json| json.get("lance_version").is_some())
-        || pending
-            .iter()
-            .filter(|path| files::has_extension(path, "ron"))
-            .any(is_finding)
+    !folder.is_symlink() && folder.join(WORKER_MARKER).is_file()
 }
 
 #[cfg(test)]
@@ -211,13 +128,6 @@ mod tests {
 
     fn refusal(folder: &Path) -> String {
         Out::open(folder).err().unwrap().to_string()
-    }
-
-    #[test]
-    fn a_folder_serves_one_run_at_a_time() {
-        let folder = TempDir::new().unwrap();
-        let _first = Out::open(folder.path()).unwrap();
-        assert!(refusal(folder.path()).contains("another lance-fuzz is using"));
     }
 
     #[rstest]
@@ -237,13 +147,14 @@ mod tests {
     }
 
     #[test]
-    fn earlier_results_are_kept_and_pending_findings_stay() {
+    fn one_run_at_a_time_keeps_earlier_results_and_pending_findings() {
         let folder = TempDir::new().unwrap();
         drop(Out::open(folder.path()).unwrap());
         for name in ["bugs/a.ron", "pending/b.ron"] {
             files::write(&folder.path().join(name), "").unwrap();
         }
         let out = Out::open(folder.path()).unwrap();
+        assert!(refusal(folder.path()).contains("another lance-fuzz is using"));
         let earlier = files::entries(&out.join(EARLIER)).unwrap();
         assert!(earlier[0].join("bugs/a.ron").exists());
         assert!(out.join("pending/b.ron").exists() && !out.join(BUGS).exists());
@@ -255,25 +166,13 @@ mod tests {
         let out = Out::open(folder.path()).unwrap();
         let theirs = out.join("workers/api");
         files::write(&theirs.join("main.py"), "mine").unwrap();
-        let worker = out.new_worker_folder("api").unwrap();
-        files::write(&worker.join("findings/a.ron"), "Case(format: 2)").unwrap();
+        let worker = out.new_worker_folder().unwrap();
+        files::write(&worker.join("findings/a.ron"), "Case(format: 99)").unwrap();
         assert_eq!(out.worker_folders().unwrap(), std::slice::from_ref(&worker));
 
         out.remove_worker_folder(&worker).unwrap();
         assert!(out.remove_worker_folder(&theirs).is_err());
         assert!(!worker.exists() && theirs.join("main.py").exists());
         assert!(out.join("pending/a.ron").exists());
-    }
-
-    #[test]
-    fn the_pending_findings_of_an_earlier_release_are_taken_up() {
-        let folder = TempDir::new().unwrap();
-        let case = lance_fuzz_model::generate::from_seed(0);
-        let pending = folder.path().join(format!("pending/{}.ron", case.digest()));
-        files::write(&pending, case.to_text()).unwrap();
-        files::write(&folder.path().join(LOCK), "").unwrap();
-        let out = Out::open(folder.path()).unwrap();
-        assert!(pending.exists());
-        assert_eq!(fs::read_to_string(out.join(LOCK)).unwrap(), LOCK_TEXT);
     }
 }

@@ -7,12 +7,10 @@
 //! owner ends, so the next process can tell an abandoned folder from one in use.
 
 use std::fs::{self, File};
-use std::path::Path;
 
-use anyhow::{Context, Result};
 use tempfile::TempDir;
 
-use crate::files;
+use crate::prelude::*;
 
 const PREFIX: &str = "lance-fuzz-scratch-";
 const LOCK: &str = "owner.lock";
@@ -23,24 +21,27 @@ pub struct Scratch {
 }
 
 impl Scratch {
+    /// From here on, a signal lets the command clean up before it ends.
     pub fn create() -> Result<Self> {
-        let parent = std::env::temp_dir();
-        Self::create_in(&parent)
-            .with_context(|| format!("cannot make a temporary folder in {}", parent.display()))
+        clock::catch_signals()?;
+        Self::create_in(&std::env::temp_dir()).context("cannot make a temporary folder")
     }
 
     fn create_in(parent: &Path) -> Result<Self> {
-        remove_abandoned(parent)?;
+        for folder in files::entries(parent)? {
+            let is_abandoned = files::stem(&folder).starts_with(PREFIX)
+                && File::open(folder.join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok());
+            if is_abandoned {
+                // This fails for the folder of another user, who can remove it.
+                fs::remove_dir_all(folder).ok();
+            }
+        }
         let folder = TempDir::with_prefix_in(PREFIX, parent)?;
         // Locked before it has its name, or another process could take the folder for abandoned.
-        let unnamed = folder.path().join("new.lock");
-        let lock = File::create(&unnamed)?;
-        lock.lock()?;
-        fs::rename(unnamed, folder.path().join(LOCK))?;
-        Ok(Self {
-            folder,
-            _lock: lock,
-        })
+        let lock = tempfile::NamedTempFile::new_in(&folder)?;
+        lock.as_file().lock()?;
+        let _lock = lock.persist(folder.path().join(LOCK))?;
+        Ok(Self { folder, _lock })
     }
 
     pub fn path(&self) -> &Path {
@@ -50,18 +51,6 @@ impl Scratch {
     pub fn subfolder(&self) -> Result<TempDir> {
         TempDir::with_prefix_in("job-", self.path()).context("cannot make a temporary folder")
     }
-}
-
-fn remove_abandoned(parent: &Path) -> Result<()> {
-    for folder in files::entries(parent)? {
-        let is_abandoned = files::stem(&folder).starts_with(PREFIX)
-            && File::open(folder.join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok());
-        if is_abandoned {
-            // It may be another user's, which is theirs to remove.
-            fs::remove_dir_all(folder).ok();
-        }
-    }
-    Ok(())
 }
 
 #[cfg(test)]

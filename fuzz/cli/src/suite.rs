@@ -1,22 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! The curated suite on disk, one crash file a bug, and how a finding becomes such a file.
+//! The crash suite: one crash file for each known bug, open or fixed.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf, absolute};
+use lance_fuzz_model::format::bug::{Bug, Status};
+use lance_fuzz_model::triage::trigger::Trace;
 
-use anyhow::{Context, Result, bail};
-use lance_fuzz_model::Case;
-use lance_fuzz_model::bug::{Bug, Origin, Signature, Status};
-use lance_fuzz_model::finding::Finding;
-use lance_fuzz_model::pylance::Verdicts;
-use lance_fuzz_model::trigger::Trace;
-
-use crate::{files, home};
-
-const NAME_CHARS: usize = 60;
-const TITLE_OPS: usize = 4;
+use crate::prelude::*;
 
 pub struct Entry {
     pub name: String,
@@ -28,17 +18,19 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn read(path: PathBuf) -> Result<Self> {
+    fn read((name, path): (String, PathBuf)) -> Result<Self> {
         let case = files::read_case(&path)?;
-        let bug = case.bug.clone().with_context(|| {
-            let path = path.display();
-            format!("{path}: a crash file needs a `bug` section, which `add` writes")
-        })?;
+        let missing = || {
+            format!(
+                "{} needs a `bug` section, which `add` writes",
+                path.display()
+            )
+        };
         Ok(Self {
-            name: files::stem(&path),
+            bug: case.bug.clone().with_context(missing)?,
+            name,
             path,
             case,
-            bug,
             is_gone: false,
         })
     }
@@ -52,94 +44,73 @@ impl Entry {
 pub struct Suite {
     /// Where `add` writes.
     pub folder: PathBuf,
-    /// Outside a checkout, the crash files that came with the command. They are only read, and a
-    /// file of the same name in `folder` takes the place of one.
-    shipped: Option<PathBuf>,
     pub entries: Vec<Entry>,
 }
 
 impl Suite {
-    /// Fails if the folder, or any crash file in it, cannot be read.
+    /// Fails if a crash file cannot be read, or if the user has named a folder that does not exist.
     pub fn load(named: Option<&Path>) -> Result<Self> {
-        let suite = Self::load_or_empty(named)?;
-        files::entries(suite.shipped.as_ref().unwrap_or(&suite.folder))?;
-        Ok(suite)
-    }
-
-    /// Like [`Self::load`], but the default folder need not exist.
-    pub fn load_or_empty(named: Option<&Path>) -> Result<Self> {
         named.map(files::entries).transpose()?;
         Self::load_or_start(named)
     }
 
-    /// For filing a bug, which makes the folder if need be.
+    /// Outside a checkout, the default suite also has the crash files that came with the command.
+    /// A file of the user's takes the place of one with the same name.
     pub fn load_or_start(named: Option<&Path>) -> Result<Self> {
-        let folder = home::folder(named, home::CRASHES, "--crashes")?;
-        let shipped = match named {
-            Some(_) => None,
-            None => home::shipped(home::CRASHES)?,
-        };
+        let folder = home::folder(named, home::CRASHES)?;
         let mut paths = BTreeMap::new();
-        for folder in shipped.iter().chain([&folder]) {
-            paths.extend(crash_files(folder)?);
+        if named.is_none()
+            && let Some(shipped) = home::shipped(home::CRASHES)?
+        {
+            paths = crash_files(&shipped)?;
         }
-        let entries = paths
-            .into_values()
-            .map(Entry::read)
-            .collect::<Result<_>>()?;
-        Ok(Self {
-            folder,
-            shipped,
-            entries,
-        })
+        paths.extend(crash_files(&folder)?);
+        let entries = paths.into_iter().map(Entry::read).collect::<Result<_>>()?;
+        Ok(Self { folder, entries })
     }
 
-    /// The folders that it was read from, for a person.
-    pub fn place(&self) -> String {
-        let own = self.folder.display();
-        match &self.shipped {
-            None => own.to_string(),
-            Some(shipped) if self.folder.exists() => format!("{} and {own}", shipped.display()),
-            Some(shipped) => shipped.display().to_string(),
-        }
+    pub fn open_bugs(&self) -> impl Iterator<Item = &Entry> {
+        let entries = self.entries.iter();
+        entries.filter(|entry| entry.bug.status == Status::Open)
     }
 
-    /// Writes the bugs that mute into a new `folder`, for the target to read.
-    pub fn gather_in(&self, folder: PathBuf) -> Result<PathBuf> {
-        files::create_folder(&folder)?;
-        for entry in self.entries.iter().filter(|entry| entry.mutes()) {
+    pub fn muting(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| entry.mutes())
+    }
+
+    /// Writes the bugs that mute into a temporary folder for the target to read, and returns it.
+    pub fn copy_for(&self, target: &Target) -> Result<PathBuf> {
+        let folder = target.scratch.subfolder()?.keep();
+        for entry in self.muting() {
             let mut case = entry.case.clone();
             case.bug = Some(entry.bug.clone());
-            let path = folder.join(format!("{}.ron", entry.name));
-            std::fs::write(path, case.to_text()).context("cannot copy a crash file")?;
+            fs_err::write(folder.join(format!("{}.ron", entry.name)), case.to_text())?;
         }
-        Ok(absolute(folder)?)
+        Ok(folder)
     }
 
-    /// The bugs that account for a finding, whatever their status.
-    pub fn resembling<'a>(
-        &'a self,
-        trace: &Trace,
-        finding: &Finding,
-    ) -> impl Iterator<Item = &'a Entry> {
-        let entries = self.entries.iter();
-        entries.filter(|entry| entry.bug.explains(trace, finding))
+    /// The bugs whose symptom and trigger match a finding, whatever their status.
+    pub fn matching(&self, case: &Case, finding: &Finding) -> impl Iterator<Item = &Entry> {
+        let (trace, entries) = (Trace::of(case), self.entries.iter());
+        entries.filter(move |entry| entry.bug.explains(&trace, finding))
     }
 
-    /// The bug of this status that accounts for a finding. An open one that is gone counts as fixed.
-    pub fn explaining(&self, status: Status, trace: &Trace, finding: &Finding) -> Option<&Entry> {
-        let mut entries = self.resembling(trace, finding);
-        entries.find(|entry| entry.mutes() == (status == Status::Open))
+    /// The open bug that explains a finding.
+    pub fn known(&self, case: &Case, finding: &Finding) -> Option<&Entry> {
+        self.matching(case, finding).find(|entry| entry.mutes())
+    }
+
+    /// The bug that explains a finding, and is marked fixed or is gone from this build.
+    pub fn fixed(&self, case: &Case, finding: &Finding) -> Option<&Entry> {
+        self.matching(case, finding).find(|entry| !entry.mutes())
     }
 
     /// An open bug whose trigger the step matches, whatever the symptom.
-    pub fn triggered(&self, trace: &Trace, step: usize) -> Option<&Entry> {
-        let mut open = self.entries.iter().filter(|entry| entry.mutes());
-        open.find(|entry| {
-            entry
-                .bug
-                .signatures()
-                .any(|(_, trigger)| trigger.matches(trace, step))
+    pub fn triggered(&self, case: &Case, step: usize) -> Option<&Entry> {
+        let trace = Trace::of(case);
+        self.muting().find(|entry| {
+            let mut signatures = entry.bug.signatures();
+            signatures.any(|(_, trigger)| trigger.matches(&trace, step))
         })
     }
 
@@ -151,76 +122,11 @@ impl Suite {
 /// The crash files in a folder and below it, by the name of their bug.
 fn crash_files(folder: &Path) -> Result<BTreeMap<String, PathBuf>> {
     let mut paths = BTreeMap::new();
-    if !folder.exists() {
-        return Ok(paths);
-    }
-    let found = files::cases_under(folder)?.into_iter();
-    for path in found.filter(|path| files::has_extension(path, "ron")) {
-        if let Some(twin) = paths.insert(files::stem(&path), path.clone()) {
-            let (twin, path) = (twin.display(), path.display());
-            bail!("{twin} and {path} have one name: a bug is known by its file's name");
+    for path in files::ron_files(folder)? {
+        if let Some(other) = paths.insert(files::stem(&path), path.clone()) {
+            let (other, path) = (other.display(), path.display());
+            bail!("{other} and {path} have one name: a bug is known by its file's name");
         }
     }
     Ok(paths)
-}
-
-/// The `bug` section for a finding in a shrunk case.
-pub fn new_bug(case: &Case, finding: &Finding, rate: f64) -> Bug {
-    let Signature { symptom, trigger } = Signature::of(case, finding);
-    Bug {
-        title: default_title(case, finding),
-        status: Status::Open,
-        origin: Origin::Fuzzer,
-        pylance: Verdicts::default(),
-        rate: ((rate * 100.0).round() / 100.0).max(0.01),
-        builds: None,
-        upstream: None,
-        note: String::new(),
-        symptom,
-        trigger,
-        also: Vec::new(),
-    }
-}
-
-/// The last few ops up to the failing one, then the symptom.
-pub fn default_title(case: &Case, finding: &Finding) -> String {
-    let ops = case.ops.iter().take(finding.step + 1);
-    let mut kinds: Vec<_> = ops.map(|op| op.kind().to_string()).collect();
-    kinds.dedup();
-    // Every case starts by creating the table, so that says nothing unless it is all.
-    let first = kinds.len().saturating_sub(TITLE_OPS);
-    let first = first.max(usize::from(kinds.len() > 1));
-    format!("{}: {}", kinds[first..].join(", "), finding.symptom)
-}
-
-/// A file stem made of a title's words.
-pub fn slug(title: &str) -> String {
-    let words = title.split(|letter: char| !letter.is_ascii_alphanumeric());
-    let mut slug = String::new();
-    for word in words.filter(|word| !word.is_empty()) {
-        if slug.len() + word.len() >= NAME_CHARS {
-            break;
-        }
-        slug.extend((!slug.is_empty()).then_some('-'));
-        slug.push_str(&word.to_ascii_lowercase());
-    }
-    match slug.is_empty() {
-        true => "bug".to_owned(),
-        false => slug,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use rstest::rstest;
-
-    use super::*;
-
-    #[rstest]
-    #[case("write.delete: Missing row", "write-delete-missing-row")]
-    #[case("../../x y", "x-y")]
-    #[case("???", "bug")]
-    fn a_slug_is_a_plain_file_name(#[case] title: &str, #[case] expected: &str) {
-        assert_eq!(slug(title), expected);
-    }
 }

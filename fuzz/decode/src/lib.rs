@@ -12,44 +12,31 @@ use std::collections::HashMap;
 
 use arrow::array::{Array, ArrayRef, AsArray, OffsetSizeTrait, RecordBatch};
 use arrow::datatypes::{DataType, Fields};
-use lance_fuzz_model::check::Answer;
-use lance_fuzz_model::finding::{Check, Mismatch};
-use lance_fuzz_model::symptom::{Site, Symptom};
-use lance_fuzz_model::types::{Field, Type};
-use lance_fuzz_model::value::Value;
-
+use lance_fuzz_model::base::compare::Answer;
+use lance_fuzz_model::base::mismatch::{Check, Mismatch};
+use lance_fuzz_model::base::symptom::{Site, Symptom};
+use lance_fuzz_model::base::types::{Field, Type};
+use lance_fuzz_model::base::value::Value;
 use types::{Half, from_fields};
 
 pub fn fields(check: Check, fields: &Fields) -> Result<Vec<Field>, Mismatch> {
     from_fields(fields).ok_or_else(|| {
-        Mismatch::new(
-            check,
-            Symptom::WrongSchema,
-            "the types written",
-            format!("{fields:?}"),
-        )
+        let actual = format!("{fields:?}");
+        Mismatch::new(check, Symptom::WrongSchema, "the types written", actual)
     })
 }
 
-pub fn answer(
-    check: Check,
-    declared: &Fields,
-    batches: &[RecordBatch],
-) -> Result<Answer, Mismatch> {
-    let mut answer = Answer {
-        schema: fields(check, declared)?,
-        rows: Vec::new(),
-    };
+/// The first batch declares the schema, so there must be one.
+pub fn answer(check: Check, batches: &[RecordBatch]) -> Result<Answer, Mismatch> {
+    let declared = batches[0].schema_ref().fields();
+    let (schema, mut rows) = (fields(check, declared)?, Vec::new());
     for batch in batches {
-        let types = batch.columns().iter().map(|it| it.data_type());
-        if !types.clone().eq(declared.iter().map(|it| it.data_type())) {
+        let types = batch.columns().iter().map(|column| column.data_type());
+        let declared_types = declared.iter().map(|field| field.data_type());
+        if !declared_types.eq(types.clone()) {
             let actual = format!("a batch of {:?}", types.collect::<Vec<_>>());
-            return Err(Mismatch::new(
-                check,
-                Symptom::WrongSchema,
-                format!("{declared:?}"),
-                actual,
-            ));
+            let expected = format!("{declared:?}");
+            return Err(Mismatch::new(check, Symptom::WrongSchema, expected, actual));
         }
         for column in batch.columns() {
             column.to_data().validate_full().map_err(|error| {
@@ -57,40 +44,35 @@ pub fn answer(
                 Mismatch::new(check, symptom, "valid Arrow arrays", error)
             })?;
         }
-        answer
-            .rows
-            .extend(transpose(batch.columns(), batch.num_rows()));
+        rows.extend(transpose(batch.columns(), batch.num_rows()));
     }
     // JSON is compared as parsed, since Lance keeps it in a binary form.
-    for (at, field) in answer.schema.iter().enumerate() {
+    for (at, field) in schema.iter().enumerate() {
         if field.ty.any(&|ty| *ty == Type::Json) {
-            for cell in answer.rows.iter_mut().map(|row| &mut row[at]) {
+            for cell in rows.iter_mut().map(|row| &mut row[at]) {
                 *cell = field.ty.admit(cell).unwrap_or_else(|_| cell.clone());
             }
         }
     }
-    Ok(answer)
+    Ok(Answer { schema, rows })
 }
 
 fn transpose(columns: &[ArrayRef], length: usize) -> Vec<Vec<Value>> {
     let rows = (0..length).map(|_| Vec::with_capacity(columns.len()));
     let mut rows: Vec<_> = rows.collect();
     for column in columns {
-        rows.iter_mut()
-            .zip(values(column))
-            .for_each(|(row, cell)| row.push(cell));
+        for (row, cell) in rows.iter_mut().zip(values(column)) {
+            row.push(cell);
+        }
     }
     rows
 }
 
 pub fn values(array: &dyn Array) -> Vec<Value> {
     let each = |value: &dyn Fn(usize) -> Value| -> Vec<Value> {
-        let cell = |at| {
-            if array.is_null(at) {
-                Value::Null
-            } else {
-                value(at)
-            }
+        let cell = |at| match array.is_null(at) {
+            true => Value::Null,
+            false => value(at),
         };
         (0..array.len()).map(cell).collect()
     };
@@ -148,13 +130,9 @@ pub fn values(array: &dyn Array) -> Vec<Value> {
 fn spans<O: OffsetSizeTrait>(items: &dyn Array, offsets: &[O]) -> impl Iterator<Item = Vec<Value>> {
     let (start, end) = (offsets[0], offsets[offsets.len() - 1]);
     let mut items = values(&items.slice(start.as_usize(), (end - start).as_usize())).into_iter();
-    let span = move |ends: &[O]| {
-        items
-            .by_ref()
-            .take((ends[1] - ends[0]).as_usize())
-            .collect()
-    };
-    offsets.windows(2).map(span)
+    let length = |ends: &[O]| (ends[1] - ends[0]).as_usize();
+    let lengths = offsets.windows(2).map(length);
+    lengths.map(move |length| items.by_ref().take(length).collect())
 }
 
 /// The cells of a nested array, from the parts of each.
@@ -167,7 +145,7 @@ fn masked(array: &dyn Array, parts: impl IntoIterator<Item = Vec<Value>>) -> Vec
 }
 
 fn number(ty: &DataType, bytes: &[u8]) -> Value {
-    let is_negative = !ty.is_unsigned_integer() && bytes.last().is_some_and(|it| *it >= 0x80);
+    let is_negative = !ty.is_unsigned_integer() && bytes.last().is_some_and(|byte| *byte >= 0x80);
     let padding = if is_negative { 0xff } else { 0 };
     let (low, high) = bytes.split_at(bytes.len().min(16));
     let mut wide = [padding; 16];
@@ -178,7 +156,7 @@ fn number(ty: &DataType, bytes: &[u8]) -> Value {
         DataType::Float32 => Value::float(f32::from_bits(number as u32).into()),
         DataType::Float64 => Value::float(f64::from_bits(number as u64)),
         // No case writes a decimal this wide, so it equals nothing in the model.
-        _ if high.iter().any(|it| *it != padding) || (number < 0) != is_negative => {
+        _ if high.iter().any(|byte| *byte != padding) || (number < 0) != is_negative => {
             Value::Bytes(bytes.to_vec())
         }
         _ => Value::Int(number),

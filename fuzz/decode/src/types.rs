@@ -6,7 +6,7 @@
 use arrow::datatypes::{
     ArrowPrimitiveType, DataType, Field as ArrowField, Fields, Float16Type, TimeUnit,
 };
-use lance_fuzz_model::types::{Field, Metadata, TYPE_KEYS, Type, Unit};
+use lance_fuzz_model::base::types::{Field, Metadata, TYPE_KEYS, Type, Unit};
 
 pub type Half = <Float16Type as ArrowPrimitiveType>::Native;
 
@@ -41,12 +41,12 @@ pub const SIMPLE: [(Type, DataType); 19] = [
 
 /// `None` if a field has a type that no case can ask for.
 pub fn from_fields(fields: &Fields) -> Option<Vec<Field>> {
-    fields.iter().map(|it| from_field(it)).collect()
+    fields.iter().map(|field| from_field(field)).collect()
 }
 
 fn from_field(field: &ArrowField) -> Option<Field> {
-    let mut meta: Metadata = field.metadata().clone().into_iter().collect();
-    let [extension, _, legacy] = TYPE_KEYS.map(|key| meta.remove(key));
+    let mut metadata: Metadata = field.metadata().clone().into_iter().collect();
+    let [extension, _, legacy] = TYPE_KEYS.map(|key| metadata.remove(key));
     let ty = match (extension.as_deref(), field.data_type()) {
         // A table declares its JSON as it stores it, and returns it as text.
         (Some("arrow.json" | "lance.json"), _) => Type::Json,
@@ -57,26 +57,29 @@ fn from_field(field: &ArrowField) -> Option<Field> {
     Some(Field {
         name: field.name().as_str().into(),
         ty,
-        required: !field.is_nullable(),
-        meta,
+        nullable: field.is_nullable(),
+        metadata,
     })
 }
 
 fn from_arrow(ty: &DataType) -> Option<Type> {
-    let unit = |unit: &TimeUnit| UNITS.iter().find(|it| it.1 == *unit).map(|it| it.0);
+    let of_unit = |unit: &TimeUnit| {
+        UNITS
+            .into_iter()
+            .find_map(|(ours, theirs)| (theirs == *unit).then_some(ours))
+    };
+    let digits = |scale: &i8| (*scale).try_into().ok();
     let inner = |ty: &DataType| from_arrow(ty).map(Box::new);
     let of = |field: &ArrowField| Some(Box::new(from_field(field)?.ty));
     Some(match ty {
-        DataType::Decimal128(precision, scale) => {
-            Type::Decimal128(*precision, (*scale).try_into().ok()?)
+        DataType::Decimal128(precision, scale) => Type::Decimal128(*precision, digits(scale)?),
+        DataType::Decimal256(precision, scale) => Type::Decimal256(*precision, digits(scale)?),
+        DataType::Time32(unit) | DataType::Time64(unit) => Type::Time(of_unit(unit)?),
+        DataType::Timestamp(unit, None) => Type::Timestamp(of_unit(unit)?),
+        DataType::Timestamp(unit, Some(zone)) if &**zone == "UTC" => {
+            Type::TimestampUtc(of_unit(unit)?)
         }
-        DataType::Decimal256(precision, scale) => {
-            Type::Decimal256(*precision, (*scale).try_into().ok()?)
-        }
-        DataType::Time32(it) | DataType::Time64(it) => Type::Time(unit(it)?),
-        DataType::Timestamp(it, None) => Type::Timestamp(unit(it)?),
-        DataType::Timestamp(it, Some(zone)) if &**zone == "UTC" => Type::TimestampUtc(unit(it)?),
-        DataType::Duration(it) => Type::Duration(unit(it)?),
+        DataType::Duration(unit) => Type::Duration(of_unit(unit)?),
         DataType::FixedSizeBinary(size) => Type::FixedSizeBinary((*size).try_into().ok()?),
         DataType::Dictionary(keys, values) => Type::Dictionary(inner(keys)?, inner(values)?),
         DataType::List(item) => Type::List(of(item)?),

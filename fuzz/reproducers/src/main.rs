@@ -6,13 +6,17 @@
 //! Lance is built under cargo-fuzz's flags alone, and cargo-fuzz builds no test harness. So each
 //! test comes in as a module with a plain function, and `TESTS` lists them.
 
+// A Lance that lacks an area lacks some of what the helpers call.
+#[cfg(feature = "default")]
+mod helpers;
+
 type Test = fn() -> lance::Result<()>;
 
 include!(concat!(env!("OUT_DIR"), "/tests.rs"));
 
 fn main() -> Result<(), String> {
     let name = std::env::args().nth(1).unwrap_or_default();
-    let found = TESTS.iter().find(|(it, _)| *it == name);
+    let found = TESTS.iter().find(|(test, _)| *test == name);
     let (_, test) = found.ok_or_else(|| format!("no test is named {name:?}"))?;
     test().map_err(|error| error.to_string())
 }

@@ -4,51 +4,40 @@
 //! The model's rows as record batches. Arrow validates each array in full before Lance sees it.
 
 use std::path::Path;
-use std::sync::Arc;
 
-use arrow::array::{ArrayData, ArrayRef, RecordBatch, make_array};
+use arrow::array::{ArrayData, ArrayRef, make_array};
 use arrow::buffer::{BooleanBuffer, Buffer, MutableBuffer, NullBuffer};
 use arrow::datatypes::Schema;
 use arrow::error::ArrowError;
 use lance::BlobArrayBuilder;
 use lance_fuzz_decode::types::Half;
-use lance_fuzz_model::case::fingerprint;
-use lance_fuzz_model::finding::Mismatch;
-use lance_fuzz_model::op::data::Layout;
-use lance_fuzz_model::source::{
-    Batch, JUNK_KEY, Source, child_cells, dictionary, entry_fields, junk,
+use lance_fuzz_model::base::arrow::{
+    KEY_UNDER_NULL, child_cells, dictionary, entry_fields, value_under_null,
 };
-use lance_fuzz_model::types::{Field, Type};
-use lance_fuzz_model::value::{Row, Value};
+use lance_fuzz_model::base::random::fingerprint;
+use lance_fuzz_model::ops::write::{Batch, Layout, Source};
 
 use super::schema::{to_arrow, to_fields};
+use crate::prelude::*;
 use crate::store::file_uri;
 
-/// At least one batch, so that no rows still have a schema.
-pub fn batches(
-    fields: &[Field],
-    rows: &[Row],
-    batch_rows: Option<u32>,
-) -> Result<Vec<RecordBatch>, Mismatch> {
-    source(
-        &Source::new(fields, rows, batch_rows, Layout::default()),
-        None,
-    )
+/// At least one batch, so that even no rows have a schema.
+pub fn batches(fields: &[Field], rows: &[Row], size: Option<u32>) -> Verdict<Vec<RecordBatch>> {
+    let plain = Source::new(fields, rows, size, Layout::default());
+    source(&plain, None)
 }
 
 /// With a folder, each blob is put there as a file and given by its URI.
-pub fn source(source: &Source, folder: Option<&Path>) -> Result<Vec<RecordBatch>, Mismatch> {
-    let metadata = source.meta.clone().into_iter().collect();
-    let schema = Arc::new(Schema::new_with_metadata(
-        to_fields(&source.fields),
-        metadata,
-    ));
+pub fn source(source: &Source, folder: Option<&Path>) -> Verdict<Vec<RecordBatch>> {
+    let metadata = source.metadata.clone().into_iter().collect();
+    let schema = Arc::new(Schema::new(to_fields(&source.fields)).with_metadata(metadata));
+    let fills_nulls = source.has_values_under_nulls;
     let batch = |batch: &Batch| {
         let column = |(at, field): (usize, &Field)| {
             let cells: Vec<_> = batch.rows.iter().map(|row| &row[at]).collect();
             match field.ty {
                 Type::Blob => blobs(&cells, folder),
-                _ => Ok(make_array(array(&field.ty, &cells, source.has_junk)?)),
+                _ => Ok(make_array(array(&field.ty, &cells, fills_nulls)?)),
             }
         };
         let columns: lance::Result<_> = source.fields.iter().enumerate().map(column).collect();
@@ -75,42 +64,38 @@ fn blobs(cells: &[&Value], folder: Option<&Path>) -> lance::Result<ArrayRef> {
     builder.finish()
 }
 
-fn array(ty: &Type, cells: &[&Value], has_junk: bool) -> Result<ArrayData, ArrowError> {
+/// With `fills_nulls`, there are values under the NULLs, where Arrow allows any.
+fn array(ty: &Type, cells: &[&Value], fills_nulls: bool) -> Result<ArrayData, ArrowError> {
     let validity: NullBuffer = cells.iter().map(|cell| !cell.is_null()).collect();
     let data = ArrayData::builder(to_arrow(ty)).len(cells.len());
     let data = data.nulls((*ty != Type::Null).then_some(validity));
     if let Type::Dictionary(key_type, value_type) = ty {
         let (keys, values) = dictionary(cells.iter().copied());
-        let hidden = if has_junk {
-            Value::Int(JUNK_KEY)
-        } else {
-            Value::Null
-        };
-        let data = data.add_buffer(fixed_width(key_type, &over(keys.iter(), &hidden)));
-        return data
-            .add_child_data(array(value_type, &values, false)?)
-            .build();
+        let hidden = fills_nulls.then_some(Value::Int(KEY_UNDER_NULL));
+        let hidden = hidden.unwrap_or_default();
+        let keys = fixed_width(key_type, &unmasked(keys.iter(), &hidden));
+        let values = array(value_type, &values, false)?;
+        return data.add_buffer(keys).add_child_data(values).build();
     }
-    let hidden = if has_junk { junk(ty) } else { Value::Null };
-    let cells = &over(cells.iter().copied(), &hidden)[..];
-    let child = |(at, child)| array(child, &child_cells(ty, at, cells.iter().copied()), has_junk);
-    let children: Vec<_> = ty
-        .children()
-        .into_iter()
-        .enumerate()
-        .map(child)
-        .collect::<Result<_, _>>()?;
+    let hidden = fills_nulls.then(|| value_under_null(ty));
+    let hidden = hidden.unwrap_or_default();
+    let cells = &unmasked(cells.iter().copied(), &hidden)[..];
+    let mut children = Vec::new();
+    for (at, child) in ty.children().into_iter().enumerate() {
+        let cells = child_cells(ty, at, cells.iter().copied());
+        children.push(array(child, &cells, fills_nulls)?);
+    }
     let is_large = matches!(
         ty,
         Type::LargeUtf8 | Type::LargeBinary | Type::LegacyBlob | Type::LargeList(_)
     );
     let lengths =
-        |length: fn(&Value) -> usize| offsets(cells.iter().map(|it| length(it)), is_large);
+        |length: fn(&Value) -> usize| offsets(cells.iter().map(|cell| length(cell)), is_large);
     match ty {
         Type::Null => data,
         Type::Boolean => {
-            let bits: BooleanBuffer = cells.iter().map(|it| **it == Value::Bool(true)).collect();
-            data.add_buffer(bits.into_inner())
+            let bits = cells.iter().map(|cell| **cell == Value::Bool(true));
+            data.add_buffer(BooleanBuffer::from_iter(bits).into_inner())
         }
         Type::Utf8
         | Type::LargeUtf8
@@ -118,19 +103,16 @@ fn array(ty: &Type, cells: &[&Value], has_junk: bool) -> Result<ArrayData, Arrow
         | Type::Binary
         | Type::LargeBinary
         | Type::LegacyBlob => data
-            .add_buffer(lengths(|it| bytes(it).len()))
-            .add_buffer(cells.iter().flat_map(|it| bytes(it)).copied().collect()),
+            .add_buffer(lengths(|value| bytes(value).len()))
+            .add_buffer(cells.iter().flat_map(|cell| bytes(cell)).copied().collect()),
         Type::List(_) | Type::LargeList(_) => data
-            .add_buffer(lengths(|it| it.items().len()))
+            .add_buffer(lengths(|value| value.items().len()))
             .child_data(children),
         Type::Map(keys, values) => {
             let entries = ArrayData::builder(to_arrow(&Type::Struct(entry_fields(keys, values))));
-            let entries = entries
-                .len(children[0].len())
-                .child_data(children)
-                .build()?;
-            data.add_buffer(lengths(|it| it.items().len() / 2))
-                .add_child_data(entries)
+            let entries = entries.len(children[0].len()).child_data(children);
+            data.add_buffer(lengths(|value| value.items().len() / 2))
+                .add_child_data(entries.build()?)
         }
         Type::FixedSizeList(..) | Type::Struct(_) => data.child_data(children),
         _ => data.add_buffer(fixed_width(ty, cells)),
@@ -138,11 +120,10 @@ fn array(ty: &Type, cells: &[&Value], has_junk: bool) -> Result<ArrayData, Arrow
     .build()
 }
 
-/// The cells, with what lies beneath each NULL in its place.
-fn over<'a>(cells: impl Iterator<Item = &'a Value>, hidden: &'a Value) -> Vec<&'a Value> {
-    cells
-        .map(|cell| if cell.is_null() { hidden } else { cell })
-        .collect()
+/// The cells, with the value that lies under each NULL in its place.
+fn unmasked<'a>(cells: impl Iterator<Item = &'a Value>, hidden: &'a Value) -> Vec<&'a Value> {
+    let shown = cells.map(|cell| if cell.is_null() { hidden } else { cell });
+    shown.collect()
 }
 
 fn bytes(cell: &Value) -> &[u8] {
@@ -160,8 +141,8 @@ fn offsets(lengths: impl Iterator<Item = usize>, is_large: bool) -> Buffer {
     });
     let offsets = std::iter::once(0).chain(ends);
     match is_large {
-        true => offsets.map(|it| it as i64).collect(),
-        false => offsets.map(|it| it as i32).collect(),
+        true => offsets.map(|offset| offset as i64).collect(),
+        false => offsets.map(|offset| offset as i32).collect(),
     }
 }
 
@@ -174,10 +155,8 @@ fn fixed_width(ty: &Type, cells: &[&Value]) -> Buffer {
     let mut buffer = MutableBuffer::new(width * cells.len());
     for cell in cells {
         let (mut encoded, padding) = match (ty.admit(cell).unwrap_or_default(), width) {
-            (Value::Int(number), _) => (
-                number.to_le_bytes().to_vec(),
-                if number < 0 { 0xff } else { 0 },
-            ),
+            (Value::Int(number), _) if number < 0 => (number.to_le_bytes().to_vec(), 0xff),
+            (Value::Int(number), _) => (number.to_le_bytes().to_vec(), 0),
             (Value::Float(number), 2) => (Half::from_f64(number.0).to_le_bytes().to_vec(), 0),
             (Value::Float(number), 4) => ((number.0 as f32).to_le_bytes().to_vec(), 0),
             (Value::Float(number), _) => (number.0.to_le_bytes().to_vec(), 0),

@@ -7,29 +7,32 @@ use std::sync::Arc;
 
 use arrow::datatypes::{DataType, Field as ArrowField, Fields};
 use lance_fuzz_decode::types::{SIMPLE, UNITS};
-use lance_fuzz_model::source::{arrow_metadata, entry_fields};
-use lance_fuzz_model::types::{Field, Type, Unit};
+use lance_fuzz_model::base::arrow::{arrow_metadata, entry_fields};
+use lance_fuzz_model::base::types::{Field, Type, Unit};
 
 pub fn to_fields(fields: &[Field]) -> Fields {
     fields.iter().map(to_field).collect()
 }
 
 fn to_field(field: &Field) -> ArrowField {
-    ArrowField::new(&*field.name, to_arrow(&field.ty), !field.required)
+    ArrowField::new(&*field.name, to_arrow(&field.ty), field.nullable)
         .with_metadata(arrow_metadata(field).into_iter().collect())
 }
 
 pub fn to_arrow(ty: &Type) -> DataType {
-    let unit = |unit: &Unit| UNITS[*unit as usize].1;
+    let to_unit = |unit: &Unit| {
+        let (_, arrow) = UNITS[*unit as usize];
+        arrow
+    };
     let item = |ty: &Type| Arc::new(to_field(&Field::new("item", ty.clone())));
     match ty {
         Type::Decimal128(precision, scale) => DataType::Decimal128(*precision, *scale as i8),
         Type::Decimal256(precision, scale) => DataType::Decimal256(*precision, *scale as i8),
-        Type::Time(it @ (Unit::Second | Unit::Millisecond)) => DataType::Time32(unit(it)),
-        Type::Time(it) => DataType::Time64(unit(it)),
-        Type::Timestamp(it) => DataType::Timestamp(unit(it), None),
-        Type::TimestampUtc(it) => DataType::Timestamp(unit(it), Some("UTC".into())),
-        Type::Duration(it) => DataType::Duration(unit(it)),
+        Type::Time(unit @ (Unit::Second | Unit::Millisecond)) => DataType::Time32(to_unit(unit)),
+        Type::Time(unit) => DataType::Time64(to_unit(unit)),
+        Type::Timestamp(unit) => DataType::Timestamp(to_unit(unit), None),
+        Type::TimestampUtc(unit) => DataType::Timestamp(to_unit(unit), Some("UTC".into())),
+        Type::Duration(unit) => DataType::Duration(to_unit(unit)),
         Type::FixedSizeBinary(size) => DataType::FixedSizeBinary((*size).into()),
         Type::Dictionary(keys, values) => {
             DataType::Dictionary(to_arrow(keys).into(), to_arrow(values).into())
@@ -47,8 +50,9 @@ pub fn to_arrow(ty: &Type) -> DataType {
         Type::LegacyBlob => DataType::LargeBinary,
         Type::Blob => lance::blob_field("", true).data_type().clone(),
         _ => {
-            let simple = SIMPLE.into_iter().find(|(own, _)| own == ty);
-            simple.expect("every other type is in the table").1
+            let row = SIMPLE.into_iter().find(|(own, _)| own == ty);
+            let (_, arrow) = row.expect("every other type is in the table");
+            arrow
         }
     }
 }

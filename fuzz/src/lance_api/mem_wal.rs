@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! From 15 on, a MemWAL's folder has an id, which whoever reads or folds the MemWAL must name.
+//! From 15 on, a MemWAL's folder has an id, which whoever reads or compacts the MemWAL must name.
 
 use std::sync::Arc;
 
@@ -60,11 +60,11 @@ impl MemWal {
         collector
     }
 
-    pub fn mark_as_compacted(&self, merge: &mut MergeInsertBuilder, marks: Vec<CompactedSsTable>) {
+    pub fn mark_as_compacted(&self, merge: &mut MergeInsertBuilder, done: Vec<CompactedSsTable>) {
         merge.mark_sstables_as_compacted(
             #[cfg(lance_from_15)]
             self.dir_id.clone(),
-            marks,
+            done,
         );
     }
 }

@@ -1,83 +1,88 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! Each op as calls to Lance's public API. Queries check their own answers.
+//! Each op as calls to Lance's public API, in the model's ten areas. Queries check their answers.
+//!
+//! A file or folder that has the name of a cargo feature is built only with that feature, and
+//! `scripts/areas.sh` blames its compiler errors on that feature. A folder that also holds other
+//! code must therefore not have a feature's name.
 
-#[cfg(feature = "alike")]
-mod alike;
-#[cfg(feature = "blob")]
-mod blob;
-#[cfg(feature = "commit")]
-pub mod commit;
-#[cfg(feature = "compact")]
-mod compact;
-#[cfg(feature = "fragment")]
-mod fragment;
-#[cfg(feature = "history")]
-pub mod history;
-#[cfg(feature = "index")]
-mod index;
-#[cfg(feature = "inspect")]
-mod inspect;
-#[cfg(feature = "legacy")]
-mod legacy;
-#[cfg(feature = "lineage")]
-mod lineage;
+pub mod commit {
+    pub mod concurrent_scans;
+    #[cfg(feature = "staging")]
+    pub mod staging;
+    #[cfg(not(feature = "staging"))]
+    pub use super::without::staging;
+}
+mod compact {
+    #[cfg(feature = "compaction")]
+    pub mod compaction;
+    #[cfg(feature = "remap")]
+    pub mod remap;
+}
+mod fts {
+    #[cfg(feature = "full_text")]
+    pub mod full_text;
+    #[cfg(feature = "memtable")]
+    pub mod memtable;
+    #[cfg(feature = "minhash")]
+    pub mod minhash;
+}
+mod index {
+    #[cfg(feature = "create_index")]
+    pub mod create_index;
+    #[cfg(feature = "describe_index")]
+    pub mod describe_index;
+    #[cfg(feature = "index_cache")]
+    pub mod index_cache;
+    #[cfg(feature = "optimize")]
+    pub mod optimize;
+}
 #[cfg(feature = "mem_wal")]
 pub mod mem_wal;
-#[cfg(feature = "memtable")]
-mod memtable;
-#[cfg(feature = "merge_insert")]
-mod merge_insert;
-#[cfg(feature = "metadata")]
-pub mod metadata;
-#[cfg(feature = "optimize")]
-mod optimize;
-mod plans;
 pub mod read;
-#[cfg(feature = "remap")]
-mod remap;
-#[cfg(feature = "schema")]
-mod schema;
-#[cfg(feature = "text")]
-mod text;
-#[cfg(feature = "vector")]
-mod vector;
+#[cfg(feature = "refs")]
+pub mod refs;
+pub mod schema {
+    #[cfg(feature = "columns")]
+    pub mod columns;
+    #[cfg(feature = "metadata")]
+    pub mod metadata;
+}
+mod vector {
+    #[cfg(feature = "duplicate_pairs")]
+    pub mod duplicate_pairs;
+    #[cfg(feature = "nearest")]
+    pub mod nearest;
+}
 #[cfg(lacks_areas)]
 mod without;
 mod write;
 
-use lance::Dataset;
-use lance_fuzz_model::op::Op;
-
-#[cfg(not(feature = "commit"))]
-pub use self::without::commit;
-#[cfg(not(feature = "history"))]
-pub use self::without::history;
 #[cfg(not(feature = "mem_wal"))]
 pub use self::without::mem_wal;
-#[cfg(not(feature = "metadata"))]
-pub use self::without::metadata;
-use crate::trial::{Failure, Trial};
+#[cfg(not(feature = "refs"))]
+pub use self::without::refs;
+use crate::prelude::*;
 
 /// The numbers of rows that Lance reported, by name.
 pub type Reported = Vec<(&'static str, u64)>;
 
 /// Makes [`perform`] and [`area`] from one table, so that they cannot disagree.
-macro_rules! ops_by_area {
+macro_rules! ops_by_feature {
     (
-        |$trial:ident, $op:ident|
+        |$harness:ident, $op:ident|
         always { $($plain:pat => $plain_call:expr,)* }
         $($area:literal { $($pattern:pat => $call:expr,)* })*
     ) => {
-        pub fn perform($trial: &mut Trial, $op: &Op) -> Result<Reported, Failure> {
+        pub fn perform($harness: &mut Harness, $op: &Op) -> Result<Reported> {
             match $op {
                 $($plain => $plain_call,)*
                 $($(
                     #[cfg(feature = $area)]
                     $pattern => $call,
                     #[cfg(not(feature = $area))]
-                    $pattern => Err(crate::areas::refusal($op).into()),
+                    $pattern => Err(crate::areas::lacks_op($op).into()),
                 )*)*
             }
             .map(|()| Reported::new())
@@ -94,136 +99,117 @@ macro_rules! ops_by_area {
     };
 }
 
-ops_by_area! {
-    |trial, whole|
+// One row for each op, under the cargo feature that has it. A row with `return` reports row counts.
+ops_by_feature! {
+    |harness, whole|
     always {
-        Op::Delete(op) => return write::delete(trial, op),
-        Op::Update(op) => return write::update(trial, op),
-        Op::Create(op) => write::create(trial, op, write::contents(trial, whole)?),
-        Op::Overwrite(op) => write::overwrite(trial, op, write::contents(trial, whole)?),
-        Op::Append(op) => write::append(trial, op, write::contents(trial, whole)?),
-        Op::Scan(op) => read::scan(trial, op),
-        Op::Count(op) => read::count(trial, op),
-        Op::Take(op) => read::take(trial, op),
-        Op::Reopen => history::reopen(trial).map_err(Failure::from),
-        Op::Partition(op) => read::partition(trial, op),
-        Op::Paging(op) => read::paging(trial, op),
-        Op::Crowd(op) => read::crowd(trial, op),
+        Op::Create(op) => write::create(harness, op),
+        Op::Overwrite(op) => write::overwrite(harness, op),
+        Op::Append(op) => write::append(harness, op),
+        Op::Delete(op) => return write::delete(harness, op),
+        Op::Update(op) => return write::update(harness, op),
+        Op::ChangeFileVersion(op) => write::change_file_version(harness, op),
+        Op::Scan(op) => read::scan(harness, op),
+        Op::Count(op) => read::count(harness, op),
+        Op::Take(op) => read::take(harness, op),
+        Op::Paging(op) => read::paging(harness, op),
+        Op::TernaryPartition(op) => read::ternary_partition(harness, op),
+        Op::Reopen(_) => refs::reopen(harness).map_err(Failure::from),
+        Op::ConcurrentScans(op) => commit::concurrent_scans::concurrent_scans(harness, op),
         Op::Fault(_) => Ok(()),
     }
-    "alike" {
-        Op::Similar(op) => alike::similar(trial, op),
-        Op::Duplicates(op) => alike::duplicates(trial, op),
-    }
-    "blob" {
-        Op::TakeBlobs(op) => blob::take_blobs(trial, op),
-    }
-    "commit" {
-        Op::Stage(_) => Ok(()),
-        Op::Commit(op) => return commit::commit(trial, op),
-    }
-    "compact" {
-        Op::Compact(op) => compact::compact(trial, op),
+    "merge_insert" {
+        Op::MergeInsert(op) => return write::merge_insert::merge_insert(harness, op, &|_| {}),
     }
     "fragment" {
-        Op::WriteColumns(_) => commit::at_once(trial, whole),
-        Op::UpdateColumns(_) => commit::at_once(trial, whole),
-        Op::Overlay(_) => commit::at_once(trial, whole),
-        Op::FragmentAppend(_) => commit::at_once(trial, whole),
-        Op::FragmentDelete(_) => commit::at_once(trial, whole),
-        Op::FragmentAddColumn(_) => commit::at_once(trial, whole),
+        Op::WriteColumns(_) => commit::staging::at_once(harness, whole),
+        Op::UpdateColumns(_) => commit::staging::at_once(harness, whole),
+        Op::Overlay(_) => commit::staging::at_once(harness, whole),
+        Op::FragmentAppend(_) => commit::staging::at_once(harness, whole),
+        Op::FragmentDelete(_) => commit::staging::at_once(harness, whole),
+        Op::FragmentAddColumn(_) => commit::staging::at_once(harness, whole),
     }
-    "history" {
-        Op::Tag(op) => history::tag(trial, op),
-        Op::Restore(op) => history::restore(trial, op),
-        Op::Migrate(op) => history::migrate(trial, op),
-        Op::DropTag(op) => history::drop_tag(trial, op),
-        Op::Visit(op) => history::visit(trial, op),
-        Op::Branch(op) => history::branch(trial, op),
-        Op::DropBranch(op) => history::drop_branch(trial, op),
-        Op::Clone(op) => history::clone_table(trial, op),
-        Op::Switch(op) => history::switch(trial, op),
-        Op::Age(_) => history::age(trial),
-        Op::Cleanup(op) => history::cleanup(trial, op),
-        Op::AutoCleanup(op) => history::auto_cleanup(trial, op),
-    }
-    "index" {
-        Op::CreateIndex(op) => index::create(trial, op),
-        Op::DropIndex(op) => index::drop(trial, op),
-        Op::Prewarm(op) => index::prewarm(trial, op),
-    }
-    "inspect" {
-        Op::DescribeIndex(op) => inspect::describe(trial, op),
-        Op::SerializeCache(_) => inspect::serialize_cache(trial),
-    }
-    "legacy" {
-        Op::Legacy(op) => legacy::legacy(trial, op),
-    }
-    "lineage" {
-        Op::Lineage(op) => lineage::lineage(trial, op),
-        Op::TakeRows(op) => lineage::take_rows(trial, op),
-        Op::Delta(op) => lineage::delta(trial, op),
-        Op::Address(op) => lineage::address(trial, op),
-    }
-    "mem_wal" {
-        Op::WalInit(op) => mem_wal::init(trial, op),
-        Op::WalOpen(op) => mem_wal::open(trial, op),
-        Op::WalPut(op) => mem_wal::write(trial, op, false),
-        Op::WalDelete(op) => mem_wal::write(trial, op, true),
-        Op::WalFlush(op) => mem_wal::flush(trial, op),
-        Op::WalClose(op) => mem_wal::close(trial, op),
-        Op::WalFold(op) => return mem_wal::fold(trial, op),
-        Op::WalMaintain(op) => mem_wal::maintain(trial, op),
-        Op::WalEvolve(op) => mem_wal::evolve(trial, op),
-        Op::WalScan(op) => mem_wal::scan(trial, op),
-        Op::WalLookup(op) => mem_wal::lookup(trial, op),
-        Op::WalNearest(op) => mem_wal::nearest(trial, op),
-        Op::WalMatch(op) => mem_wal::text_match(trial, op),
-        Op::WalSearch(op) => mem_wal::search(trial, op),
-    }
-    "memtable" {
-        Op::MemtableSearch(op) => memtable::search(trial, op),
-    }
-    "merge_insert" {
-        Op::MergeInsert(op) => return merge_insert::merge_insert(trial, op),
+    "columns" {
+        Op::AddColumn(op) => schema::columns::add_column(harness, op),
+        Op::DropColumn(op) => schema::columns::drop_column(harness, op),
+        Op::AlterColumn(op) => schema::columns::alter_column(harness, op),
+        Op::AddData(op) => schema::columns::add_data(harness, op),
     }
     "metadata" {
-        Op::SetMetadata(op) => metadata::set_metadata(trial, op),
-        Op::Upgrade(op) => metadata::upgrade(trial, op),
+        Op::SetMetadata(op) => schema::metadata::set_metadata(harness, op),
+        Op::EnableFeature(op) => schema::metadata::enable_feature(harness, op),
     }
-    "optimize" {
-        Op::OptimizeIndices(op) => optimize::optimize(trial, op),
+    "blob" { Op::TakeBlobs(op) => read::blob::take_blobs(harness, op), }
+    "sql" { Op::Sql(op) => read::sql::sql(harness, op), }
+    "legacy_copy" { Op::LegacyCopy(op) => read::legacy_copy::legacy_copy(harness, op), }
+    "lineage" {
+        Op::Lineage(op) => read::lineage::lineage(harness, op),
+        Op::TakeRows(op) => read::lineage::take_rows(harness, op),
+        Op::Delta(op) => read::lineage::delta(harness, op),
+        Op::SystemColumnFilter(op) => read::lineage::system_column_filter(harness, op),
     }
+    "create_index" {
+        Op::CreateIndex(op) => index::create_index::create(harness, op),
+        Op::DropIndex(op) => index::create_index::drop_index(harness, op),
+        Op::Prewarm(op) => index::create_index::prewarm(harness, op),
+    }
+    "optimize" { Op::OptimizeIndices(op) => index::optimize::optimize(harness, op), }
+    "describe_index" { Op::DescribeIndex(op) => index::describe_index::describe(harness, op), }
+    "index_cache" { Op::SerializeCache(_) => index::index_cache::serialize_cache(harness), }
+    "full_text" {
+        Op::Match(op) => fts::full_text::text_match(harness, op),
+        Op::Search(op) => fts::full_text::search(harness, op),
+    }
+    "memtable" { Op::MemtableSearch(op) => fts::memtable::search(harness, op), }
+    "minhash" { Op::MinHashSearch(op) => fts::minhash::search(harness, op), }
+    "nearest" { Op::Nearest(op) => vector::nearest::nearest(harness, op), }
+    "duplicate_pairs" { Op::DuplicatePairs(op) => vector::duplicate_pairs::find(harness, op), }
+    "compaction" { Op::Compact(op) => compact::compaction::compact(harness, op), }
     "remap" {
-        Op::Recluster(op) => remap::recluster(trial, op),
-        Op::RemapIndex(op) => remap::remap_index(trial, op),
-        Op::TrimRemaps(_) => remap::trim(trial),
+        Op::Recluster(op) => compact::remap::recluster(harness, op),
+        Op::RemapIndex(op) => compact::remap::remap_index(harness, op),
+        Op::CleanupFragReuse(_) => compact::remap::cleanup_frag_reuse(harness),
     }
-    "schema" {
-        Op::AddColumn(op) => schema::add_column(trial, op),
-        Op::DropColumn(op) => schema::drop_column(trial, op),
-        Op::AddData(op) => schema::add_data(trial, op),
-        Op::AlterColumn(op) => schema::alter_column(trial, op),
+    "refs" {
+        Op::Tag(op) => refs::audited(harness, op, refs::tag),
+        Op::DropTag(op) => refs::audited(harness, op, refs::drop_tag),
+        Op::Checkout(op) => refs::checkout(harness, op),
+        Op::Restore(op) => refs::restore(harness, op),
+        Op::Branch(op) => refs::audited(harness, op, refs::branch),
+        Op::DropBranch(op) => refs::audited(harness, op, refs::drop_branch),
+        Op::CloneTable(op) => refs::audited(harness, op, refs::clone_table),
+        Op::Switch(op) => refs::switch(harness, op),
+        Op::AdvanceClock(_) => refs::advance_clock(harness),
+        Op::Cleanup(op) => refs::audited(harness, op, refs::cleanup),
+        Op::AutoCleanup(op) => refs::auto_cleanup(harness, op),
     }
-    "sql" {
-        Op::Sql(op) => read::sql(trial, op),
+    "staging" {
+        Op::Stage(_) => Ok(()),
+        Op::Commit(op) => return commit::staging::commit(harness, op),
     }
-    "text" {
-        Op::Match(op) => text::text_match(trial, op),
-        Op::Search(op) => text::search(trial, op),
-    }
-    "vector" {
-        Op::Nearest(op) => vector::nearest(trial, op),
+    "mem_wal" {
+        Op::WalInit(op) => mem_wal::init(harness, op),
+        Op::WalOpen(op) => mem_wal::open(harness, op),
+        Op::WalPut(op) => mem_wal::write(harness, op, false),
+        Op::WalDelete(op) => mem_wal::write(harness, op, true),
+        Op::WalFlush(op) => mem_wal::flush(harness, op),
+        Op::WalClose(op) => mem_wal::close(harness, op),
+        Op::WalCompact(op) => return mem_wal::compact(harness, op),
+        Op::WalMaintain(op) => mem_wal::maintain(harness, op),
+        Op::WalEvolve(op) => mem_wal::evolve(harness, op),
+        Op::WalScan(op) => mem_wal::scan(harness, op),
+        Op::WalLookup(op) => mem_wal::lookup(harness, op),
+        Op::WalNearest(op) => mem_wal::nearest(harness, op),
+        Op::WalMatch(op) => mem_wal::text_match(harness, op),
+        Op::WalSearch(op) => mem_wal::search(harness, op),
     }
 }
 
-/// Runs a request on the handle, and keeps the handle as the request left it.
-fn change<T>(
-    trial: &mut Trial,
-    request: impl AsyncFnOnce(&mut Dataset) -> lance::Result<T>,
-) -> Result<T, Failure> {
-    let mut dataset = trial.handle()?;
-    let result = trial.call(request(&mut dataset));
-    trial.dataset = Some(dataset);
-    result
+pub fn strings(names: &[Name]) -> Vec<String> {
+    names.iter().map(|name| name.0.clone()).collect()
+}
+
+/// A size that the op gives, or else Lance's default.
+pub fn size_or(size: Option<u32>, default: usize) -> usize {
+    size.map_or(default, |size| size as usize)
 }

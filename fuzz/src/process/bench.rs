@@ -6,10 +6,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use lance_fuzz_model::protocol::Workload;
+use lance_fuzz_protocol::Workload;
 
 use super::fuzz::{Input, fuzz};
-use super::{counters, give_up, leave, mutation};
+use super::{counters, leave, mutation, or_give_up};
 
 pub fn run(cases: &Workload) -> ! {
     let run = |bytes: &[u8]| {
@@ -23,8 +23,8 @@ pub fn run(cases: &Workload) -> ! {
             }
         }
         Workload::Listed(list) => {
-            let files: Vec<PathBuf> = serde_json::from_slice(&read(list))
-                .unwrap_or_else(|error| give_up(format_args!("{}: {error}", list.display())));
+            let files: Vec<PathBuf> =
+                or_give_up(list.display(), serde_json::from_slice(&read(list)));
             files.iter().for_each(|file| run(&read(file)));
         }
     }
@@ -32,5 +32,5 @@ pub fn run(cases: &Workload) -> ! {
 }
 
 fn read(file: &Path) -> Vec<u8> {
-    fs::read(file).unwrap_or_else(|error| give_up(format_args!("{}: {error}", file.display())))
+    or_give_up(file.display(), fs::read(file))
 }

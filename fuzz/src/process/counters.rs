@@ -3,7 +3,8 @@
 
 //! The counters that libFuzzer reads: one for each edge, and our own for the model's states.
 
-use lance_fuzz_model::feedback::{self, Feature, states};
+use lance_fuzz_model::generate::feedback;
+use lance_fuzz_model::generate::feedback::{Feature, states};
 
 #[cfg_attr(
     target_os = "linux",
@@ -37,7 +38,7 @@ fn edge_counters() -> *mut [u8] {
     std::ptr::slice_from_raw_parts_mut(start, end.addr() - start.addr())
 }
 
-/// The edges reached since the counters were cleared, rising.
+/// The edges reached since the counters were cleared, in ascending order.
 pub fn edges() -> Vec<Feature> {
     let counters = edge_counters();
     let mut copy = vec![0_u8; counters.len()];
@@ -48,7 +49,7 @@ pub fn edges() -> Vec<Feature> {
 
 /// Makes libFuzzer see the states, as it sees edges.
 pub fn show(states: &[Feature]) {
-    let slots = states.iter().filter(|it| **it < states::SLOTS);
+    let slots = states.iter().filter(|state| **state < states::SLOTS);
     for slot in slots {
         // SAFETY: the slot is in bounds, and only this thread uses the array.
         unsafe { (&raw mut STATES).cast::<u8>().add(*slot as usize).write(1) };

@@ -3,13 +3,14 @@
 
 //! One run of a case while fuzzing: skipped, or restarted, where known bugs are in its way.
 
-use lance_fuzz_model::feedback::Feature;
-use lance_fuzz_model::protocol::{Stats, Task};
-use lance_fuzz_model::{Case, detour};
+use lance_fuzz_model::generate::avoid;
+use lance_fuzz_model::generate::feedback::Feature;
+use lance_fuzz_protocol::Task;
 
 use super::mode::mode;
 use super::report::report;
 use super::{counters, journal, usage, worker};
+use crate::prelude::*;
 use crate::run::{Outcome, run};
 use crate::step::unchecked;
 
@@ -18,7 +19,7 @@ const MOST_RESTARTS: u64 = 3;
 /// A worker still runs one in this many of the cases that an open bug would likely kill it on.
 const FATAL_SAMPLE_ONE_IN: u64 = 50;
 
-/// Returns the features of one run, rising, and whether it went straight to the end of the case.
+/// Returns the features of one run, in ascending order, and whether no known bug ended it early.
 pub fn execute(case: &Case, totals: &mut Stats) -> (Vec<Feature>, bool) {
     let mode = mode();
     let mut outcome = Outcome::default();
@@ -57,8 +58,8 @@ fn past_known_bugs(case: &Case) -> Outcome {
     };
     let mut outcome = once(case);
     while outcome.stats.restarts < MOST_RESTARTS
-        && let Some((spoilt, step)) = &outcome.spoilt
-        && let Some(rest) = detour::around(spoilt, *step, outcome.stats.restarts > 0)
+        && let Some((cut_short, step)) = &outcome.cut_short
+        && let Some(rest) = avoid::around(cut_short, *step, outcome.stats.restarts > 0)
     {
         let next = once(&rest);
         outcome = outcome.followed_by(rest, next);

@@ -7,27 +7,27 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use lance_fuzz_model::limits::MAX_FILE_BYTES;
+use lance_fuzz_model::base::limits::MAX_FILE_BYTES;
 
-use super::give_up;
+use super::{give_up, or_give_up};
 
 fn arguments() -> impl Iterator<Item = String> {
-    std::env::args_os()
-        .skip(1)
-        .map(|it| it.to_string_lossy().into_owned())
+    let arguments = std::env::args_os().skip(1);
+    arguments.map(|argument| argument.to_string_lossy().into_owned())
 }
 
 /// The value of `-name=value`. The last one counts.
 pub fn value(name: &str) -> Option<String> {
     let prefix = format!("-{name}=");
     arguments()
-        .filter_map(|it| Some(it.strip_prefix(&prefix)?.to_owned()))
+        .filter_map(|argument| Some(argument.strip_prefix(&prefix)?.to_owned()))
         .last()
 }
 
 /// The inputs that were given by name, and not as a corpus folder.
 pub fn named_files() -> Vec<PathBuf> {
-    let files = arguments().filter(|it| !it.starts_with('-') && Path::new(it).is_file());
+    let files =
+        arguments().filter(|argument| !argument.starts_with('-') && Path::new(argument).is_file());
     files.map(PathBuf::from).collect()
 }
 
@@ -45,20 +45,12 @@ pub fn restart_with_defaults() {
         ("print_funcs", 0),
     ];
     let missing = defaults.iter().filter(|(name, _)| value(name).is_none());
-    let missing: Vec<_> = missing
-        .map(|(name, value)| format!("-{name}={value}"))
-        .collect();
+    let missing = Vec::from_iter(missing.map(|(name, value)| format!("-{name}={value}")));
     if missing.is_empty() {
         return;
     }
-    let error = match std::env::current_exe() {
-        Ok(own) => Command::new(own)
-            .args(missing)
-            .args(std::env::args_os().skip(1))
-            .exec(),
-        Err(error) => error,
-    };
-    give_up(format_args!(
-        "cannot restart with libFuzzer's flags: {error}"
-    ));
+    let context = "cannot restart with libFuzzer's flags";
+    let mut own = Command::new(or_give_up(context, std::env::current_exe()));
+    let error = own.args(missing).args(std::env::args_os().skip(1)).exec();
+    give_up(format_args!("{context}: {error}"));
 }

@@ -5,22 +5,25 @@
 
 use std::fmt;
 use std::path::Path;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex};
 
 use arbitrary::{Arbitrary, Unstructured};
-use lance_fuzz_model::protocol::{Stats, Task};
-use lance_fuzz_model::text::{self, ParseError};
-use lance_fuzz_model::{Case, describe};
+use lance_fuzz_model::format::describe;
+use lance_fuzz_model::format::text::ParseError;
+use lance_fuzz_model::{Case, generate};
+use lance_fuzz_protocol::{Stats, Task};
 use libfuzzer_sys::Corpus;
 
 use super::execution::{execute, save};
 use super::mode::{mode, stamped};
-use super::report::input;
+use super::report::INPUT;
 use super::steering::Steering;
-use super::{counters, knobs, mutation, say, usage, worker};
+use super::{counters, env, lock, mutation, say, usage, worker};
 use crate::areas;
+use crate::build_info::release;
 
-/// The most runs that may be further ones. Beyond it, a doubtful case leaves its edges to a later one.
+/// At most one run in this many is a rerun. Beyond that, a case whose new edges may be noise is
+/// dropped, and a later case gets the credit for them.
 const RERUN_ONE_IN: u64 = 20;
 const RERUNS_AT_FIRST: u64 = 5;
 /// A case that writes this many rows leaves enough freed memory to be worth giving back.
@@ -33,7 +36,7 @@ pub struct Input(Result<Case, ParseError>);
 
 impl Input {
     pub(super) fn of(bytes: &[u8]) -> Self {
-        Self(text::decode(bytes))
+        Self(generate::decode(bytes, release()))
     }
 }
 
@@ -59,7 +62,8 @@ impl fmt::Debug for Input {
 
 /// From here on, a feature is new only if no worker with this ledger has had it.
 pub(super) fn share_novelty(ledger: &Path) {
-    PROGRESS.lock().unwrap_or_else(PoisonError::into_inner).1 = Steering::sharing(ledger);
+    let (_, steering) = &mut *lock(&PROGRESS);
+    *steering = Steering::sharing(ledger);
 }
 
 pub fn fuzz(input: Input) -> Corpus {
@@ -83,15 +87,14 @@ fn try_out(Input(read): Input) -> bool {
         }
     };
     // This build cannot tell what such an entry reaches, so it must not prune it.
-    if matches!(mode().task, Task::Merge { .. }) && areas::refusal_of_case(&case).is_some() {
+    if matches!(mode().task, Task::Merge { .. }) && areas::first_lacking(&case).is_some() {
         return true;
     }
-    knobs::enter(&case.settings.knobs);
+    env::enter(&case.settings.env);
     if mode().worker.is_none() {
-        *input() = Some(case.clone());
+        *lock(&INPUT) = Some(case.clone());
     }
-    let mut progress = PROGRESS.lock().unwrap_or_else(PoisonError::into_inner);
-    let (totals, steering) = &mut *progress;
+    let (totals, steering) = &mut *lock(&PROGRESS);
     let case = areas::strip(case, totals);
     let is_kept = is_worth_keeping(&case, totals, steering);
     if case.row_count() >= MANY_ROWS {
@@ -109,7 +112,8 @@ fn is_worth_keeping(case: &Case, totals: &mut Stats, steering: &mut Steering) ->
     let mut rerun = || {
         totals.reruns += 1;
         counters::clear();
-        execute(case, totals).0
+        let (features, _) = execute(case, totals);
+        features
     };
     let is_kept = match mode().task {
         Task::Merge { least } => steering.judge(&features, least, || Some(rerun())),

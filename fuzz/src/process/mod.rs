@@ -3,15 +3,15 @@
 
 //! The target as a process: its start, its three modes, and what guards a running case.
 //!
-//! The modes and their environment are described in [`lance_fuzz_model::protocol`].
+//! The modes and their environment are described in [`lance_fuzz_protocol`].
 
 mod bench;
 mod counters;
+mod env;
 mod execution;
 mod flags;
 pub mod fuzz;
 pub mod journal;
-mod knobs;
 mod mode;
 pub mod mutation;
 pub mod panics;
@@ -25,39 +25,19 @@ mod worker;
 
 use std::fmt::Display;
 use std::io::Write;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use lance_fuzz_model::protocol::{Build, SABOTAGE_VAR, SERVE_VAR};
+use lance_fuzz_protocol::{Build, SABOTAGE_VAR, SERVE_VAR};
 
 use crate::{build_info, sabotage};
 
-/// Lance sizes its pools by the machine unless told, and a case must do the same everywhere.
-/// Backtraces in errors would cost more than the ops that make them.
-const ENVIRONMENT: [(&str, &str); 3] = [
-    ("LANCE_CPU_THREADS", "2"),
-    ("RAYON_NUM_THREADS", "1"),
-    ("RUST_LIB_BACKTRACE", "0"),
-];
-
 /// Runs before libFuzzer reads its arguments.
 pub fn start() {
-    // A case holds all its settings, and one from the user's shell would change its verdict.
-    for (name, _) in std::env::vars_os() {
-        let bytes = name.as_encoded_bytes();
-        if bytes.starts_with(b"LANCE_") && !bytes.starts_with(b"LANCE_FUZZ_") {
-            // SAFETY: no other thread exists yet.
-            unsafe { std::env::remove_var(name) };
-        }
-    }
-    for (name, value) in ENVIRONMENT {
-        // SAFETY: no other thread exists yet.
-        unsafe { std::env::set_var(name, value) };
-    }
+    env::reset();
     usage::share_one_heap();
     panics::install_hook();
-    lance_fuzz_model::release::declare(&build().lance_version);
     if let Some(orders) = variable(SABOTAGE_VAR) {
-        sabotage::ask_for(&orders)
-            .unwrap_or_else(|cause| give_up(format!("{SABOTAGE_VAR}: {cause}")));
+        or_give_up(SABOTAGE_VAR, sabotage::ask_for(&orders));
     }
     if variable(SERVE_VAR).is_some() {
         serve::serve();
@@ -93,4 +73,13 @@ fn leave(status: i32) -> ! {
 fn give_up(cause: impl Display) -> ! {
     say(format_args!("error: {cause}"));
     leave(2)
+}
+
+fn or_give_up<T>(context: impl Display, result: Result<T, impl Display>) -> T {
+    result.unwrap_or_else(|error| give_up(format_args!("{context}: {error}")))
+}
+
+/// A panic is a finding here, and the process goes on, so a poisoned lock is still used.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -6,21 +6,25 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use lance_fuzz_model::bug::KnownBugs;
-use lance_fuzz_model::knobs::Knobs;
-use lance_fuzz_model::protocol::{JOURNAL_FILE, Task, WORKER_VAR, Worker};
-use lance_fuzz_model::{Case, text};
+use lance_fuzz_model::base::env::{self, Env};
+use lance_fuzz_model::format::text;
+use lance_fuzz_model::triage::known::KnownBugs;
+use lance_fuzz_model::{Case, generate};
+use lance_fuzz_protocol::{JOURNAL_FILE, Task, WORKER_VAR, Worker};
 
 use super::report::report;
-use super::{bench, build, flags, fuzz, give_up, journal, say, suite, variable, watchdog};
+use super::{
+    bench, build, flags, fuzz, give_up, journal, or_give_up, say, suite, variable, watchdog,
+};
 use crate::areas;
+use crate::build_info::release;
 
 pub struct Mode {
     pub worker: Option<Worker>,
     pub task: Task,
     pub known: KnownBugs,
     /// Stamped on each case. None when files are given by name, which keep their own.
-    knobs: Option<Knobs>,
+    env: Option<Env>,
 }
 
 static MODE: OnceLock<Mode> = OnceLock::new();
@@ -30,25 +34,21 @@ pub fn mode() -> &'static Mode {
 }
 
 pub fn stamped(mut case: Case) -> Case {
-    if let Some(knobs) = &mode().knobs {
-        case.settings.knobs.clone_from(knobs);
+    if let Some(env) = &mode().env {
+        case.settings.env.clone_from(env);
     }
     case
 }
 
 pub fn start() {
-    let worker: Option<Worker> = variable(WORKER_VAR).map(|json| {
-        serde_json::from_str(&json)
-            .unwrap_or_else(|error| give_up(format_args!("{WORKER_VAR}: {error}")))
-    });
+    let worker = variable(WORKER_VAR).map(|json| serde_json::from_str::<Worker>(&json));
+    let worker = or_give_up(WORKER_VAR, worker.transpose());
     let named = flags::named_files();
-    named
-        .iter()
-        .for_each(|file| refuse_if_broken(file, worker.is_some()));
-    let artifacts = flags::value("artifact_prefix")
-        .map(PathBuf::from)
-        .filter(|it| it.is_dir());
-    let crashes = match (&worker, artifacts) {
+    for file in &named {
+        refuse_if_broken(file, worker.is_some());
+    }
+    let artifacts = flags::value("artifact_prefix").map(PathBuf::from);
+    let crashes = match (&worker, artifacts.filter(|path| path.is_dir())) {
         (Some(worker), _) => {
             journal::keep_in(worker.folder.join(JOURNAL_FILE));
             worker.crashes.clone()
@@ -60,24 +60,19 @@ pub fn start() {
         }
         (None, _) => None,
     };
-    let known = crashes.map(|it| suite::load(&it).unwrap_or_else(|cause| give_up(cause)));
+    let known = crashes.map(|path| suite::load(&path));
     let build = build();
-    say(format_args!(
-        "Lance {} ({}), sanitizer: {}",
-        build.lance_version,
-        build.lance_source,
-        build.sanitizer.as_deref().unwrap_or("none")
-    ));
+    let lance = format!("Lance {} ({})", build.lance_version, build.lance_source);
+    let sanitizer = build.sanitizer.as_deref().unwrap_or("none");
+    say(format_args!("{lance}, sanitizer: {sanitizer}"));
     let has_supervisor = worker.is_some();
     for area in build.missing_areas.iter().filter(|_| !has_supervisor) {
         say(format_args!("built without {}: {}", area.name, area.error));
     }
     // Each worker of a campaign has a seed of its own.
-    let seed = flags::value("seed").and_then(|it| it.parse().ok());
-    let knobs = seed
-        .filter(|_| has_supervisor)
-        .map(lance_fuzz_model::knobs::draw);
-    if let Some(ledger) = worker.as_ref().and_then(|it| it.ledger.as_deref()) {
+    let seed = flags::value("seed").and_then(|value| value.parse().ok());
+    let env = seed.filter(|_| has_supervisor).map(env::draw);
+    if let Some(ledger) = worker.as_ref().and_then(|worker| worker.ledger.as_deref()) {
         fuzz::share_novelty(ledger);
     }
     let mode = MODE.get_or_init(|| Mode {
@@ -87,7 +82,7 @@ pub fn start() {
             // `cargo fuzz tmin` looks for a smaller mutant of the file.
             None => Task::Guided { fresh_percent: 0 },
         },
-        knobs: named.is_empty().then(|| knobs.unwrap_or_default()),
+        env: named.is_empty().then(|| env.unwrap_or_default()),
         worker,
         known: known.unwrap_or_default(),
     });
@@ -98,17 +93,16 @@ pub fn start() {
 }
 
 fn refuse_if_broken(file: &Path, is_worker: bool) {
-    let read = if file.extension().is_some_and(|it| it == "ron") {
-        text::parse
-    } else {
-        text::decode
+    let is_text = file.extension().is_some_and(|extension| extension == "ron");
+    let read = match is_text {
+        true => text::parse,
+        false => generate::decode,
     };
-    let bytes = std::fs::read(file)
-        .unwrap_or_else(|error| give_up(format_args!("{}: {error}", file.display())));
+    let bytes = or_give_up(file.display(), std::fs::read(file));
     let file = file.display();
-    let case = read(&bytes)
+    let case = read(&bytes, release())
         .unwrap_or_else(|error| give_up(format_args!("{file}:{}: {}", error.line, error.cause)));
-    if let Some(refusal) = areas::refusal_of_case(&case).filter(|_| !is_worker) {
-        give_up(format_args!("{file}: {}", refusal.actual));
+    if let Some(fault) = areas::first_lacking(&case).filter(|_| !is_worker) {
+        give_up(format_args!("{file}: {}", fault.actual));
     }
 }

@@ -3,51 +3,39 @@
 
 //! Records a panic on any thread, in place of libfuzzer-sys's hook, which aborts.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
-use lance_fuzz_model::finding::{Check, Mismatch};
-use lance_fuzz_model::symptom::{Site, Symptom};
+use super::{lock, say, watchdog};
+use crate::prelude::*;
 
-use super::{say, watchdog};
-
-/// Only the first: the others are mostly its echoes in tasks that waited for it.
+/// Only the first: the others are mostly in tasks that waited for its thread.
 static FIRST: Mutex<Option<Mismatch>> = Mutex::new(None);
-
-fn first() -> MutexGuard<'static, Option<Mismatch>> {
-    FIRST.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 pub fn install_hook() {
     std::panic::set_hook(Box::new(|panic| {
-        let message = panic
-            .payload_as_str()
-            .unwrap_or("a panic without a message");
-        let (file, line) = panic
-            .location()
-            .map_or(("", 0), |at| (at.file(), at.line()));
+        let (message, location) = (panic.payload_as_str(), panic.location());
+        let message = message.unwrap_or("a panic without a message");
+        let (file, line) = location.map_or(("", 0), |at| (at.file(), at.line()));
         if !watchdog::is_watching() {
-            say(format_args!(
-                "panic outside a case, at {file}:{line}: {message}"
-            ));
+            say(format!("panic outside a case, at {file}:{line}: {message}"));
         }
         let site = Site::new(file, message);
         let place = format!("{}:{line}", site.file);
         // Cargo gives only this workspace's files by relative paths.
-        let is_own = ["src/", "model/", "decode/"]
-            .iter()
-            .any(|it| file.starts_with(it));
+        let own_folders = ["src/", "model/", "decode/"];
+        let is_own = own_folders.iter().any(|folder| file.starts_with(folder));
         let mismatch = match is_own && !file.ends_with("sabotage.rs") {
             true => Mismatch::harness(message),
             false => Mismatch::new(Check::NoPanic, Symptom::Panic(site), "no panic", message),
         };
-        first().get_or_insert(mismatch.at(place));
+        lock(&FIRST).get_or_insert(mismatch.at(place));
     }));
 }
 
 pub fn is_pending() -> bool {
-    first().is_some()
+    lock(&FIRST).is_some()
 }
 
 pub fn take() -> Option<Mismatch> {
-    first().take()
+    lock(&FIRST).take()
 }

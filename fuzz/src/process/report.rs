@@ -3,26 +3,21 @@
 
 //! What the process does with a finding that no known bug explains.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-use lance_fuzz_model::Case;
-use lance_fuzz_model::finding::Finding;
+use std::sync::Mutex;
 
 use super::mode::mode;
-use super::{flags, journal, say, worker};
+use super::{flags, journal, lock, say, worker};
+use crate::prelude::*;
 
 /// What libFuzzer would save, if there is no worker's folder to save in.
-pub fn input() -> MutexGuard<'static, Option<Case>> {
-    static INPUT: Mutex<Option<Case>> = Mutex::new(None);
-    INPUT.lock().unwrap_or_else(PoisonError::into_inner)
-}
+pub static INPUT: Mutex<Option<Case>> = Mutex::new(None);
 
 /// A worker saves the finding. A plain target aborts, and libFuzzer then saves its input.
 pub fn report(case: &Case, finding: Finding) {
     match &mode().worker {
         Some(worker) => worker::save_finding(&worker.folder, case, &finding),
         None => {
-            if input().as_ref() != Some(case) {
+            if lock(&INPUT).as_ref() != Some(case) {
                 save_beside_artifacts(case);
             }
             say(format_args!("\nFINDING: {finding}"));

@@ -6,12 +6,13 @@
 use std::io::Write;
 use std::path::Path;
 
-use lance_fuzz_model::finding::Finding;
-use lance_fuzz_model::protocol::{Event, MUTE_VAR, Request, Stats};
-use lance_fuzz_model::text;
+use lance_fuzz_model::format::text;
+use lance_fuzz_protocol::{Event, MUTE_VAR, Request};
 
-use super::{build, give_up, knobs, leave, suite, usage, variable, watchdog};
+use super::{build, env, give_up, leave, suite, usage, variable, watchdog};
 use crate::areas;
+use crate::build_info::release;
+use crate::prelude::*;
 use crate::run::run;
 
 fn send(event: &Event) {
@@ -22,35 +23,30 @@ fn send(event: &Event) {
     }
 }
 
-fn finish(finding: Option<Finding>, stats: Stats) {
-    let stats = Stats {
-        cpu_seconds: usage::cpu_seconds(),
-        ..stats
-    };
-    send(&Event::Done {
-        finding: finding.map(Box::new),
-        stats,
-    });
+fn finish(finding: Option<Finding>, mut stats: Stats) {
+    stats.cpu_seconds = usage::cpu_seconds();
+    let finding = finding.map(Box::new);
+    send(&Event::Done { finding, stats });
 }
 
 pub fn serve() -> ! {
-    let known = variable(MUTE_VAR).map(|it| suite::load(Path::new(&it)));
-    let known = known.transpose().unwrap_or_else(|cause| give_up(cause));
+    let known = variable(MUTE_VAR).map(|folder| suite::load(Path::new(&folder)));
     let known = known.unwrap_or_default();
     watchdog::start(true, |_, finding| finish(Some(finding), Stats::default()));
     send(&Event::Ready(build()));
     for line in std::io::stdin().lines().map_while(Result::ok) {
         let request: Request = serde_json::from_str(&line).unwrap_or_else(|error| give_up(error));
-        let case = text::parse(request.case.as_bytes()).unwrap_or_else(|error| give_up(error));
-        if let Some(refusal) = areas::refusal_of_case(&case) {
-            finish(Some(refusal), Stats::default());
+        let case =
+            text::parse(request.case.as_bytes(), release()).unwrap_or_else(|error| give_up(error));
+        if let Some(fault) = areas::first_lacking(&case) {
+            finish(Some(fault), Stats::default());
             continue;
         }
-        knobs::enter(&case.settings.knobs);
+        env::enter(&case.settings.env);
         let on_step = |step| send(&Event::Step(step));
-        let outcome = match &request.handover {
+        let outcome = match &request.cross_version {
             None => run(&case, &known, &on_step),
-            Some(handover) => crate::handover::run(&case, handover, &on_step),
+            Some(older) => crate::cross_version::run(&case, older, &on_step),
         };
         finish(outcome.finding, outcome.stats);
     }

@@ -7,9 +7,8 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use lance_fuzz_model::feedback::{self, Feature, Ledger, Novelty};
-
-use super::give_up;
+use lance_fuzz_model::generate::feedback;
+use lance_fuzz_model::generate::feedback::{Feature, Ledger, Novelty};
 
 #[derive(Default)]
 pub struct Steering {
@@ -22,7 +21,7 @@ pub struct Steering {
 impl Steering {
     pub fn sharing(path: &Path) -> Self {
         let writer = File::options().create(true).append(true).open(path);
-        let shared = writer.and_then(|it| Ok((it, File::open(path)?)));
+        let shared = writer.and_then(|file| Ok((file, File::open(path)?)));
         Self {
             shared: Some(or_give_up(shared)),
             ..Self::default()
@@ -60,5 +59,5 @@ impl Steering {
 }
 
 fn or_give_up<T>(result: io::Result<T>) -> T {
-    result.unwrap_or_else(|error| give_up(format_args!("cannot use the list of edges: {error}")))
+    super::or_give_up("cannot use the list of edges", result)
 }

@@ -5,43 +5,39 @@
 
 use std::path::{Path, PathBuf};
 
-use lance_fuzz_model::bug::{Bug, KnownBugs};
-use lance_fuzz_model::text;
+use lance_fuzz_model::format::bug::Bug;
+use lance_fuzz_model::format::text;
+use lance_fuzz_model::triage::known::KnownBugs;
+
+use super::or_give_up;
+use crate::build_info::release;
 
 /// A folder that is not there is an empty suite.
-pub fn load(folder: &Path) -> Result<KnownBugs, String> {
-    if !folder.exists() {
-        return Ok(KnownBugs::default());
-    }
+pub fn load(folder: &Path) -> KnownBugs {
     let mut files = Vec::new();
-    list(folder, &mut files)?;
+    if folder.exists() {
+        list(folder, &mut files);
+    }
     files.sort();
-    let bugs = files
-        .iter()
-        .map(|file| read(file).map_err(|cause| format!("{}: {cause}", file.display())));
-    Ok(KnownBugs::new(bugs.collect::<Result<Vec<_>, _>>()?))
+    KnownBugs::new(Vec::from_iter(files.iter().map(|file| read(file))))
 }
 
-fn list(folder: &Path, files: &mut Vec<PathBuf>) -> Result<(), String> {
-    let describe = |error: std::io::Error| format!("{}: {error}", folder.display());
-    for entry in folder.read_dir().map_err(describe)? {
-        let path = entry.map_err(describe)?.path();
+fn list(folder: &Path, files: &mut Vec<PathBuf>) {
+    for entry in or_give_up(folder.display(), folder.read_dir()) {
+        let path = or_give_up(folder.display(), entry).path();
         if path.is_dir() {
-            list(&path, files)?;
+            list(&path, files);
         } else if path.extension().is_some_and(|kind| kind == "ron") {
             files.push(path);
         }
     }
-    Ok(())
 }
 
-fn read(file: &Path) -> Result<(String, Bug), String> {
-    let bytes = std::fs::read(file).map_err(|error| error.to_string())?;
-    let case = text::parse(&bytes).map_err(|error| error.to_string())?;
-    let name = file
-        .file_stem()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into_owned();
-    Ok((name, case.bug.ok_or("the file has no `bug` section")?))
+/// The bug, with its name.
+fn read(file: &Path) -> (String, Bug) {
+    let bytes = or_give_up(file.display(), std::fs::read(file));
+    let case = or_give_up(file.display(), text::parse(&bytes, release()));
+    let bug = case.bug.ok_or("the file has no `bug` section");
+    let name = file.file_stem().unwrap_or_default().to_string_lossy();
+    (name.into_owned(), or_give_up(file.display(), bug))
 }

@@ -24,12 +24,9 @@ pub fn cpu_seconds() -> f64 {
 }
 
 pub fn peak_resident_mib() -> u64 {
-    let per_mib = if cfg!(target_os = "macos") {
-        1 << 20
-    } else {
-        1 << 10
-    };
-    usage().ru_maxrss as u64 / per_mib
+    // macOS counts bytes, and Linux kibibytes.
+    let shift = if cfg!(target_os = "macos") { 20 } else { 10 };
+    usage().ru_maxrss as u64 >> shift
 }
 
 /// glibc would otherwise hold on to what the largest case so far has freed.

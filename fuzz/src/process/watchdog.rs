@@ -5,19 +5,15 @@
 
 use std::os::unix::process::parent_id;
 use std::str::FromStr;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
-use lance_fuzz_model::Case;
-use lance_fuzz_model::deadline::{TICK, charged};
-use lance_fuzz_model::finding::{Check, Finding, Mismatch};
-use lance_fuzz_model::protocol::{
-    DEADLINE_VAR, DEFAULT_DEADLINE_SECONDS, DEFAULT_MEMORY_MIB, MEMORY_VAR,
-};
-use lance_fuzz_model::shrink::fitted;
-use lance_fuzz_model::symptom::Symptom;
+use lance_fuzz_model::triage::shrink::without_invalid_ops_at;
+use lance_fuzz_protocol::deadline::{TICK, charged};
+use lance_fuzz_protocol::{DEADLINE_VAR, DEFAULT_DEADLINE_SECONDS, DEFAULT_MEMORY_MIB, MEMORY_VAR};
 
-use super::{give_up, leave, panics, usage, variable};
+use super::{give_up, leave, lock, panics, usage, variable};
+use crate::prelude::*;
 
 struct Running {
     case: Case,
@@ -27,7 +23,7 @@ struct Running {
 
 impl Running {
     fn finding(&self, mismatch: Mismatch) -> (Case, Finding) {
-        let (case, step) = fitted(self.case.clone(), self.step);
+        let (case, step) = without_invalid_ops_at(self.case.clone(), self.step);
         let finding = mismatch.in_step(&case, step);
         (case, finding)
     }
@@ -35,15 +31,11 @@ impl Running {
 
 static RUNNING: Mutex<Option<Running>> = Mutex::new(None);
 
-fn running() -> MutexGuard<'static, Option<Running>> {
-    RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// The case is watched for as long as this lives.
 pub struct Watch(());
 
 pub fn watch(case: &Case) -> Watch {
-    *running() = Some(Running {
+    *lock(&RUNNING) = Some(Running {
         case: case.clone(),
         step: 0,
         elapsed: Duration::ZERO,
@@ -53,7 +45,7 @@ pub fn watch(case: &Case) -> Watch {
 
 /// The steps to come are counted in this case, and a finding is reported in it.
 pub fn go_on_with(case: &Case) {
-    if let Some(running) = running().as_mut() {
+    if let Some(running) = lock(&RUNNING).as_mut() {
         running.case.clone_from(case);
     }
 }
@@ -64,14 +56,14 @@ pub fn is_watching() -> bool {
 
 impl Watch {
     pub fn step(&self, step: usize) {
-        if let Some(running) = running().as_mut() {
+        if let Some(running) = lock(&RUNNING).as_mut() {
             (running.step, running.elapsed) = (step, Duration::ZERO);
         }
     }
 
     /// The mismatch as a finding in the current step, with the case that it is in.
     pub fn finding(&self, mismatch: Mismatch) -> (Case, Finding) {
-        let running = running();
+        let running = lock(&RUNNING);
         let running = running.as_ref().expect("a case runs while it is watched");
         running.finding(mismatch)
     }
@@ -79,7 +71,7 @@ impl Watch {
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        *running() = None;
+        *lock(&RUNNING) = None;
     }
 }
 
@@ -93,25 +85,17 @@ fn limit<T: FromStr + PartialOrd + Default>(name: &str, default: T) -> T {
 /// The step cannot be stopped, so the process ends after `report`. One that `has_supervisor` also
 /// ends when its parent does.
 pub fn start(has_supervisor: bool, report: fn(&Case, Finding)) {
-    let (seconds, mib) = (
-        limit(DEADLINE_VAR, DEFAULT_DEADLINE_SECONDS),
-        limit(MEMORY_VAR, DEFAULT_MEMORY_MIB),
-    );
+    let seconds = limit(DEADLINE_VAR, DEFAULT_DEADLINE_SECONDS);
+    let mib = limit(MEMORY_VAR, DEFAULT_MEMORY_MIB);
     let parent = parent_id();
     let overrun = move |running: &Running| match usage::peak_resident_mib() {
-        used if used > mib => Some(Mismatch::new(
-            Check::Survival,
-            Symptom::Memory,
-            format!("at most {mib} MiB"),
-            format!("{used} MiB"),
-        )),
+        used if used > mib => {
+            let (limit, used) = (format!("at most {mib} MiB"), format!("{used} MiB"));
+            Some(Mismatch::new(Check::Survival, Symptom::Memory, limit, used))
+        }
         _ if running.elapsed.as_secs_f64() > seconds => panics::take().or_else(|| {
-            Some(Mismatch::new(
-                Check::Deadline,
-                Symptom::Hang,
-                format!("an end within {seconds} s"),
-                "none",
-            ))
+            let limit = format!("an end within {seconds} s");
+            Some(Mismatch::new(Check::Deadline, Symptom::Hang, limit, "none"))
         }),
         _ => None,
     };
@@ -120,7 +104,7 @@ pub fn start(has_supervisor: bool, report: fn(&Case, Finding)) {
             let cpu = usage::cpu_seconds();
             std::thread::sleep(TICK);
             let cpu = Duration::from_secs_f64(usage::cpu_seconds() - cpu);
-            if let Some(running) = running().as_mut() {
+            if let Some(running) = lock(&RUNNING).as_mut() {
                 running.elapsed += charged(cpu);
                 if let Some(mismatch) = overrun(running) {
                     let (case, finding) = running.finding(mismatch);

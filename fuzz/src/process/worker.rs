@@ -4,29 +4,24 @@
 //! What a campaign's worker leaves in its folder for the supervisor.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 use std::path::Path;
 
-use lance_fuzz_model::Case;
-use lance_fuzz_model::finding::Finding;
-use lance_fuzz_model::protocol::{FINDINGS_DIR, KNOWN_DIR, STATS_FILE, Stats, VERDICTS_FILE};
+use lance_fuzz_protocol::{FINDINGS_DIR, KNOWN_DIR, STATS_FILE, VERDICTS_FILE};
 
-use super::give_up;
+use crate::prelude::*;
 use crate::run::Hit;
 
 pub fn save_stats(folder: &Path, stats: &Stats) {
-    or_give_up(
-        folder,
-        serde_json::to_vec(stats)
-            .map_err(io::Error::from)
-            .and_then(|json| replace(&folder.join(STATS_FILE), &json)),
-    );
+    let write = || replace(&folder.join(STATS_FILE), &serde_json::to_vec(stats)?);
+    or_give_up(folder, write());
 }
 
 pub fn save_verdict(folder: &Path, is_kept: bool) {
     let path = folder.join(VERDICTS_FILE);
     let file = File::options().create(true).append(true).open(path);
-    let written = file.and_then(|mut it| it.write_all(&[is_kept.into()]));
+    let written = file.and_then(|mut file| file.write_all(&[is_kept.into()]));
     or_give_up(folder, written);
 }
 
@@ -54,10 +49,5 @@ fn replace(file: &Path, contents: &[u8]) -> io::Result<()> {
 }
 
 fn or_give_up(folder: &Path, result: io::Result<()>) {
-    if let Err(error) = result {
-        give_up(format_args!(
-            "cannot write in {}: {error}",
-            folder.display()
-        ));
-    }
+    super::or_give_up(format_args!("cannot write in {}", folder.display()), result);
 }

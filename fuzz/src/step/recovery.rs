@@ -1,100 +1,92 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! After a fault, a cold open shows the table as it was before the op or as the op leaves it.
-//! Success means the latter, and an op that left the former works when it is tried again.
+//! After a fault, a new handle shows the table either as it was before the op or as the op leaves
+//! it. An op that reported success must have had its effect. One that had none works when retried.
 
-use lance_fuzz_model::check::outcome;
-use lance_fuzz_model::expect::Expectation;
-use lance_fuzz_model::finding::{Check, Kind, Mismatch};
-use lance_fuzz_model::op::{Family, Op};
+use lance_fuzz_model::ops::Family;
+use lance_fuzz_model::ops::model::Expectation;
 
 use super::{Attempt, adopt, attempt, conclude, counts, tally};
-use crate::ops;
-use crate::trial::{Failure, Trial};
-use crate::verify;
+use crate::prelude::*;
+use crate::{ops, verify};
 
 pub(super) fn after_fault(
-    trial: &mut Trial,
+    harness: &mut Harness,
     op: &Op,
     expectation: Expectation,
     first: Attempt,
-) -> Result<(), Mismatch> {
-    let acting = trial.model.rivals.acting(op).kind();
-    counts(trial, acting).faults += 1;
+) -> Verdict {
+    let acting = harness.model.concurrency.acting(op).kind();
+    counts(harness, acting).faults += 1;
     // Lance need not name the fault in its error. A panic or a wrong answer is never excused.
     let has_failed = match &first.result {
         Ok(_) => false,
-        Err(Failure::Found(it)) if it.symptom.kind() != Kind::UnexpectedError => {
-            return Err(it.clone());
+        Err(Failure::Found(mismatch)) if mismatch.symptom.kind() != Kind::UnexpectedError => {
+            return Err(mismatch.clone());
         }
         Err(_) => true,
     };
     if op.kind().family() == Family::MemWal && !acting.is_query() {
-        let is_owed = ops::mem_wal::recover(trial, op, !has_failed)?;
-        let Some(expectation) = trial.model.expect(op).ok().filter(|_| is_owed) else {
-            tally(trial, op, |it| it.executed += 1);
+        let needs_retry = ops::mem_wal::recover(harness, op, !has_failed)?;
+        let Some(expectation) = harness.model.expect(op).ok().filter(|_| needs_retry) else {
+            tally(harness, op, |counts| counts.executed += 1);
             return Ok(());
         };
-        let second = attempt(trial, op, None);
-        return conclude(trial, op, expectation, second)
-            .map_err(|it| it.at("the retry after a fault"));
+        let second = attempt(harness, op, None);
+        return conclude(harness, op, expectation, second).at("the retry after a fault");
     }
     if !has_failed {
-        conclude(trial, op, expectation, first)?;
-        return if acting.is_query() {
-            Ok(())
-        } else {
-            from_cold(trial)
+        conclude(harness, op, expectation, first)?;
+        return match acting.is_query() {
+            true => Ok(()),
+            false => from_cold(harness),
         };
     }
-    let has_landed = !acting.is_query() && find_state(trial, &expectation, first.start)?;
+    let has_landed = !acting.is_query() && find_state(harness, &expectation, first.start)?;
     // A commit has used up its staged work, whose files Lance may have removed.
     if has_landed || matches!(op, Op::Commit(_)) {
-        tally(trial, op, |it| it.executed += 1);
+        tally(harness, op, |counts| counts.executed += 1);
         return Ok(());
     }
-    let mut second = attempt(trial, op, None);
-    if is_done_already(trial, op, &expectation, &second) {
-        second.result = Ok(ops::Reported::new());
+    let mut second = attempt(harness, op, None);
+    if is_done_already(harness, op, &expectation, &second) {
+        second.result = Ok(Reported::new());
     }
-    conclude(trial, op, expectation, second).map_err(|it| it.at("the retry after a fault"))
+    conclude(harness, op, expectation, second).at("the retry after a fault")
 }
 
 /// Whether the op that failed has had its effect all the same.
-fn find_state(trial: &mut Trial, expectation: &Expectation, start: u64) -> Result<bool, Mismatch> {
-    let mut dataset = trial.handle()?;
-    trial
-        .call(dataset.checkout_latest())
-        .map_err(|it| it.in_check(Check::Recovery))?;
-    trial.dataset = Some(dataset);
+fn find_state(harness: &mut Harness, expectation: &Expectation, start: u64) -> Verdict<bool> {
+    harness.check_out_latest().must_succeed(Check::Recovery)?;
     let effects = outcome::success(expectation.clone()).unwrap_or_default();
     let has_landed =
-        trial.version() > start && adopt(trial, effects, start, Check::Recovery, None).is_ok();
+        harness.version() > start && adopt(harness, effects, start, Check::Recovery, None).is_ok();
     if !has_landed {
-        let verdict = verify::table(trial, Check::Recovery, None);
-        verdict.map_err(|it| it.at("neither before nor after the op that failed"))?;
+        let verdict = verify::table(harness, Check::Recovery, None);
+        verdict.at("neither before nor after the op that failed")?;
     }
-    from_cold(trial).map(|()| has_landed)
+    from_cold(harness).map(|()| has_landed)
 }
 
-/// The case keeps its own handle, whose caches the fault may have spoilt.
-fn from_cold(trial: &mut Trial) -> Result<(), Mismatch> {
-    let warm = trial.dataset.clone();
-    let verdict = verify::reopened(trial);
-    trial.dataset = warm;
-    verdict.map_err(|it| it.at("a cold open after a fault"))
+/// Checks a new handle. The case goes on with its own, whose caches the fault may have spoilt.
+fn from_cold(harness: &mut Harness) -> Verdict {
+    let warm = harness.dataset.clone();
+    let verdict = verify::reopened(harness);
+    harness.dataset = warm;
+    verdict.at("a cold open after a fault")
 }
 
-/// A tag is in no version, so only the retry's refusal shows that the first try changed it.
-fn is_done_already(trial: &Trial, op: &Op, expectation: &Expectation, retry: &Attempt) -> bool {
+/// A tag is in no version, so only the retry's error shows that the first try changed it.
+fn is_done_already(harness: &Harness, op: &Op, expectation: &Expectation, retry: &Attempt) -> bool {
     let (Err(Failure::Lance(kind, message)), Some(effect)) = (&retry.result, &expectation.success)
     else {
         return false;
     };
-    let mut after = trial.model.clone();
+    let mut after = harness.model.clone();
     after.apply(effect.clone());
-    let is_refused =
-        |it: Expectation| it.success.is_none() && outcome::refusal(&it, *kind, message).is_ok();
+    let is_refused = |expectation: Expectation| {
+        expectation.success.is_none() && outcome::error(&expectation, *kind, message).is_ok()
+    };
     effect.table.is_none() && after.expect(op).is_ok_and(is_refused)
 }

@@ -3,26 +3,24 @@
 
 //! The baseline of `bench`: ops with no check. The model runs only to say what the next op means.
 
-use lance_fuzz_model::Case;
-use lance_fuzz_model::finding::Mismatch;
-use lance_fuzz_model::op::Op;
-
 use super::{attempt, metered};
 use crate::ops;
+use crate::prelude::*;
 use crate::process::{panics, watchdog};
 use crate::run::Outcome;
-use crate::trial::{Failure, Trial};
 
 /// The writes of the case, with every check off.
 pub fn run(case: &Case) -> Outcome {
     let watch = watchdog::watch(case);
     let mut outcome = Outcome::default();
-    match Trial::new(&case.settings) {
-        Ok(mut trial) => {
-            trial.is_checked = false;
-            let mut steps = case.ops.iter().enumerate().inspect(|it| watch.step(it.0));
-            steps.all(|(_, op)| step(&mut trial, op));
-            outcome.stats = std::mem::take(&mut trial.stats);
+    match Harness::new(&case.settings) {
+        Ok(mut harness) => {
+            harness.is_checked = false;
+            case.ops.iter().enumerate().all(|(number, op)| {
+                watch.step(number);
+                step(&mut harness, op)
+            });
+            outcome.stats = std::mem::take(&mut harness.stats);
         }
         Err(error) => outcome.finding = Some(Mismatch::harness(error).in_step(case, 0)),
     }
@@ -33,24 +31,24 @@ pub fn run(case: &Case) -> Outcome {
 }
 
 /// Leaves a query out, and injects no fault. Returns whether the case can go on.
-fn step(trial: &mut Trial, op: &Op) -> bool {
+fn step(harness: &mut Harness, op: &Op) -> bool {
     if op.kind().is_query() {
-        trial.model.rivals.pending = None;
+        harness.model.concurrency.pending = None;
         return true;
     }
-    metered(trial, op, |trial| {
-        let settled = trial.model.settled(op);
+    metered(harness, op, |harness| {
+        let settled = harness.model.settled(op);
         let Ok(expectation) = settled.expect(op) else {
             return true;
         };
-        if ops::history::settle(trial, &settled).is_err() {
+        if ops::refs::settle(harness, &settled).is_err() {
             return false;
         }
-        trial.model = settled;
-        trial.stats.ops_checked += u64::from(!op.is_prefix());
-        let attempt = attempt(trial, op, None);
+        harness.model = settled;
+        harness.stats.ops_checked += u64::from(!op.is_prefix());
+        let attempt = attempt(harness, op, None);
         match (attempt.result, expectation.success) {
-            (Ok(_), Some(effect)) => trial.apply(effect, attempt.start),
+            (Ok(_), Some(effect)) => harness.apply(effect, attempt.start),
             (Err(Failure::Lance(..)), _) => {}
             (Ok(_), None) | (Err(Failure::Found(_)), _) => return false,
         }

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! An object store in memory that puts every request to a [`Script`].
+//! An object store in memory that asks a [`Script`] what to do with each request.
 
 use std::fmt;
 use std::future::ready;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use async_trait::async_trait;
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
-use lance_fuzz_model::op::commit::Request;
+use lance_fuzz_model::ops::commit::Request;
 use lance_io::object_store::WrappingObjectStore;
 use object_store::list::PaginatedListStore;
 use object_store::memory::InMemory;
@@ -20,18 +20,18 @@ use object_store::{
     ObjectStore, ObjectStoreExt, PutMultipartOptions, PutOptions, PutPayload, PutResult, Result,
 };
 
-use super::script::{Script, Verdict};
+use super::script::{Response, Script};
+use crate::process::lock;
 
 #[derive(Debug, Clone, Default)]
 pub struct Layer {
-    /// Whoever goes here directly is neither counted nor failed.
-    pub files: Arc<InMemory>,
+    files: Arc<InMemory>,
     script: Arc<Mutex<Script>>,
 }
 
 impl Layer {
     pub fn script(&self) -> MutexGuard<'_, Script> {
-        self.script.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.script)
     }
 
     async fn serve<T>(
@@ -40,11 +40,11 @@ impl Layer {
         path: &Path,
         work: impl Future<Output = Result<T>>,
     ) -> Result<T> {
-        let verdict = self.script().judge(request, path);
-        match verdict {
-            Verdict::Serve => work.await,
-            Verdict::Fail(error) => Err(error),
-            Verdict::ServeThenFail(error) => work.await.and(Err(error)),
+        let response = self.script().judge(request, path);
+        match response {
+            Response::Serve => work.await,
+            Response::Fail(error) => Err(error),
+            Response::ServeThenFail(error) => work.await.and(Err(error)),
         }
     }
 
@@ -106,16 +106,13 @@ impl ObjectStore for Layer {
     }
 
     async fn get_opts(&self, path: &Path, options: GetOptions) -> Result<GetResult> {
-        let mut result = self
-            .serve(Request::Get, path, self.files.get_opts(path, options))
-            .await?;
-        result.meta = self
-            .script()
-            .show(result.meta)
-            .ok_or_else(|| Error::NotFound {
-                path: path.to_string(),
-                source: "it has not been put yet".into(),
-            })?;
+        let work = self.files.get_opts(path, options);
+        let mut result = self.serve(Request::Get, path, work).await?;
+        let shown = self.script().show(result.meta);
+        result.meta = shown.ok_or_else(|| Error::NotFound {
+            path: path.to_string(),
+            source: "it has not been put yet".into(),
+        })?;
         Ok(result)
     }
 
@@ -127,9 +124,8 @@ impl ObjectStore for Layer {
         let delete = move |path: Path| {
             let layer = layer.clone();
             async move {
-                layer
-                    .serve(Request::Delete, &path, layer.files.delete(&path))
-                    .await?;
+                let work = layer.files.delete(&path);
+                layer.serve(Request::Delete, &path, work).await?;
                 Ok(path)
             }
         };
@@ -137,31 +133,27 @@ impl ObjectStore for Layer {
     }
 
     fn list(&self, prefix: Option<&Path>) -> BoxStream<'static, Result<ObjectMeta>> {
-        let verdict = self
-            .script()
-            .judge(Request::List, &prefix.cloned().unwrap_or_default());
+        let path = prefix.cloned().unwrap_or_default();
+        let response = self.script().judge(Request::List, &path);
         let layer = self.clone();
         let files = self.files.list(prefix);
         let files = files.try_filter_map(move |meta| ready(Ok(layer.script().show(meta))));
-        match verdict {
-            Verdict::Serve => files.boxed(),
-            Verdict::Fail(error) => stream::iter([Err(error)]).boxed(),
-            Verdict::ServeThenFail(error) => {
+        match response {
+            Response::Serve => files.boxed(),
+            Response::Fail(error) => stream::iter([Err(error)]).boxed(),
+            Response::ServeThenFail(error) => {
                 files.take(1).chain(stream::iter([Err(error)])).boxed()
             }
         }
     }
 
     async fn list_with_delimiter(&self, prefix: Option<&Path>) -> Result<ListResult> {
-        let (path, work) = (
-            prefix.cloned().unwrap_or_default(),
-            self.files.list_with_delimiter(prefix),
-        );
+        let path = prefix.cloned().unwrap_or_default();
+        let work = self.files.list_with_delimiter(prefix);
         let mut result = self.serve(Request::List, &path, work).await?;
         let objects = std::mem::take(&mut result.objects).into_iter();
-        result.objects = objects
-            .filter_map(|meta| self.script().show(meta))
-            .collect();
+        let shown = objects.filter_map(|meta| self.script().show(meta));
+        result.objects = shown.collect();
         Ok(result)
     }
 }

@@ -4,23 +4,18 @@
 //! What the store in memory does to each request: count it, fail it, hide a file or age one.
 
 use chrono::{DateTime, TimeDelta, Utc};
-use lance_fuzz_model::op::commit::{Blow, Fault, Folder, Request};
-use lance_fuzz_model::protocol::Requests;
+use lance_fuzz_model::ops::commit::{Fault, FaultEffect, Folder, Request};
+use lance_fuzz_protocol::Requests;
 use object_store::path::Path;
 use object_store::{Error, ObjectMeta};
 
-/// In the message of every injected error.
-pub const INJECTED: &str = "an injected fault";
-/// Past the seven days for which a cleanup spares files that no manifest names.
+/// More than the seven days for which a cleanup spares files that no manifest names.
 pub(super) const AGE: TimeDelta = TimeDelta::days(8);
 
 #[derive(Debug, Default)]
 pub struct Script {
     fault: Option<Fault>,
-    has_fired: bool,
-    requests: Requests,
-    /// The first file of the table that was put or deleted. A MemWAL writes when it likes.
-    written: Option<Path>,
+    traffic: Traffic,
     /// In the order that they were put.
     manifests: Vec<Path>,
     /// The manifests from this one on seem not to exist, until another is put.
@@ -31,14 +26,15 @@ pub struct Script {
 }
 
 /// What happened in the store during one op.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Traffic {
     pub has_fired: bool,
     pub requests: Requests,
+    /// The first file that was put or deleted, but for those of a MemWAL, which writes at any time.
     pub written: Option<Path>,
 }
 
-pub enum Verdict {
+pub enum Response {
     Serve,
     Fail(Error),
     ServeThenFail(Error),
@@ -50,7 +46,7 @@ fn is_in(folder: Folder, path: &Path) -> bool {
 
 /// Lance sleeps before it lists again, unless the error is of this one kind.
 fn error(request: Request) -> Error {
-    let source = INJECTED.into();
+    let source = "an injected fault".into();
     match request {
         Request::List => Error::NotSupported { source },
         _ => Error::Generic {
@@ -66,18 +62,14 @@ impl Script {
         self.fault = fault;
     }
 
-    /// The store is sound from here on.
-    pub fn calm(&mut self) {
+    /// From now on, the store fails no request and hides no file.
+    pub fn disarm(&mut self) {
         (self.fault, self.hidden_from) = (None, None);
     }
 
     pub fn end(&mut self) -> Traffic {
-        self.calm();
-        Traffic {
-            has_fired: std::mem::take(&mut self.has_fired),
-            requests: std::mem::take(&mut self.requests),
-            written: self.written.take(),
-        }
+        self.disarm();
+        std::mem::take(&mut self.traffic)
     }
 
     pub fn manifest_count(&self) -> usize {
@@ -104,11 +96,10 @@ impl Script {
 
     /// The file as the store shows it, if it does.
     pub(super) fn show(&self, mut meta: ObjectMeta) -> Option<ObjectMeta> {
-        let times = self.aged_at.iter().filter(|it| meta.last_modified <= **it);
+        let modified = meta.last_modified;
+        let times = self.aged_at.iter().filter(|time| modified <= **time);
         meta.last_modified -= AGE * times.count() as i32;
-        let hidden = self
-            .hidden_from
-            .map_or(&[][..], |from| &self.manifests[from..]);
+        let hidden = &self.manifests[self.hidden_from.unwrap_or(self.manifests.len())..];
         (!hidden.contains(&meta.location)).then_some(meta)
     }
 
@@ -118,39 +109,39 @@ impl Script {
         }
     }
 
-    pub(super) fn judge(&mut self, request: Request, path: &Path) -> Verdict {
+    pub(super) fn judge(&mut self, request: Request, path: &Path) -> Response {
         *match request {
-            Request::Put => &mut self.requests.puts,
-            Request::Get => &mut self.requests.gets,
-            Request::List => &mut self.requests.lists,
-            Request::Delete => &mut self.requests.deletes,
+            Request::Put => &mut self.traffic.requests.puts,
+            Request::Get => &mut self.traffic.requests.gets,
+            Request::List => &mut self.traffic.requests.lists,
+            Request::Delete => &mut self.traffic.requests.deletes,
         } += 1;
         if request.writes() && !is_in(Folder::MemWal, path) {
-            self.written.get_or_insert_with(|| path.clone());
+            self.traffic.written.get_or_insert_with(|| path.clone());
         }
         if request == Request::Put && is_in(Folder::Manifests, path) {
             self.hidden_from = None;
         }
         match self.strikes(request, path) {
-            None => Verdict::Serve,
-            Some(Blow::LoseReply) => Verdict::ServeThenFail(error(request)),
-            Some(_) => Verdict::Fail(error(request)),
+            None => Response::Serve,
+            Some(FaultEffect::LoseReply) => Response::ServeThenFail(error(request)),
+            Some(_) => Response::Fail(error(request)),
         }
     }
 
-    fn strikes(&mut self, request: Request, path: &Path) -> Option<Blow> {
+    fn strikes(&mut self, request: Request, path: &Path) -> Option<FaultEffect> {
         let fault = self.fault.as_mut()?;
         let is_aimed_at = request == fault.request && is_in(fault.files, path);
-        let strikes = match (self.has_fired, fault.effect) {
+        let strikes = match (self.traffic.has_fired, fault.effect) {
             (false, _) if is_aimed_at && fault.after > 0 => {
                 fault.after -= 1;
                 false
             }
-            (false, _) | (true, Blow::Outage) => is_aimed_at,
-            (true, Blow::Crash) => request.writes(),
-            (true, Blow::Fail | Blow::LoseReply) => false,
+            (false, _) | (true, FaultEffect::Outage) => is_aimed_at,
+            (true, FaultEffect::Crash) => request.writes(),
+            (true, FaultEffect::Fail | FaultEffect::LoseReply) => false,
         };
-        self.has_fired |= strikes;
+        self.traffic.has_fired |= strikes;
         self.faults_fired += u32::from(strikes);
         strikes.then_some(fault.effect)
     }

@@ -7,64 +7,75 @@
 //! One failure of the baseline settles that the bug is old. It is new once the failures here are
 //! too many for chance: Fisher's exact test, against no failure in as many runs of the baseline.
 
-use anyhow::Result;
-use lance_fuzz_model::Case;
-use lance_fuzz_model::finding::{Finding, Kind};
-use serde::{Deserialize, Serialize};
-use strum::Display;
-
 use super::Baseline;
-use crate::clock::Deadline;
-use crate::reduce::Failure;
-use crate::target::{Outcome, Target};
+use crate::prelude::*;
 
 /// Far below one in 1,000, since one old bug may be compared many times in a run.
-const CHANCE: f64 = 1e-5;
+const MAX_CHANCE: f64 = 1e-5;
 /// Enough for a regression that shows in one run of ten.
-const MOST_TURNS: u32 = 250;
+const MAX_TURNS: u32 = 250;
 
-#[derive(Debug)]
-pub enum Comparison {
-    /// The baseline fails too, in a way that is no milder.
-    Old,
-    /// The baseline passes, or fails in a milder way. The case ends at the failing step.
-    Differs(Box<Failure>),
-    /// The case did not fail again here, or too seldom to tell.
-    TooRare,
-    /// The baseline has no means to run the case.
-    Unknown,
-    Stopped,
+/// What a finding means to a maintainer, the most urgent first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Signal {
+    /// It passes on the baseline.
+    Regression,
+    /// Nothing shows that the change is to blame.
+    Backlog,
+    /// Lance now cleanly refuses a request that the baseline takes.
+    Changed,
+    /// The fuzzer or its set-up broke.
+    Harness,
 }
 
-/// A comparison, as a report gives it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum OnBaseline {
-    #[strum(to_string = "the baseline fails too")]
+    /// In a way that is no milder.
     Fails,
-    #[strum(to_string = "the baseline passes, or fails in a milder way")]
+    /// Or fails in a milder way.
     Passes,
-    #[strum(to_string = "it fails too seldom to be compared")]
+    /// The case did not fail again here, or too seldom to tell.
     TooRare,
-    #[strum(to_string = "the baseline cannot run the case")]
     CannotRun,
 }
 
+/// The last Lance without a regression and the first with it: commits, or else versions.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Commits {
+    pub good: String,
+    pub bad: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Comparison {
+    pub signal: Signal,
+    pub on_baseline: Option<OnBaseline>,
+    /// For a regression.
+    pub commits: Option<Commits>,
+}
+
 impl Comparison {
-    /// `None` if it was stopped.
-    pub fn on_baseline(&self) -> Option<OnBaseline> {
-        match self {
-            Self::Old => Some(OnBaseline::Fails),
-            Self::Differs(_) => Some(OnBaseline::Passes),
-            Self::TooRare => Some(OnBaseline::TooRare),
-            Self::Unknown => Some(OnBaseline::CannotRun),
-            Self::Stopped => None,
+    /// For a finding that has not been compared with a baseline.
+    pub fn none(finding: &Finding) -> Self {
+        Self {
+            signal: match finding.kind {
+                Kind::HarnessFault => Signal::Harness,
+                _ => Signal::Backlog,
+            },
+            on_baseline: None,
+            commits: None,
         }
+    }
+
+    pub fn differs(&self) -> bool {
+        self.on_baseline == Some(OnBaseline::Passes)
     }
 }
 
-/// Whether the baseline's finding is no excuse for ours. One at an earlier step is an excuse, since
-/// the baseline never came to ours.
+/// Whether the baseline's finding does not excuse ours. One at an earlier step does, since the
+/// baseline never reached our step.
 pub fn is_milder(theirs: &Finding, ours: &Finding) -> bool {
     theirs.kind < ours.kind && theirs.step >= ours.step
 }
@@ -76,44 +87,51 @@ fn chance(turns: u32, failures: u32) -> f64 {
 }
 
 impl Baseline {
-    /// Gives up if the first `patience` runs of `target` do not show the finding.
+    /// Gives up if the first `patience` runs of `target` do not show the finding. If the builds
+    /// differ, `failure` is cut at its failing step, and gets the rate that was measured here.
     pub fn compare(
         &self,
         target: &Target,
-        (case, finding): (&Case, &Finding),
+        failure: &mut Failure,
         patience: u32,
         deadline: Deadline,
     ) -> Result<Comparison> {
-        let mut case = case.clone();
-        case.ops.truncate(finding.step + 1);
-        let [theirs, ours] = [&self.target, target].map(|side| side.expecting(&finding.symptom));
-        let mut failures = 0;
-        for turns in 1..=MOST_TURNS {
-            match theirs.run_fresh(&case, deadline)? {
-                Outcome::Stopped => return Ok(Comparison::Stopped),
-                Outcome::Passed => {}
-                Outcome::Failed(old) if old.kind == Kind::HarnessFault => {
-                    return Ok(Comparison::Unknown);
-                }
-                Outcome::Failed(old) if is_milder(&old, finding) => {}
-                Outcome::Failed(_) => return Ok(Comparison::Old),
+        let mut comparison = Comparison::none(&failure.finding);
+        let runners = [&self.target, target].map(|side| side.expecting(&failure.finding.symptom));
+        let [mut theirs, mut ours] = runners.map(|side| side.fresh(deadline));
+        let mut case = failure.case.clone();
+        case.ops.truncate(failure.finding.step + 1);
+        let (mut turns, mut failures) = (0, 0);
+        comparison.on_baseline = Some(loop {
+            if turns == MAX_TURNS || failures == 0 && turns >= patience {
+                break OnBaseline::TooRare;
             }
-            match ours.run_fresh(&case, deadline)? {
-                Outcome::Stopped => return Ok(Comparison::Stopped),
-                Outcome::Failed(seen) if seen.symptom.is_like(&finding.symptom) => {
-                    failures += 1;
-                    if chance(turns, failures) < CHANCE {
-                        return Ok(Comparison::Differs(Box::new(Failure {
-                            failures,
-                            ..Failure::new(case, *seen, turns)
-                        })));
-                    }
-                }
-                _ if failures == 0 && turns >= patience => break,
+            turns += 1;
+            match theirs.run(&case)? {
+                Some(old) if old.kind == Kind::HarnessFault => break OnBaseline::CannotRun,
+                Some(old) if !is_milder(&old, &failure.finding) => break OnBaseline::Fails,
                 _ => {}
             }
+            let is_alike = |seen: &Finding| seen.symptom.is_like(&failure.finding.symptom);
+            if let Some(seen) = ours.run(&case)?.filter(is_alike) {
+                failures += 1;
+                if chance(turns, failures) < MAX_CHANCE {
+                    *failure = Failure::new(&case, seen, turns);
+                    failure.failures = failures;
+                    break OnBaseline::Passes;
+                }
+            }
+        });
+        let is_proven = comparison.differs() && self.has_fuzzer_of(target);
+        if is_proven && failure.finding.clean_error.is_some() {
+            comparison.signal = Signal::Changed;
+        } else if is_proven {
+            let builds = [self.target.build.clone(), target.build.clone()];
+            let [good, bad] = builds.map(|build| build.lance_commit.unwrap_or(build.lance_version));
+            comparison.signal = Signal::Regression;
+            comparison.commits = Some(Commits { good, bad });
         }
-        Ok(Comparison::TooRare)
+        Ok(comparison)
     }
 }
 
@@ -124,12 +142,12 @@ mod tests {
     /// The exact chance of the verdict "differs", for builds that fail at these rates.
     fn chance_of_a_difference(their_rate: f64, our_rate: f64) -> f64 {
         let (mut undecided, mut decided) = (vec![1.0], 0.0);
-        for turns in 1..=MOST_TURNS {
+        for turns in 1..=MAX_TURNS {
             let mut next = vec![0.0; undecided.len() + 1];
             for (failures, weight) in (0..).zip(&undecided) {
                 let weight = weight * (1.0 - their_rate);
                 next[failures as usize] += weight * (1.0 - our_rate);
-                match chance(turns, failures + 1) < CHANCE {
+                match chance(turns, failures + 1) < MAX_CHANCE {
                     true => decided += weight * our_rate,
                     false => next[failures as usize + 1] += weight * our_rate,
                 }
@@ -149,12 +167,8 @@ mod tests {
     }
 
     #[test]
-    fn a_regression_that_shows_in_one_run_of_ten_is_told() {
+    fn a_steady_regression_takes_ten_turns_and_one_in_ten_runs_is_found_too() {
+        assert!(chance(9, 9) > MAX_CHANCE && chance(10, 10) < MAX_CHANCE);
         assert!(chance_of_a_difference(0.0, 0.1) > 0.95);
-    }
-
-    #[test]
-    fn a_steady_regression_takes_ten_turns() {
-        assert!(chance(9, 9) > CHANCE && chance(10, 10) < CHANCE);
     }
 }

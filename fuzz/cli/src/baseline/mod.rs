@@ -7,112 +7,81 @@
 //! passes on the baseline and fails on the build under test does.
 
 mod compare;
-mod locate;
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use anyhow::{Context, Result};
-use lance_fuzz_model::bug::Status;
-use lance_fuzz_model::finding::{Finding, Kind};
-use lance_fuzz_model::protocol::Build;
-use serde::{Deserialize, Serialize};
-use strum::Display;
-
-pub use self::compare::{Comparison, OnBaseline, is_milder};
-use crate::console::note;
+pub use self::compare::{Commits, Comparison, OnBaseline, Signal, is_milder};
+use crate::prelude::*;
+use crate::scratch::Scratch;
 use crate::suite::Entry;
-use crate::target::{self, Target};
-
-/// What a finding means to a maintainer, the most urgent first.
-#[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Signal {
-    /// It passes on the baseline.
-    Regression,
-    /// Nothing shows that the change is to blame.
-    #[default]
-    Backlog,
-    /// Lance now cleanly refuses a request that the baseline takes.
-    Changed,
-    /// The fuzzer or its set-up broke.
-    Harness,
-}
-
-impl Signal {
-    /// For a finding that is no regression.
-    pub fn of_old(finding: &Finding) -> Self {
-        match finding.kind {
-            Kind::HarnessFault => Self::Harness,
-            _ => Self::Backlog,
-        }
-    }
-}
-
-/// The last Lance without a regression and the first with it: commits, or else versions.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Commits {
-    pub good: String,
-    pub bad: String,
-}
+use crate::target::locate::{self, PROGRAM};
+use crate::{process, wheel};
 
 pub struct Baseline {
     pub target: Target,
-    pub build: Build,
-    /// The status of each bug in the suite that came with it, if one did.
-    statuses: Option<BTreeMap<String, Status>>,
+    /// The suite that came with it, if one did.
+    suite: Option<Suite>,
 }
 
 impl Baseline {
     /// With `is_wheel`, a name that is no path is a pylance release, and otherwise a git ref.
     pub fn prepare(name: &str, is_wheel: bool) -> Result<Self> {
-        let prepare = || -> Result<Self> {
-            let (target, statuses) = locate::locate(name, is_wheel)?;
-            let target = target.with_sabotage("");
-            Ok(Self {
-                build: target.build()?,
-                target,
-                statuses,
-            })
+        let cannot_use = || format!("cannot use the baseline {name}");
+        let Self { target, suite } = Self::locate(name, is_wheel).with_context(cannot_use)?;
+        let target = target.without_sabotage().identified();
+        let target = target.with_context(cannot_use)?;
+        note(format!("Baseline: {}", render("build.txt", &target.build)?));
+        Ok(Self { target, suite })
+    }
+
+    fn locate(name: &str, is_wheel: bool) -> Result<Self> {
+        let path = Path::new(name);
+        let is_archive = ["tar", "gz", "tgz"].map(|end| files::has_extension(path, end));
+        let target = match folder_of_build(path) {
+            Some(folder) => return Self::in_folder(&folder),
+            None if path.is_file() && is_archive.contains(&true) => return Self::unpack(path),
+            None if path.is_file() => Target::at(path)?,
+            None if is_wheel => wheel::target(name)?,
+            None => return Self::in_folder(&locate::of_git_ref(name)?.with_file_name("")),
         };
-        let baseline = prepare().with_context(|| format!("cannot use the baseline {name}"))?;
-        note(format!("Baseline: {}", target::describe(&baseline.build)));
+        let suite = None;
+        Ok(Self { target, suite })
+    }
+
+    fn in_folder(folder: &Path) -> Result<Self> {
+        let crashes = Some(folder.join(home::CRASHES)).filter(|crashes| crashes.is_dir());
+        let suite = crashes.map(|crashes| Suite::load(Some(&crashes)));
+        let (suite, target) = (suite.transpose()?, Target::at(&folder.join(PROGRAM))?);
+        Ok(Self { target, suite })
+    }
+
+    fn unpack(archive: &Path) -> Result<Self> {
+        let (scratch, mut tar) = (Scratch::create()?, Command::new("tar"));
+        // tar would take a relative name with a colon for that of a remote host.
+        tar.arg("-xf").arg(std::path::absolute(archive)?);
+        process::output(tar.arg("-C").arg(scratch.path()))?;
+        let folder = folder_of_build(scratch.path()).context("it holds no dataset_ops")?;
+        let mut baseline = Self::in_folder(&folder)?;
+        baseline.target.scratch = Arc::new(scratch);
         Ok(baseline)
     }
 
     /// Whether the two builds differ in Lance alone. If not, an op or a check that only one of
     /// them has would pass for a change in Lance.
-    pub fn has_fuzzer_of(&self, build: &Build) -> bool {
-        build.fuzzer.is_some()
-            && self.build.fuzzer == build.fuzzer
-            && self.build.sanitizer == build.sanitizer
+    pub fn has_fuzzer_of(&self, target: &Target) -> bool {
+        let (old, new) = (&self.target.build, &target.build);
+        new.fuzzer.is_some() && old.fuzzer == new.fuzzer && old.sanitizer == new.sanitizer
     }
 
     /// Whether the change under test filed this bug, or gave it its status.
     pub fn predates(&self, entry: &Entry) -> bool {
-        let statuses = self.statuses.as_ref();
-        statuses.is_some_and(|statuses| statuses.get(&entry.name) != Some(&entry.bug.status))
+        let old = self.suite.as_ref().map(|suite| suite.named(&entry.name));
+        old.is_some_and(|old| old.is_none_or(|old| old.bug.status != entry.bug.status))
     }
+}
 
-    pub fn commits_to(&self, build: &Build) -> Commits {
-        let name = |build: &Build| {
-            let commit = build.lance_commit.as_ref();
-            commit.unwrap_or(&build.lance_version).clone()
-        };
-        Commits {
-            good: name(&self.build),
-            bad: name(build),
-        }
-    }
-
-    /// The signal of a finding in `build` that [the baseline lacks](Comparison::Differs).
-    pub fn signal_of_difference(&self, build: &Build, finding: &Finding) -> Signal {
-        match (self.has_fuzzer_of(build), finding.clean_refusal) {
-            (false, _) => Signal::Backlog,
-            (true, Some(_)) => Signal::Changed,
-            (true, None) => Signal::Regression,
-        }
-    }
+/// An archive has all its files in one folder, `lance-fuzz`.
+fn folder_of_build(folder: &Path) -> Option<PathBuf> {
+    let mut folders = [folder.to_owned(), folder.join("lance-fuzz")].into_iter();
+    folders.find(|folder| folder.join(PROGRAM).is_file())
 }

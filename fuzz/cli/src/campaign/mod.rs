@@ -3,49 +3,43 @@
 
 //! Supervises plain libFuzzer workers for a bounded time.
 //!
-//! libFuzzer replays all of its corpus before it mutates, which at a few cases a second would eat
-//! a short budget. So each worker gets a share that it can replay in a fraction of the time left,
-//! and a folder of its own, from which the supervisor moves all that is new to safety every second.
+//! libFuzzer replays all of its corpus before it mutates, which at a few cases a second would use up
+//! a short run. So each worker gets a share that it can replay in a fraction of the time left, and
+//! a folder of its own, from which the supervisor collects what is new every second.
 
-mod harvest;
-mod worker;
+mod collect;
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::PathBuf;
-use std::process::ExitStatus;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::{Instant, SystemTime};
 
-use anyhow::{Result, ensure};
-use lance_fuzz_model::op::Family;
-use lance_fuzz_model::protocol::{Build, Task};
+use humantime::format_duration;
+use lance_fuzz_model::ops::Family;
+use lance_fuzz_protocol as protocol;
+use lance_fuzz_protocol::{STATS_FILE, Task};
 use tempfile::TempDir;
 
-use self::harvest::{Death, Harvest};
-use self::worker::Worker;
-use crate::clock::{self, Deadline, POLL};
+use crate::clock::POLL;
 use crate::console::Progress;
-use crate::corpus::reach::Reach;
-use crate::out::Out;
-use crate::report::Fuzzing;
-use crate::suite::Suite;
-use crate::target::Target;
-use crate::{corpus, files};
+use crate::out::PENDING;
+use crate::prelude::*;
+use crate::report::Figures;
+use crate::target::libfuzzer::{self, LedgerReader};
+use crate::triage::Triage;
 
-const HARVEST_INTERVAL: Duration = Duration::from_secs(1);
+const COLLECT_INTERVAL: Duration = Duration::from_secs(1);
 /// Corpus entries given to a worker for each second left: about a quarter of what it can run.
 const SEEDS_PER_SECOND: f64 = 0.5;
 /// Workers in a row that may end without running a case.
 const MAX_FALSE_STARTS: usize = 5;
-/// A process has one set of knobs, so workers are replaced after this share of a long run.
-const TERMS: u32 = 3;
-const SHORTEST_TERM: Duration = Duration::from_secs(4 * 60);
+/// Lance reads its environment variables once in a process. So that they vary, a long run has this
+/// many generations of workers.
+const GENERATIONS: u32 = 3;
+const MIN_GENERATION_TIME: Duration = Duration::from_secs(4 * 60);
 const PLOT_POINTS: u32 = 200;
 
 pub struct Plan {
-    pub build: Build,
     pub time: Duration,
-    pub jobs: usize,
     pub seed: u64,
     pub focus: Option<Family>,
     pub task: Task,
@@ -55,108 +49,123 @@ pub struct Plan {
     pub seeds: Vec<PathBuf>,
 }
 
+struct Worker {
+    libfuzzer: libfuzzer::Worker,
+    /// Links to the corpus entries that it replays before it mutates.
+    _seeds: TempDir,
+    seed_count: usize,
+    /// When its counts last changed, and how long we have polled it since.
+    idle: (Option<SystemTime>, Duration),
+    /// It has reported a hang or a memory finding, after which it exits.
+    is_exiting: bool,
+}
+
+impl Worker {
+    /// Whether it is stopped, or has finished no case for too long. Call it once a poll.
+    fn is_frozen(&mut self, timeout: Duration) -> bool {
+        let counted = self.libfuzzer.folder.join(STATS_FILE).metadata();
+        let counted = counted.and_then(|file| file.modified()).ok();
+        self.idle = match self.idle {
+            (last, idle) if last == counted => (last, idle + POLL),
+            _ => (counted, Duration::ZERO),
+        };
+        self.libfuzzer.process.is_frozen() || self.idle.1 > timeout
+    }
+}
+
 pub struct Campaign<'a> {
     plan: &'a Plan,
-    target: &'a Target,
-    /// The bugs that mute, as the workers read them.
-    crashes: TempDir,
-    out: &'a Out,
-    harvest: Harvest<'a>,
-    reach: Reach,
+    /// It has the target, the suite and the output folder.
+    triage: &'a Triage,
+    settings: protocol::Worker,
+    reached: LedgerReader,
     workers: Vec<Worker>,
     /// The corpus in random order. Workers take from the front, and put back at the end.
     pool: Vec<PathBuf>,
-    /// Cut when a worker dies among its seeds, or one fatal entry could stop every start.
-    max_share: usize,
+    /// Lowered when a worker dies among its seeds, or one fatal entry could stop every start.
+    max_seeds: usize,
     false_starts: usize,
     start: Instant,
     /// Holds the counts of the workers that have ended.
-    result: Fuzzing,
+    figures: Figures,
 }
 
 impl<'a> Campaign<'a> {
-    /// Also takes in what the workers of a killed run left behind.
-    pub fn new(plan: &'a Plan, target: &'a Target, suite: &Suite, out: &'a Out) -> Result<Self> {
-        files::create_folder(&plan.corpus)?;
-        let mut harvest = Harvest::new(out, plan);
-        harvest.recover()?;
-        let mut pool = match plan.task == Task::Blind {
-            true => Vec::new(),
-            false => corpus::list(plan.seeds.iter().chain([&plan.corpus]))?,
-        };
+    /// Also collects what the workers of a killed run left behind.
+    pub fn new(plan: &'a Plan, triage: &'a Triage) -> Result<Self> {
+        let Triage { target, out, .. } = triage;
+        fs_err::create_dir_all(&plan.corpus)?;
+        for folder in out.worker_folders()? {
+            collect::everything(&folder, out, &plan.corpus)?;
+        }
+        let folders = plan.seeds.iter().chain([&plan.corpus]);
+        let folders = folders.filter(|_| plan.task != Task::Blind);
+        let pool = folders.map(|folder| files::cases_under(folder));
+        let mut pool: Vec<_> = pool.flatten_ok().try_collect()?;
         pool.sort_by_cached_key(|path| mix(plan.seed, path.file_name()));
-        let crashes = target.scratch.subfolder()?;
-        suite.gather_in(crashes.path().to_owned())?;
+        let mut settings = libfuzzer::settings(target, &triage.suite, plan.task.clone())?;
+        settings.focus = plan.focus;
         let campaign = Self {
             plan,
-            target,
-            crashes,
-            out,
-            harvest,
-            reach: Reach::new(target)?,
+            triage,
+            reached: LedgerReader::create(target, &mut settings)?,
+            settings,
             workers: Vec::new(),
-            max_share: usize::MAX,
+            max_seeds: usize::MAX,
             false_starts: 0,
             start: Instant::now(),
-            result: Fuzzing::new(plan, pool.len()),
+            figures: Figures {
+                jobs: rayon::current_num_threads(),
+                seeds: vec![plan.seed],
+                focus: plan.focus,
+                is_blind: plan.task == Task::Blind,
+                edges_over_time: vec![vec![(0.0, 0)]],
+                corpus_size: pool.len(),
+                ..Figures::new(target)
+            },
             pool,
         };
-        campaign.check_disks()?;
-        Ok(campaign)
+        campaign.check_disks().map(|()| campaign)
     }
 
-    /// Fuzzes until the time is up or `is_enough` says so. A failure ends it early, and is recorded
+    /// Fuzzes until the time is up or `is_enough` says so. An error ends it early, and is recorded
     /// rather than returned, since what was found until then must still be reported.
-    pub fn run(mut self, mut is_enough: impl FnMut() -> bool) -> Fuzzing {
-        let mut errors = vec![self.supervise(&mut is_enough)];
-        errors.extend(self.dismiss_workers());
-        errors.push(self.reach.catch_up());
-        self.plot();
-        self.result.seconds = self.start.elapsed().as_secs_f64();
-        self.result.edges = self.reach.ledger.edges;
-        self.result.states = self.reach.ledger.states;
-        self.result.corpus_added = self.harvest.added.len();
-        self.result.was_interrupted = clock::is_interrupted();
-        let errors = errors.into_iter().filter_map(Result::err);
-        let problems = &mut self.result.problems;
-        problems.extend(errors.map(|error| format!("{error:#}")));
-        problems.dedup();
-        self.result
+    pub fn run(mut self, is_enough: impl Fn() -> bool) -> Figures {
+        let results = [self.supervise(is_enough), self.stop_all(), self.measure()];
+        let errors = results.into_iter().filter_map(Result::err);
+        self.figures.problems = errors.map(|error| format!("{error:#}")).dedup().collect();
+        self.figures.was_interrupted = clock::is_interrupted();
+        self.figures
     }
 
-    fn dismiss_workers(&mut self) -> Vec<Result<()>> {
-        self.workers.iter_mut().for_each(Worker::stop);
-        let workers = std::mem::take(&mut self.workers);
-        workers.into_iter().map(|it| self.retire(it)).collect()
-    }
-
-    fn supervise(&mut self, is_enough: &mut impl FnMut() -> bool) -> Result<()> {
-        let deadline = Deadline::after(self.plan.time);
-        let mut progress = Progress::start();
-        let (mut harvested, mut plotted) = (Instant::now(), Instant::now());
-        self.plot();
-        let length = (self.plan.time / TERMS).max(SHORTEST_TERM);
-        let mut term = deadline.within(length);
+    fn supervise(&mut self, is_enough: impl Fn() -> bool) -> Result<()> {
+        let (deadline, progress) = (Deadline::after(self.plan.time), Progress::start());
+        let lifetime = (self.plan.time / GENERATIONS).max(MIN_GENERATION_TIME);
+        let mut generation = deadline.within(lifetime);
+        let (mut collected, mut plotted) = (Instant::now(), Instant::now());
         while !deadline.has_passed() {
-            if term.has_passed() && !deadline.has_passed() {
-                term = deadline.within(length);
-                self.dismiss_workers().into_iter().collect::<Result<()>>()?;
+            if generation.has_passed() && !deadline.has_passed() {
+                generation = deadline.within(lifetime);
+                self.stop_all()?;
             }
-            self.replace_the_dead(term)?;
+            self.replace_dead_workers(generation)?;
             thread::sleep(POLL);
-            if harvested.elapsed() < HARVEST_INTERVAL {
+            if collected.elapsed() < COLLECT_INTERVAL {
                 continue;
             }
-            harvested = Instant::now();
-            for worker in &self.workers {
-                self.harvest.take(&worker.folder, false)?;
+            collected = Instant::now();
+            for worker in &mut self.workers {
+                let folder = &worker.libfuzzer.folder;
+                worker.is_exiting |= collect::findings(folder, &self.triage.out)?;
+                self.pool
+                    .extend(collect::corpus_entries(folder, &self.plan.corpus)?);
             }
-            self.reach.catch_up()?;
+            self.reached.catch_up()?;
             self.check_disks()?;
-            progress.show(self.progress_line());
+            progress.show(self.progress_line()?);
             if plotted.elapsed() >= self.plan.time / PLOT_POINTS {
                 plotted = Instant::now();
-                self.plot();
+                self.measure()?;
             }
             if is_enough() {
                 break;
@@ -165,111 +174,140 @@ impl<'a> Campaign<'a> {
         Ok(())
     }
 
-    fn replace_the_dead(&mut self, deadline: Deadline) -> Result<()> {
+    fn replace_dead_workers(&mut self, deadline: Deadline) -> Result<()> {
+        // libFuzzer gives up on a case before we do.
+        let timeout = self.triage.target.case_timeout() + self.triage.target.step_timeout();
         for index in (0..self.workers.len()).rev() {
-            if let Some(status) = self.workers[index].exit_status()? {
-                let worker = self.workers.swap_remove(index);
-                let examined = self.examine(&worker, status);
-                self.retire(worker).and(examined)?;
-            } else if self.workers[index].is_frozen() {
+            let process = &mut self.workers[index].libfuzzer.process;
+            if let Some(status) = process.child.try_wait()? {
                 let mut worker = self.workers.swap_remove(index);
-                worker.stop();
-                self.blame_ourselves("a worker froze, and was replaced".to_owned());
+                let examined = self.examine_death(&mut worker, status.success());
+                self.retire(worker).and(examined)?;
+            } else if self.workers[index].is_frozen(timeout) {
+                let worker = self.workers.swap_remove(index);
+                self.record_fault("a worker froze, and was replaced".to_owned());
                 self.retire(worker)?;
             }
         }
-        while self.workers.len() < self.plan.jobs {
+        while self.workers.len() < self.figures.jobs {
             self.start_worker(deadline)?;
         }
         Ok(())
     }
 
     fn start_worker(&mut self, deadline: Deadline) -> Result<()> {
-        let already_pooled = self.pool.len() - self.result.corpus_size;
-        self.pool
-            .extend_from_slice(&self.harvest.added[already_pooled..]);
+        let Triage { target, out, .. } = self.triage;
         let affordable = (deadline.left().as_secs_f64() * SEEDS_PER_SECOND).ceil() as usize;
-        let share = affordable.min(self.max_share).min(self.pool.len());
-        let seed = mix(self.plan.seed, self.result.workers_started);
-        let (plan, ledger, seeds) = (self.plan, self.reach.path(), &self.pool[..share]);
-        let crashes = &std::path::absolute(self.crashes.path())?;
-        let worker = Worker::start(plan, self.target, crashes, self.out, ledger, seeds, seed)?;
-        self.workers.push(worker);
-        self.pool.rotate_left(share);
-        self.result.workers_started += 1;
+        let seed_count = affordable.min(self.max_seeds).min(self.pool.len());
+        let (folder, seeds) = (out.new_worker_folder()?, target.scratch.subfolder()?);
+        libfuzzer::link_all(seeds.path(), &self.pool[..seed_count])?;
+        self.pool.rotate_left(seed_count);
+        let new_entries = folder.join(collect::NEW_ENTRIES);
+        fs_err::create_dir(&new_entries)?;
+        // To libFuzzer, 0 means a seed from the clock.
+        let seed = mix(self.plan.seed, self.figures.workers_started) % i32::MAX as u64 + 1;
+        let seed = format!("-seed={seed}");
+        let args = [seed.into(), new_entries.into(), seeds.path().into()];
+        self.workers.push(Worker {
+            libfuzzer: libfuzzer::Worker::start(target, self.settings.clone(), &folder, &args)?,
+            _seeds: seeds,
+            seed_count,
+            idle: (None, Duration::ZERO),
+            is_exiting: false,
+        });
+        self.figures.workers_started += 1;
         Ok(())
     }
 
-    /// Keeps the case that a worker died in. libFuzzer's exit status decides nothing.
-    fn examine(&mut self, worker: &Worker, status: ExitStatus) -> Result<()> {
+    /// Keeps the case that a worker died in, and decides whose fault the death was.
+    fn examine_death(&mut self, worker: &mut Worker, is_success: bool) -> Result<()> {
         // A disk that has filled up kills workers through no fault of Lance's.
         self.check_disks()?;
-        let cases = worker.stats().cases;
-        self.max_share = match cases <= worker.seeds as u64 {
-            true => worker.seeds / 2,
-            false => self.max_share.saturating_mul(2).max(1),
+        let (out, dead) = (&self.triage.out, &mut worker.libfuzzer);
+        let (cases, cause) = (dead.stats().cases, dead.process.cause_of_death());
+        self.max_seeds = match cases <= worker.seed_count as u64 {
+            true => worker.seed_count / 2,
+            false => self.max_seeds.saturating_mul(2).max(1),
         };
-        let death = self.harvest.take_death(&worker.folder, status)?;
-        let words = worker.last_words(status);
-        self.false_starts = match death == Death::Finding || cases > 0 {
+        let output = cause.actual.clone();
+        let mut is_finding = collect::findings(&dead.folder, out)? || worker.is_exiting;
+        match dead.running_case() {
+            _ if is_finding => {}
+            Some(case) => {
+                let finding = cause.in_step(&case, case.ops.len());
+                is_finding = finding.kind != Kind::HarnessFault;
+                self.figures.stats.harness_faults += u64::from(!is_finding);
+                Artifact::new(case, Some(finding)).store(&out.join(PENDING))?;
+            }
+            None if is_success => {}
+            None => self.record_fault(format!("a worker died between cases: {output}")),
+        }
+        self.false_starts = match is_finding || cases > 0 {
             true => 0,
             false => self.false_starts + 1,
         };
-        ensure!(
-            self.false_starts < MAX_FALSE_STARTS,
-            "workers end before they run a case: {words}"
-        );
-        match death {
-            Death::Fault => self.result.stats.harness_faults += 1,
-            Death::BetweenCases if !status.success() => {
-                self.blame_ourselves(format!("a worker died between cases: {words}"));
-            }
-            Death::Finding | Death::BetweenCases => {}
-        }
+        let may_go_on = self.false_starts < MAX_FALSE_STARTS;
+        ensure!(may_go_on, "workers end before they run a case: {output}");
         Ok(())
     }
 
-    fn blame_ourselves(&mut self, cause: String) {
-        self.result.stats.harness_faults += 1;
-        self.result.stray_death.get_or_insert(cause);
+    fn record_fault(&mut self, cause: String) {
+        self.figures.stats.harness_faults += 1;
+        self.figures.stray_death.get_or_insert(cause);
     }
 
-    fn retire(&mut self, worker: Worker) -> Result<()> {
-        self.result.stats.add(&worker.stats());
-        self.harvest.take(&worker.folder, true)
+    /// Every worker is retired, even if that fails for one.
+    fn stop_all(&mut self) -> Result<()> {
+        let workers = std::mem::take(&mut self.workers).into_iter();
+        let results = workers.map(|worker| self.retire(worker)).collect_vec();
+        results.into_iter().collect()
+    }
+
+    fn retire(&mut self, mut worker: Worker) -> Result<()> {
+        worker.libfuzzer.process.stop();
+        self.figures.stats.add(&worker.libfuzzer.stats());
+        let (folder, out) = (&worker.libfuzzer.folder, &self.triage.out);
+        self.pool
+            .extend(collect::everything(folder, out, &self.plan.corpus)?);
+        Ok(())
     }
 
     fn check_disks(&self) -> Result<()> {
-        let (out, scratch) = (self.out.folder(), self.target.scratch.path());
-        let mut folders = [out, &self.plan.corpus, scratch].into_iter();
-        folders.try_for_each(|folder| self.target.ensure_room_in(folder))
+        self.triage.target.ensure_room_in(&self.triage.out.folder)?;
+        self.triage.target.ensure_room_in(&self.plan.corpus)?;
+        self.triage.target.ensure_room()
     }
 
-    fn plot(&mut self) {
-        let seconds = (self.start.elapsed().as_secs_f64() * 10.0).round() / 10.0;
-        self.result.edges_over_time[0].push((seconds, self.reach.ledger.edges));
+    /// Brings the figures up to date, and adds a point to the plot of edges.
+    fn measure(&mut self) -> Result<()> {
+        self.reached.catch_up()?;
+        let (figures, ledger) = (&mut self.figures, &self.reached.ledger);
+        figures.seconds = self.start.elapsed().as_secs_f64();
+        (figures.edges, figures.states) = (ledger.edges, ledger.states);
+        figures.corpus_added = self.pool.len() - figures.corpus_size;
+        figures.edges_over_time[0].push(((figures.seconds * 10.0).round() / 10.0, ledger.edges));
+        Ok(())
     }
 
-    fn progress_line(&self) -> String {
-        let mut stats = self.result.stats.clone();
-        self.workers.iter().for_each(|it| stats.add(&it.stats()));
-        let elapsed = self.start.elapsed();
-        format!(
+    fn progress_line(&self) -> Result<String> {
+        let (mut stats, elapsed) = (self.figures.stats.clone(), self.start.elapsed());
+        for worker in &self.workers {
+            stats.add(&worker.libfuzzer.stats());
+        }
+        Ok(format!(
             "{} of {} | {} cases, {:.1}/s | {} edges | {} new in corpus | {} to triage | {} known",
-            humantime::format_duration(Duration::from_secs(elapsed.as_secs())),
-            humantime::format_duration(self.plan.time),
+            format_duration(Duration::from_secs(elapsed.as_secs())),
+            format_duration(self.plan.time),
             stats.cases,
             stats.cases as f64 / elapsed.as_secs_f64(),
-            self.reach.ledger.edges,
-            self.harvest.added.len(),
-            self.harvest.findings,
+            self.reached.ledger.edges,
+            self.pool.len() - self.figures.corpus_size,
+            files::ron_files(&self.triage.out.join(PENDING))?.len(),
             stats.known_hits.values().sum::<u64>(),
-        )
+        ))
     }
 }
 
 fn mix(seed: u64, value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    (seed, value).hash(&mut hasher);
-    hasher.finish()
+    BuildHasherDefault::<DefaultHasher>::new().hash_one((seed, value))
 }

@@ -3,27 +3,18 @@
 
 //! `add`: shrinks a case and files it in the crash suite. Adding a bug twice changes nothing.
 
-use std::path::{Path, PathBuf};
-use std::time::Duration;
-
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use lance_fuzz_model::bug::{Bug, Builds, Origin, Signature, Status};
-use lance_fuzz_model::finding::{Check, Kind, Mismatch};
-use lance_fuzz_model::symptom::Symptom;
-use lance_fuzz_model::trigger::Trace;
-use lance_fuzz_model::{Case, text};
+use anyhow::anyhow;
+use lance_fuzz_model::base::mismatch::{Check, Mismatch};
+use lance_fuzz_model::format::bug::{Bug, Builds, Origin, Status};
+use lance_fuzz_model::triage::trigger::Trace;
 use ron::extensions::Extensions;
-use serde::de::DeserializeOwned;
-use serde_json::json;
 
-use super::builds::Pylance;
-use super::shrink::{does_not_fail, find_failure, outcome};
-use super::{Exit, parse_time};
-use crate::clock::{self, Deadline};
-use crate::console::{Console, note};
-use crate::reduce::Failure;
-use crate::suite::{self, Entry, Suite};
-use crate::{bug_list, files};
+use super::exit_code;
+use super::shrink::{does_not_fail, find_failure, report_result};
+use crate::args::{SuiteArgs, TargetArgs, parse_time};
+use crate::prelude::*;
+use crate::suite::Entry;
+use crate::{bug_list, crash_file};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -66,205 +57,154 @@ pub struct Args {
     /// Stop shrinking after this long
     #[arg(long, default_value = "2m", value_parser = parse_time)]
     time: Duration,
-    /// The crash suite [default: fuzz/crashes/dataset_ops]
-    #[arg(long, value_name = "DIR")]
-    crashes: Option<PathBuf>,
     #[command(flatten)]
-    under_test: Pylance,
+    suite: SuiteArgs,
+    #[command(flatten)]
+    target: TargetArgs,
 }
 
-/// In the spelling of a crash file.
-fn parse_ron<T: DeserializeOwned>(text: &str) -> Result<T> {
-    let options =
-        ron::Options::default().with_default_extension(Extensions::UNWRAP_VARIANT_NEWTYPES);
-    options
-        .from_str(text)
-        .map_err(|error| anyhow!("{}", error.code))
+/// Parses a value as a crash file spells it.
+fn parse_ron<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
+    let ron = ron::Options::default().with_default_extension(Extensions::UNWRAP_VARIANT_NEWTYPES);
+    ron.from_str(text).map_err(|error| anyhow!(error.code))
 }
 
 fn parse_name(text: &str) -> Result<String> {
     let name = text.strip_suffix(".ron").unwrap_or(text);
     let is_plain = |letter: char| letter.is_ascii_alphanumeric() || matches!(letter, '-' | '_');
-    ensure!(
-        !name.is_empty() && name.chars().all(is_plain),
-        "a name has only letters, digits, `-` and `_`"
-    );
+    let is_valid = !name.is_empty() && name.chars().all(is_plain);
+    ensure!(is_valid, "a name has only letters, digits, `-` and `_`");
     Ok(name.to_owned())
 }
 
-enum Filing {
-    New(PathBuf),
-    Extended(PathBuf),
-    Already(PathBuf),
-    Regression(PathBuf),
-}
-
-pub fn run(args: &Args, console: Console) -> Result<Exit> {
+pub fn run(args: &Args) -> Result<ExitCode> {
     let case = files::read_case(&args.case)?;
-    let suite = Suite::load_or_start(args.crashes.as_deref())?;
-    let filing = file(args, &case, &suite)?;
-    let (path, is_changed, words) = match &filing {
-        Filing::New(path) => (path, true, "Filed as"),
-        Filing::Extended(path) => (path, true, "Added another symptom and trigger to"),
-        Filing::Already(path) => (path, false, "Nothing changed: already filed as"),
-        Filing::Regression(path) => (path, false, "Nothing changed: this fixed bug is back:"),
-    };
-    if is_changed {
-        bug_list::refresh(&suite.folder)?;
-    }
-    let value = json!({ "path": path.to_string_lossy(), "changed": is_changed });
-    console.result(&value, &format!("{words} {}", path.display()))?;
-    Ok(Exit::findings_if(matches!(filing, Filing::Regression(_))))
-}
-
-fn file(args: &Args, case: &Case, suite: &Suite) -> Result<Filing> {
+    let suite = Suite::load_or_start(args.suite.crashes.as_deref())?;
     let same_as = args.same_as.as_deref().map(|name| {
         let entry = suite.named(&files::stem(Path::new(name)));
-        entry.with_context(|| format!("no bug named {name} in {}", suite.place()))
+        entry.with_context(|| format!("the crash suite has no bug named {name}"))
     });
-    let same_as = same_as.transpose()?;
-    let recorded = case.bug.as_ref().map(|bug| bug.status);
-    let status = args.status.or(recorded).unwrap_or(Status::Open);
-    let digest = case.digest();
-    let twin = suite.entries.iter().find(|it| it.case.digest() == digest);
-    if let (Some(twin), None) = (twin, same_as) {
-        ensure!(
-            args.status.is_none_or(|it| it == twin.bug.status),
-            "already filed as {}: to change that, edit `status` in {}",
-            twin.bug.status,
-            twin.path.display()
-        );
-        return Ok(Filing::Already(twin.path.clone()));
+    let (same_as, digest) = (same_as.transpose()?, case.digest());
+    let mut entries = suite.entries.iter();
+    let duplicate = entries.find(|entry| entry.case.digest() == digest);
+    if let Some(entry) = duplicate.filter(|_| same_as.is_none()) {
+        let (status, path) = (entry.bug.status, entry.path.display());
+        if args.status.is_some_and(|wanted| wanted != status) {
+            bail!("already filed as {status}: to change that, edit `status` in {path}");
+        }
+        return already_filed(entry);
     }
-    let (target, _) = args.under_test.prepare()?;
-    let failure = match (find_failure(&target, case)?, status) {
-        (None, Status::Fixed) if same_as.is_none() => {
-            return write_new(args, suite, case, fixed_bug(args, case)?);
+    let is_fixed = args.status.or(case.bug.as_ref().map(|bug| bug.status)) == Some(Status::Fixed);
+    let (target, never) = (args.target.prepare()?, Deadline::NEVER);
+    let failure = match find_failure(&target, &case)? {
+        None if is_fixed && same_as.is_none() => return file_fixed(args, &suite, &case),
+        None => bail!(does_not_fail(&args.case)),
+        Some(seen) if seen.finding.kind == Kind::HarnessFault => {
+            bail!("this is the fuzzer's fault, not Lance's: {}", seen.finding)
         }
-        (None, _) => bail!(does_not_fail(&args.case)),
-        (Some(it), _) if it.finding.kind == Kind::HarnessFault => {
-            bail!("this is the fuzzer's fault, not Lance's: {}", it.finding)
-        }
-        (Some(it), Status::Fixed) => bail!("a fixed case must pass, but found: {}", it.finding),
-        (Some(it), Status::Open) if args.no_shrink => it.measured(&target, Deadline::NEVER)?,
-        (Some(it), Status::Open) => it.shrunk(&target, args.time, Deadline::NEVER)?,
+        Some(seen) if is_fixed => bail!("a fixed case must pass, but found: {}", seen.finding),
+        Some(seen) if args.no_shrink => seen.measure(&case, &target, never)?.unwrap_or(seen),
+        Some(seen) => seen.shrunk(&target, None, args.time, never)?,
     };
-    clock::ensure_not_interrupted()?;
-    note(outcome(case, &failure));
+    report_result(&case, &failure)?;
     match same_as {
-        Some(entry) => extend(suite, entry, &failure),
-        None => file_failure(args, suite, case.bug.as_ref(), &failure),
+        Some(entry) => extend(&suite, entry, &failure),
+        None => file_open(args, &suite, case.bug, &failure),
     }
 }
 
-fn file_failure(
-    args: &Args,
-    suite: &Suite,
-    old: Option<&Bug>,
-    failure: &Failure,
-) -> Result<Filing> {
+fn file_open(args: &Args, suite: &Suite, old: Option<Bug>, failure: &Failure) -> Result<ExitCode> {
     let Failure { case, finding, .. } = failure;
-    let trace = Trace::of(case);
-    let open = suite.explaining(Status::Open, &trace, finding);
-    if let Some(entry) = open.filter(|_| !args.distinct) {
-        return Ok(Filing::Already(entry.path.clone()));
+    if let Some(entry) = suite.known(case, finding).filter(|_| !args.distinct) {
+        return already_filed(entry);
     }
     // With a name of its own, it is meant as a new bug that merely looks like the fixed one.
-    let fixed = suite.explaining(Status::Fixed, &trace, finding);
-    if let Some(entry) = fixed.filter(|_| args.name.is_none() && !args.distinct) {
-        return Ok(Filing::Regression(entry.path.clone()));
+    let is_distinct = args.distinct || args.name.is_some();
+    if let Some(entry) = suite.fixed(case, finding).filter(|_| !is_distinct) {
+        let message = "Nothing changed: this fixed bug is back:";
+        return print(message, &entry.path, false).map(|_| exit_code(true));
     }
-    let new = suite::new_bug(case, finding, failure.rate());
-    let bug = match old.cloned() {
+    let new = failure.to_bug();
+    let bug = match old {
         None => new,
         // A trigger that a person has edited is kept for as long as it fits.
-        Some(old) if args.no_shrink && old.explains(&trace, finding) => Bug {
+        Some(old) if args.no_shrink && old.explains(&Trace::of(case), finding) => Bug {
             status: new.status,
             rate: new.rate,
             ..old
         },
         Some(old) => Bug {
-            title: old.title,
-            origin: old.origin,
-            upstream: old.upstream,
-            note: old.note,
-            also: old.also,
-            builds: old.builds,
-            ..new
+            status: new.status,
+            rate: new.rate,
+            pylance: new.pylance,
+            symptom: new.symptom,
+            trigger: new.trigger,
+            ..old
         },
     };
-    write_new(args, suite, case, bug)
+    file(args, suite, case, bug)
 }
 
 /// A case that passes cannot show its symptom, so the file or the user must give it.
-fn fixed_bug(args: &Args, case: &Case) -> Result<Bug> {
-    let bug = match (&args.symptom, &case.bug) {
-        (Some(symptom), _) => {
-            let mismatch = Mismatch::new(Check::Rows, symptom.clone(), "", "");
-            let finding = mismatch.in_step(case, case.ops.len().saturating_sub(1));
-            suite::new_bug(case, &finding, 1.0)
-        }
-        (None, Some(bug)) => bug.clone(),
-        (None, None) => bail!("a fixed case needs --symptom, or a `bug` section in its file"),
-    };
-    Ok(Bug {
-        status: Status::Fixed,
-        ..bug
-    })
+fn file_fixed(args: &Args, suite: &Suite, case: &Case) -> Result<ExitCode> {
+    let given = args.symptom.clone().map(|symptom| {
+        let mismatch = Mismatch::new(Check::Rows, symptom, "", "");
+        let finding = mismatch.in_step(case, case.ops.len().saturating_sub(1));
+        Failure::new(case, finding, 1).to_bug()
+    });
+    let bug = given.or(case.bug.clone());
+    let mut bug = bug.context("a fixed case needs --symptom, or a `bug` section in its file")?;
+    bug.status = Status::Fixed;
+    file(args, suite, case, bug)
 }
 
-fn write_new(args: &Args, suite: &Suite, case: &Case, bug: Bug) -> Result<Filing> {
-    let bug = Bug {
-        title: args.title.clone().unwrap_or(bug.title),
-        origin: args.origin.unwrap_or(bug.origin),
-        upstream: args.upstream.clone().or(bug.upstream),
-        builds: args.builds.or(bug.builds),
-        note: args.note.clone().unwrap_or(bug.note),
-        ..bug
-    };
-    let name = match (&args.name, suite::slug(&bug.title)) {
+fn file(args: &Args, suite: &Suite, case: &Case, mut bug: Bug) -> Result<ExitCode> {
+    bug.title = args.title.clone().unwrap_or(bug.title);
+    bug.origin = args.origin.unwrap_or(bug.origin);
+    bug.upstream = args.upstream.clone().or(bug.upstream);
+    bug.builds = args.builds.or(bug.builds);
+    bug.note = args.note.clone().unwrap_or(bug.note);
+    let name = match (&args.name, crash_file::slug(&bug.title)) {
         (Some(name), _) => name.clone(),
         (None, slug) if suite.named(&slug).is_some() => format!("{slug}-{}", case.digest()),
         (None, slug) => slug,
     };
     let path = suite.folder.join(format!("{name}.ron"));
-    let holder = suite.named(&name).map_or(&path, |entry| &entry.path);
-    ensure!(
-        !holder.exists(),
-        "{} holds another bug: choose another --name, or use --same-as",
-        holder.display()
-    );
-    files::write(&path, crash_text(case, bug, None)?)?;
-    Ok(Filing::New(path))
+    let taken = suite.named(&name).map_or(&path, |entry| &entry.path);
+    if taken.exists() {
+        let taken = taken.display();
+        bail!("{taken} holds another bug: choose another --name, or use --same-as");
+    }
+    files::write(&path, crash_file::text(case, bug, None)?)?;
+    bug_list::refresh(&suite.folder)?;
+    print("Filed as", &path, true)
 }
 
-fn extend(suite: &Suite, entry: &Entry, failure: &Failure) -> Result<Filing> {
-    let Failure { case, finding, .. } = failure;
-    if entry.bug.explains(&Trace::of(case), finding) {
-        return Ok(Filing::Already(entry.path.clone()));
-    }
+fn extend(suite: &Suite, entry: &Entry, failure: &Failure) -> Result<ExitCode> {
     let mut bug = entry.bug.clone();
-    bug.also.push(Signature::of(case, finding));
-    // For a bug that came with the command, this is a copy that takes its place.
-    let path = suite
-        .folder
-        .join(entry.path.file_name().unwrap_or_default());
-    files::write(&path, crash_text(&entry.case, bug, Some(&entry.path))?)?;
-    Ok(Filing::Extended(path))
+    if bug.explains(&Trace::of(&failure.case), &failure.finding) {
+        return already_filed(entry);
+    }
+    bug.also.push(failure.signature());
+    // A bug that came with the command gets a copy in the user's folder, which takes its place.
+    let path = match entry.path.starts_with(&suite.folder) {
+        true => entry.path.clone(),
+        false => suite.folder.join(format!("{}.ron", entry.name)),
+    };
+    files::write(
+        &path,
+        crash_file::text(&entry.case, bug, Some(&entry.path))?,
+    )?;
+    bug_list::refresh(&suite.folder)?;
+    print("Added another symptom and trigger to", &path, true)
 }
 
-/// The text of a crash file. The comment lines of the `old` one that it replaces move to its top.
-pub fn crash_text(case: &Case, bug: Bug, old: Option<&Path>) -> Result<String> {
-    let old = String::from_utf8(old.map_or(Ok(Vec::new()), files::read_bounded)?)?;
-    let lines = old.trim_start_matches('\u{feff}').lines().map(str::trim);
-    let comments = lines.filter(|line| line.starts_with("//"));
-    let comments: String = comments.flat_map(|line| [line, "\n"]).collect();
-    let mut case = case.clone();
-    case.bug = Some(bug);
-    let contents = format!("{comments}{}", case.to_text());
-    // One unreadable file would stop the gate and every campaign.
-    if let Err(error) = text::parse(contents.as_bytes()) {
-        bail!("the crash file would not be valid: {}", error.cause);
-    }
-    Ok(contents)
+fn already_filed(entry: &Entry) -> Result<ExitCode> {
+    print("Nothing changed: already filed as", &entry.path, false)
+}
+
+fn print(message: &str, path: &Path, changed: bool) -> Result<ExitCode> {
+    let path = files::shown(path);
+    console::print(context! { path, changed }, &format!("{message} {path}"))?;
+    Ok(ExitCode::SUCCESS)
 }

@@ -1,32 +1,33 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! `export`: a case as a Rust test, a Python script, or a report in Lance's bug form.
+//! `export`: a case as a Rust test, a Python script, or a bug report in Lance's template.
 
-use std::path::PathBuf;
-
-use anyhow::{Context, Result, ensure};
 use lance_fuzz_export::plan::Plan;
 use lance_fuzz_export::{python, rust};
-use lance_fuzz_model::Case;
-use serde_json::json;
+use lance_fuzz_protocol::Build;
 
-use super::Exit;
 use super::replay::Replayed;
 use super::shrink::does_not_fail;
-use crate::console::{Console, note};
-use crate::files;
-use crate::home::{self, Home};
-use crate::report::form::Form;
-use crate::report::render;
-use crate::target::Target;
+use crate::prelude::*;
+use crate::pylance;
+use crate::report::bug_report;
+use crate::target::locate;
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("format").required(true))]
 pub struct Args {
     /// A case, a crash file or a raw libFuzzer artifact
     case: PathBuf,
-    #[command(flatten)]
-    format: Format,
+    /// A #[tokio::test] that uses only Lance's public API
+    #[arg(long, group = "format")]
+    rust: bool,
+    /// A standalone pylance script
+    #[arg(long, group = "format")]
+    python: bool,
+    /// A Markdown report in Lance's bug template, with both reproducers
+    #[arg(long, group = "format")]
+    issue: bool,
     /// With --issue: name this version and go by the crash file, instead of running the case
     #[arg(long, value_name = "VERSION", conflicts_with_all = ["rust", "python"])]
     lance_version: Option<String>,
@@ -35,98 +36,57 @@ pub struct Args {
     pylance: Option<String>,
 }
 
-#[derive(clap::Args)]
-#[group(required = true, multiple = false)]
-struct Format {
-    /// A #[tokio::test] that uses only Lance's public API
-    #[arg(long)]
-    rust: bool,
-    /// A standalone pylance script
-    #[arg(long)]
-    python: bool,
-    /// A Markdown report in Lance's bug form, with both reproducers
-    #[arg(long)]
-    issue: bool,
-}
-
-pub fn run(args: &Args, console: Console) -> Result<Exit> {
+pub fn run(args: &Args) -> Result<ExitCode> {
     if let Some(name) = &args.pylance {
-        lance_fuzz_model::release::declare(&crate::wheel::resolve(name)?.to_string());
+        files::declare_release(&pylance::resolve(name)?.to_string());
     }
-    let case = files::read_case(&args.case)?;
-    let path = args.case.to_string_lossy();
-    let plan = Plan::of(&case).with_context(|| path.to_string())?;
-    let (format, text) = match &args.format {
-        Format { rust: true, .. } => ("rust", rust::test(&plan)),
-        Format { python: true, .. } => ("python", python::script(&plan)),
-        _ => ("issue", Ok(issue(args, &case)?)),
+    let (case, path) = (files::read_case(&args.case)?, files::shown(&args.case));
+    let plan = Plan::of(&case).context(path.clone())?;
+    let (format, text) = match args {
+        Args { rust: true, .. } => ("rust", rust::test(&plan).context(path.clone())?),
+        Args { python: true, .. } => ("python", python::script(&plan).context(path.clone())?),
+        _ => ("issue", issue(args, &case)?),
     };
-    let text = text.with_context(|| path.to_string())?;
-    console.result(
-        &json!({ "path": path, "format": format, "text": text }),
-        &text,
-    )?;
-    Ok(Exit::Clean)
+    console::print(context! { path, format, text }, &text)?;
+    Ok(ExitCode::SUCCESS)
 }
 
 /// A crash file keeps only the symptom, so what Lance really answers comes from a replay.
 fn issue(args: &Args, case: &Case) -> Result<String> {
-    if let Some(version) = &args.lance_version {
-        let path = args.case.display();
-        ensure!(
-            case.bug.is_some(),
-            "{path}: --lance-version needs a crash file, which `add` writes"
-        );
-        return render::form(&Form::new(case, None, version.clone())?);
+    let mut build = Build::default();
+    let mut finding = None;
+    let version = args.lance_version.clone();
+    let version = version.or_else(|| version_before_first_build(args, case));
+    if let Some(version) = &version {
+        let missing = "--lance-version needs a crash file, which `add` writes";
+        ensure!(case.bug.is_some(), missing);
+        build.lance_version.clone_from(version);
+    } else {
+        let target = Target::under_test(args.pylance.as_deref())?;
+        let replayed = Replayed::of(&target, &args.case, case, None)?;
+        replayed.ensure_no_harness_fault()?;
+        let has_symptom = replayed.reproduced || case.bug.is_some();
+        ensure!(has_symptom, does_not_fail(&args.case));
+        (build, finding) = (target.build, replayed.finding);
     }
-    if args.pylance.is_none() && !is_target_built() {
-        if let Some(bug) = &case.bug {
-            note(
-                "Lance is not built yet, so the text goes by the crash file. After `replay` has built it, \
-                  the text also has what Lance answers.",
-            );
-            let version = match bug.pylance.span() {
-                Some(span) => format!("pylance {}", span.last_buggy),
-                None => {
-                    note("warning: the crash file names no release: pass --lance-version");
-                    "not recorded".to_owned()
-                }
-            };
-            return render::form(&Form::new(case, None, version)?);
-        }
-        note(format!(
-            "{} has no `bug` section, so only a run can say what goes wrong, and Lance must be built \
-             first. --python and --rust need no build.",
-            args.case.display()
-        ));
-    }
-    let (target, build) = Target::prepare_for(args.pylance.as_deref())?;
-    let replayed = Replayed::of(&target, &args.case, case, None)?;
-    replayed.ensure_no_harness_fault()?;
-    let finding = replayed.finding.as_ref();
-    ensure!(
-        finding.is_some() || case.bug.is_some(),
-        does_not_fail(&args.case)
-    );
-    let mut form = Form::of_build(case, finding, &build)?;
-    form.passes_now = finding.is_none();
-    render::form(&form)
+    let report = bug_report::fields(case, finding.as_ref(), &build)?;
+    let was_run = version.is_none();
+    render("bug_report.md", context! { report, was_run })
 }
 
-/// Whether a target is at hand, or has been built once, so that bringing it up to date is quick.
-fn is_target_built() -> bool {
-    let own = home::own_folder().unwrap_or_default();
-    if home::variable("LANCE_FUZZ_TARGET").is_some() || own.join("dataset_ops").is_file() {
-        return true;
+/// The version to name if the text can come from a crash file, and need not wait for a first build.
+fn version_before_first_build(args: &Args, case: &Case) -> Option<String> {
+    if args.pylance.is_some() || locate::is_built() {
+        return None;
     }
-    let builds = match (home::variable("CARGO_TARGET_DIR"), Home::find()) {
-        (Some(named), _) => vec![named],
-        // The launcher builds this command into the same folder, wherever Cargo's settings put that.
-        (None, Ok(Home::Checkout(fuzz))) => vec![fuzz.join("target"), own.join("..")],
-        (None, _) => Vec::from_iter(home::cache().map(|cache| cache.join("target"))),
+    let Some(bug) = &case.bug else {
+        note("The case has no `bug` section, so only a run can say what goes wrong.");
+        return None;
     };
-    let mut platforms = builds
-        .iter()
-        .flat_map(|build| files::entries(build).unwrap_or_default());
-    platforms.any(|platform| platform.join("release/dataset_ops").is_file())
+    note("Lance is not built yet, so the text lacks its actual answer. `replay` builds it.");
+    let Some(span) = bug.pylance.span() else {
+        note("warning: the crash file names no release: pass --lance-version");
+        return Some("not recorded".to_owned());
+    };
+    Some(format!("pylance {}", span.last_buggy))
 }

@@ -1,20 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! One file a subcommand, each with its `Args` and its `run`.
+//! The command line. Each subcommand is a module with its `Args` and its `run`.
 
-mod about;
-mod across;
 mod add;
 mod adopt;
 mod bench;
 mod bisect;
 mod bugs;
-mod builds;
 mod canary;
 mod coverage;
 mod export;
-mod gate;
 mod issues;
 mod merge;
 mod replay;
@@ -23,23 +19,40 @@ mod show;
 mod shrink;
 mod triage;
 
-use std::num::NonZeroUsize;
-use std::time::Duration;
+use clap::{Parser, Subcommand};
 
-use anyhow::{Result, ensure};
-use clap::Subcommand;
+use crate::args::TargetArgs;
+use crate::prelude::*;
 
-use crate::console::Console;
+pub const HARNESS_FAILED: &str = "the fuzzer itself failed, which says nothing about Lance";
 
-const LONGEST_TIME: Duration = Duration::from_secs(365 * 24 * 60 * 60);
+/// Fuzzes Lance datasets against a row model, and turns what it finds into minimal bug reports.
+#[derive(Parser)]
+#[command(name = "lance-fuzz", version, after_help = AFTER_HELP)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON document on stdout
+    #[arg(long, global = true)]
+    json: bool,
+    /// Target processes at a time [default: one a core]
+    #[arg(long, short, global = true, value_name = "N")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+}
+
+const AFTER_HELP: &str = "\
+Outside a checkout, what would be written in fuzz/ goes to ./lance-fuzz-work/.
+
+Exit status: 0 clean; 1 findings or a failed gate; 2 bad usage, bad input or a broken set-up.";
 
 #[derive(Subcommand)]
-pub enum Command {
+enum Command {
     /// Fuzz for a bounded time, then triage what was found
     Run(run::Args),
     /// Run cases and report any finding; with no path, the gate over the crash suite
     Replay(replay::Args),
-    /// Print the steps of a case as a person would say them
+    /// Print the steps of a case as SQL, rows and options
     Show(show::Args),
     /// Minimise a failing case
     Shrink(shrink::Args),
@@ -65,73 +78,54 @@ pub enum Command {
     /// Open a GitHub issue for each new bug of a report, through `gh`
     Issues(issues::Args),
     /// Say which Lance and which fuzzer the target is made of
-    About(builds::Pylance),
+    About(TargetArgs),
     /// Install fuzz/ and the workflows into a Lance checkout, to fuzz the code there
     Adopt(adopt::Args),
 }
 
 #[derive(Subcommand)]
-pub enum CorpusCommand {
+enum CorpusCommand {
     /// Merge corpora, keeping only the cases that add coverage
     Merge(merge::Args),
 }
 
-/// How a command that did its work ends. Every error is exit status 2.
-pub enum Exit {
-    Clean,
-    Findings,
-}
-
-impl Exit {
-    fn findings_if(has_findings: bool) -> Self {
-        if has_findings {
-            Self::Findings
-        } else {
-            Self::Clean
+impl Cli {
+    pub fn run(self) -> Result<ExitCode> {
+        console::IS_JSON.get_or_init(|| self.json);
+        // The pool has a thread for each job, which mostly waits for its target process.
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let pool =
+            rayon::ThreadPoolBuilder::new().num_threads(self.jobs.map_or(cores, usize::from));
+        pool.build_global()?;
+        match self.command {
+            Command::Run(args) => run::run(args),
+            Command::Replay(args) => replay::run(&args),
+            Command::Show(args) => show::run(&args),
+            Command::Shrink(args) => shrink::run(&args),
+            Command::Triage(args) => triage::run(&args),
+            Command::Add(args) => add::run(&args),
+            Command::Export(args) => export::run(&args),
+            Command::Bisect(args) => bisect::run(&args),
+            Command::Bugs(args) => bugs::run(&args),
+            Command::Corpus(CorpusCommand::Merge(args)) => merge::run(&args),
+            Command::Coverage(args) => coverage::run(&args),
+            Command::Bench(args) => bench::run(&args),
+            Command::Canary(args) => canary::run(&args),
+            Command::Issues(args) => issues::run(&args),
+            Command::About(args) => about(&args),
+            Command::Adopt(args) => adopt::run(&args),
         }
     }
 }
 
-impl Command {
-    pub fn run(self, console: Console) -> Result<Exit> {
-        match self {
-            Self::Run(args) => run::run(&args, console),
-            Self::Replay(args) => replay::run(&args, console),
-            Self::Show(args) => show::run(&args, console),
-            Self::Shrink(args) => shrink::run(&args, console),
-            Self::Triage(args) => triage::run(&args, console),
-            Self::Add(args) => add::run(&args, console),
-            Self::Export(args) => export::run(&args, console),
-            Self::Bisect(args) => bisect::run(&args, console),
-            Self::Bugs(args) => bugs::run(&args, console),
-            Self::Corpus(CorpusCommand::Merge(args)) => merge::run(&args, console),
-            Self::Coverage(args) => coverage::run(&args, console),
-            Self::Bench(args) => bench::run(&args, console),
-            Self::Canary(args) => canary::run(&args, console),
-            Self::Issues(args) => issues::run(&args, console),
-            Self::About(args) => about::run(&args, console),
-            Self::Adopt(args) => adopt::run(&args, console),
-        }
-    }
+/// The status of a command that did its work. Every error is status 2.
+pub fn exit_code(has_findings: bool) -> ExitCode {
+    ExitCode::from(u8::from(has_findings))
 }
 
-#[derive(clap::Args)]
-struct Jobs {
-    /// Target processes at a time [default: one a core]
-    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    jobs: Option<u16>,
-}
-
-impl Jobs {
-    fn count(&self) -> usize {
-        let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        self.jobs.map_or_else(cores, usize::from)
-    }
-}
-
-fn parse_time(text: &str) -> Result<Duration> {
-    let time = humantime::parse_duration(text)?;
-    ensure!(!time.is_zero(), "the time must be above zero");
-    ensure!(time <= LONGEST_TIME, "the time must be at most a year");
-    Ok(time)
+fn about(args: &TargetArgs) -> Result<ExitCode> {
+    let build = args.prepare()?.build;
+    let fuzzer = build.fuzzer.as_deref().unwrap_or("unknown");
+    console::print(&build, &format!("Fuzzer: {fuzzer}"))?;
+    Ok(ExitCode::SUCCESS)
 }

@@ -1,19 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! `show`: a case as a person would say it. Needs no target.
+//! `show`: the steps of a case as SQL, rows and options. Needs no target.
 
-use std::fmt::Write;
-use std::path::PathBuf;
+use lance_fuzz_model::format::describe;
 
-use anyhow::Result;
-use lance_fuzz_model::bug::Bug;
-use lance_fuzz_model::describe;
-use serde_json::json;
-
-use super::Exit;
-use crate::console::Console;
-use crate::files;
+use crate::prelude::*;
+use crate::report::bug_report;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,36 +14,20 @@ pub struct Args {
     case: PathBuf,
 }
 
-pub fn run(args: &Args, console: Console) -> Result<Exit> {
+pub fn run(args: &Args) -> Result<ExitCode> {
     let case = files::read_case(&args.case)?;
-    let header = case.bug.as_ref().map(header).transpose()?;
-    let text = format!("{}{}", header.unwrap_or_default(), describe::case(&case));
-    let steps = describe::steps(&case);
-    let value = json!({
-        "path": args.case.to_string_lossy(),
-        "bug": case.bug,
-        "settings": describe::settings(&case),
-        "steps": steps[..case.ops.len()],
-        "case": case.to_text(),
-    });
-    console.result(&value, &text)?;
-    Ok(Exit::Clean)
-}
-
-fn header(bug: &Bug) -> Result<String> {
-    let mut text = format!("{}\n", bug.title);
-    writeln!(text, "  status:   {}", bug.status)?;
-    writeln!(text, "  origin:   {}", bug.origin)?;
-    writeln!(text, "  rate:     {:.0}% of runs", bug.rate * 100.0)?;
-    for (symptom, trigger) in bug.signatures() {
-        writeln!(text, "  symptom:  {symptom}\n  trigger:  {trigger}")?;
-    }
-    if let Some(upstream) = &bug.upstream {
-        writeln!(text, "  upstream: {upstream}")?;
-    }
-    if !bug.note.is_empty() {
-        writeln!(text, "  note:     {}", bug.note)?;
-    }
-    writeln!(text)?;
-    Ok(text)
+    let signatures = case.bug.iter().flat_map(|bug| bug.signatures());
+    let signatures =
+        signatures.map(|(symptom, trigger)| [symptom.to_string(), trigger.to_string()]);
+    let signatures = signatures.collect_vec();
+    let header = render("bug.txt", context! { signatures, bug => case.bug })?;
+    let value = context! {
+        path => files::shown(&args.case),
+        bug => case.bug,
+        settings => describe::settings(&case),
+        steps => bug_report::steps(&case, None),
+        case => case.to_text(),
+    };
+    console::print(value, &format!("{header}{}", describe::case(&case)))?;
+    Ok(ExitCode::SUCCESS)
 }

@@ -3,22 +3,13 @@
 
 //! `triage`: groups artifacts, or the output folders of several runs, into one report.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use lance_fuzz_protocol::FINDINGS_DIR;
 
-use anyhow::{Result, anyhow, bail, ensure};
-use lance_fuzz_model::protocol::FINDINGS_DIR;
-use lance_fuzz_model::text;
-
-use super::builds::{Builds, Sides};
-use super::{Exit, Jobs, parse_time};
-use crate::console::Console;
-use crate::out::{self, Out};
-use crate::report::{Fuzzing, State, Summary, render, verdict};
-use crate::suite::Suite;
-use crate::triage::{Artifact, Memory, Triage};
-use crate::{files, home, recheck};
+use crate::args::parse_time;
+use crate::out;
+use crate::prelude::*;
+use crate::report::{Figures, State, Summary};
+use crate::triage::{Triage, TriageArgs};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,172 +20,98 @@ pub struct Args {
     #[arg(long, default_value = "30m", value_parser = parse_time)]
     time: Duration,
     #[command(flatten)]
-    builds: Builds,
-    #[command(flatten)]
-    known: Known,
+    triage: TriageArgs,
     /// Where the bugs and the report go [default: fuzz/artifacts/triage]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    #[command(flatten)]
-    jobs: Jobs,
 }
 
-pub fn run(args: &Args, console: Console) -> Result<Exit> {
-    let out = home::folder(args.out.as_deref(), home::TRIAGE_OUT, "--out")?;
-    let mut inputs = Inputs {
-        own_out: out.canonicalize().ok(),
-        ..Inputs::default()
-    };
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let out = home::folder(args.out.as_deref(), "artifacts/triage")?;
+    let mut inputs = Inputs::default();
     for path in &args.inputs {
-        inputs.gather(path)?;
+        inputs.gather(path, &out)?;
     }
     if inputs.artifacts.is_empty() && inputs.runs.is_empty() {
         ensure!(inputs.problems.is_empty(), inputs.problems.join("\n"));
-        bail!(
-            "found no artifacts and no runs in {}",
-            args.inputs[0].display()
-        );
+        let first = args.inputs[0].display();
+        bail!("found no artifacts and no runs in {first}");
     }
-    let (mut suite, mut memory) = args.known.read()?;
-    let Sides {
-        target,
-        build,
-        baseline,
-    } = args.builds.prepare()?;
-    let out = Out::open(&out)?;
+    let triage = Triage::prepare(&args.triage, &out)?;
     // What an earlier command left untriaged in this folder is triaged too.
-    for left in Artifact::pending_in(&out)? {
+    for left in Artifact::pending_in(&triage.out)? {
         inputs.artifacts.entry(left.digest.clone()).or_insert(left);
     }
-    let artifacts: Vec<_> = inputs.artifacts.into_values().collect();
-    for artifact in &artifacts {
+    for artifact in inputs.artifacts.values() {
         artifact.store(&out.join(out::PENDING))?;
     }
-    let jobs = args.jobs.count();
-    recheck::open_bugs(&mut suite, &target, jobs)?;
-    memory.refresh(&suite, &target, jobs)?;
-    let mut fuzzing = Fuzzing::none(build);
-    fuzzing.problems = inputs.problems;
-    inputs.runs.into_iter().for_each(|run| fuzzing.add(run));
-    let triage = Triage {
-        target: &target,
-        baseline: baseline.as_ref(),
-        suite: &suite,
-        memory: &memory,
-        jobs,
-        time: args.time,
-    };
-    finish(
-        &triage.report(artifacts, &[], fuzzing, &out)?,
-        &out,
-        console,
-    )
-}
-
-/// What is no news.
-#[derive(clap::Args)]
-pub struct Known {
-    /// The suite whose open bugs are not new [default: fuzz/crashes/dataset_ops]
-    #[arg(long, value_name = "DIR")]
-    crashes: Option<PathBuf>,
-    /// Report open bugs too, as if none were filed
-    #[arg(long, conflicts_with = "crashes")]
-    no_mute: bool,
-    /// Remember findings here for later runs: a regression stays red, and backlog is new only once
-    #[arg(long, value_name = "FILE")]
-    memory: Option<PathBuf>,
-}
-
-impl Known {
-    pub fn read(&self) -> Result<(Suite, Memory)> {
-        let suite = match self.no_mute {
-            true => Suite::default(),
-            false => Suite::load_or_empty(self.crashes.as_deref())?,
-        };
-        Ok((suite, Memory::read(self.memory.as_deref())?))
-    }
-}
-
-/// Prints a summary and gives its verdict.
-pub fn finish(summary: &Summary, out: &Out, console: Console) -> Result<Exit> {
-    let text = render::terminal(summary, &out.join(out::REPORT_HTML))?;
-    console.result(summary, &text)?;
-    Ok(Exit::findings_if(verdict::is_red(summary)?))
+    let mut figures = Figures::new(&triage.target);
+    figures.problems = inputs.problems;
+    inputs.runs.into_iter().for_each(|run| figures.add(run));
+    let found = inputs.artifacts.into_values().collect();
+    triage.run(found, figures, args.time)?.finish(&triage.out)
 }
 
 #[derive(Default)]
 struct Inputs {
-    /// Skipped when it lies inside an input, or each triage would count the last one again.
-    own_out: Option<PathBuf>,
     artifacts: BTreeMap<String, Artifact>,
-    runs: Vec<Fuzzing>,
+    runs: Vec<Figures>,
     /// One bad file must not cost the report on all the others.
     problems: Vec<String>,
 }
 
 impl Inputs {
-    fn gather(&mut self, path: &Path) -> Result<()> {
+    /// It skips `out` inside an input, or each triage would count the last one again.
+    fn gather(&mut self, path: &Path, out: &Path) -> Result<()> {
         if path.is_file() {
             self.add(Artifact::read(path));
-            return Ok(());
-        }
-        if out::is_out_folder(path) {
-            return self.gather_run(path);
-        }
-        for entry in files::entries(path)? {
-            let is_folder = entry.is_dir() && !entry.is_symlink();
-            if files::may_be_case(&entry) || is_folder && entry.canonicalize().ok() != self.own_out
-            {
-                self.gather(&entry)?;
+        } else if out::is_out_folder(path) {
+            let workers = files::entries_if_any(&path.join(out::WORKERS))?;
+            let uncollected = workers.iter().map(|worker| worker.join(FINDINGS_DIR));
+            let pending = uncollected.chain([path.join(out::PENDING)]);
+            for folder in pending.filter(|folder| folder.is_dir()) {
+                self.gather(&folder, out)?;
+            }
+            if let Err(error) = self.add_run(path) {
+                self.add(Err(error));
+            }
+        } else {
+            for entry in files::entries(path)? {
+                let is_folder = entry.is_dir() && !entry.is_symlink();
+                if files::may_be_case(&entry) || is_folder && !files::is_same(&entry, out) {
+                    self.gather(&entry, out)?;
+                }
             }
         }
         Ok(())
     }
 
     /// A run's own triage is not redone: its shrunk cases stand for the artifacts behind them.
-    fn gather_run(&mut self, folder: &Path) -> Result<()> {
-        let workers = files::entries_if_any(&folder.join(out::WORKERS))?;
-        let unharvested = workers.iter().map(|worker| worker.join(FINDINGS_DIR));
-        for pending in unharvested.chain([folder.join(out::PENDING)]) {
-            if pending.is_dir() {
-                self.gather(&pending)?;
-            }
-        }
-        let path = folder.join(out::SUMMARY_JSON);
-        if !path.exists() {
-            let folder = folder.display();
-            self.problems
-                .push(format!("the run in {folder} did not finish"));
-            return Ok(());
-        }
+    fn add_run(&mut self, folder: &Path) -> Result<()> {
+        let (path, shown) = (folder.join(out::JSON), folder.display());
+        ensure!(path.exists(), "the run in {shown} did not finish");
         let summary: Summary = files::read_json(&path)?;
         let reported = summary.findings.into_iter().chain(summary.faults);
-        for bug in reported.filter(|bug| bug.state != State::Untriaged) {
-            let source = folder.join(&bug.file).to_string_lossy().into_owned();
-            let case = text::parse(bug.case.as_bytes());
-            let case = case.map_err(|error| anyhow!("{source}:{}: {}", error.line, error.cause));
-            self.add(case.map(|case| Artifact {
-                source,
-                weight: bug.artifacts,
-                hidden_by: bug.hidden_by,
-                regressed_in: bug.commits,
-                ..Artifact::new(case, Some(bug.finding))
+        for entry in reported.filter(|entry| entry.state != State::Untriaged) {
+            self.add(Ok(Artifact {
+                source: files::shown(&folder.join(&entry.file)),
+                weight: entry.artifacts,
+                hidden_by: entry.bug.hidden_by,
+                regressed_in: entry.bug.comparison.commits,
+                ..Artifact::new(entry.bug.failure.case, Some(entry.bug.failure.finding))
             }));
         }
-        self.runs.push(summary.fuzzing);
+        self.runs.push(summary.run);
         Ok(())
     }
 
     fn add(&mut self, artifact: Result<Artifact>) {
         match artifact {
             Err(error) => self.problems.push(format!("{error:#}")),
-            Ok(artifact) => {
-                let weight = artifact.weight;
-                let entry = self.artifacts.entry(artifact.digest.clone());
-                entry
-                    .and_modify(|twin| twin.weight += weight)
-                    .or_insert(artifact);
-            }
+            Ok(new) => match self.artifacts.get_mut(&new.digest) {
+                Some(old) => old.weight += new.weight,
+                None => drop(self.artifacts.insert(new.digest.clone(), new)),
+            },
         }
     }
 }

@@ -2,34 +2,27 @@
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
 //! What a run or a triage found. `summary.json` is this module's [`Summary`], and the Markdown,
-//! HTML and terminal forms are all rendered from it.
+//! HTML and terminal reports are all rendered from it.
 
-pub mod form;
-mod plot;
-pub mod render;
-pub mod rule;
-pub mod verdict;
+pub mod bug_report;
+mod verdict;
 
 use std::time::SystemTime;
 
-use anyhow::Result;
-use lance_fuzz_model::finding::{Finding, Kind};
-use lance_fuzz_model::op::Family;
-use lance_fuzz_model::protocol::{Build, Stats, Task};
-use lance_fuzz_model::{Case, describe};
-use serde::{Deserialize, Serialize};
+use lance_fuzz_model::format::describe;
+use lance_fuzz_model::ops::Family;
+use lance_fuzz_protocol::{Build, Stats};
+use minijinja::Value;
 
-use crate::baseline::{Commits, OnBaseline, Signal};
-use crate::campaign::Plan;
+use crate::baseline::Signal;
+use crate::commands::exit_code;
 use crate::out::{self, Out};
-use crate::{files, home, suite};
-
-/// Seconds since the start, and the edges reached by then.
-pub type Curve = Vec<(f64, usize)>;
+use crate::prelude::*;
+use crate::triage::{Candidate, Triage};
 
 /// The figures of one campaign, or of several added up.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Fuzzing {
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Figures {
     #[serde(flatten)]
     pub build: Build,
     pub started: String,
@@ -44,10 +37,9 @@ pub struct Fuzzing {
     /// Over several campaigns, the most that any one reached.
     pub edges: usize,
     /// The same for states of the model.
-    #[serde(default)]
     pub states: usize,
-    /// One curve for each campaign.
-    pub edges_over_time: Vec<Curve>,
+    /// For each campaign, points of seconds since the start and edges reached by then.
+    pub edges_over_time: Vec<Vec<(f64, usize)>>,
     /// The corpus entries and seeds at the start.
     pub corpus_size: usize,
     pub corpus_added: usize,
@@ -55,53 +47,21 @@ pub struct Fuzzing {
     pub was_interrupted: bool,
     /// How many hits on known bugs were shrunk, to see whether they hid another bug.
     pub known_hits_shrunk: usize,
-    #[serde(default)]
     pub known_hits_compared: usize,
     /// Not compared with the baseline or, if there is none, not shrunk.
-    #[serde(default)]
     pub known_hits_unchecked: usize,
-    /// The last words of the first worker that died outside any case.
+    /// The last output of the first worker that died outside any case.
     pub stray_death: Option<String>,
     /// What kept the run from doing its job.
     pub problems: Vec<String>,
 }
 
-impl Fuzzing {
-    /// The figures of no campaign at all.
-    pub fn none(build: Build) -> Self {
+impl Figures {
+    pub fn new(target: &Target) -> Self {
         Self {
-            build,
+            build: target.build.clone(),
             started: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
-            seconds: 0.0,
-            jobs: 0,
-            seeds: Vec::new(),
-            focus: None,
-            is_blind: false,
-            stats: Stats::default(),
-            edges: 0,
-            states: 0,
-            edges_over_time: Vec::new(),
-            corpus_size: 0,
-            corpus_added: 0,
-            workers_started: 0,
-            was_interrupted: false,
-            known_hits_shrunk: 0,
-            known_hits_compared: 0,
-            known_hits_unchecked: 0,
-            stray_death: None,
-            problems: Vec::new(),
-        }
-    }
-
-    pub fn new(plan: &Plan, corpus_size: usize) -> Self {
-        Self {
-            jobs: plan.jobs,
-            seeds: vec![plan.seed],
-            focus: plan.focus,
-            is_blind: plan.task == Task::Blind,
-            edges_over_time: vec![Curve::new()],
-            corpus_size,
-            ..Self::none(plan.build.clone())
+            ..Self::default()
         }
     }
 
@@ -141,125 +101,118 @@ pub enum State {
 }
 
 /// One bug, or one harness fault.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Reported {
-    pub title: String,
-    #[serde(default)]
-    pub signal: Signal,
-    /// False if the memory had it.
-    #[serde(default)]
-    pub is_new: bool,
-    pub on_baseline: Option<OnBaseline>,
-    /// For a regression.
-    pub commits: Option<Commits>,
-    /// For changed behaviour, what to add to the model.
-    pub rule: Option<String>,
     pub state: State,
-    pub kind: Kind,
-    pub symptom: String,
-    pub trigger: Option<String>,
     /// The case's file, inside the output folder.
     pub file: String,
-    /// The same file, as seen from where the command ran.
-    pub path: String,
     /// How many findings were grouped into this one.
     pub artifacts: u64,
-    /// How many of `runs` fresh processes failed.
-    pub failures: u32,
-    pub runs: u32,
-    pub is_minimal: bool,
-    pub ops: usize,
-    pub rows: usize,
-    /// The open bug whose trigger muted this one.
-    pub hidden_by: Option<String>,
-    /// The bug that this looks like, which is fixed or whose own case passes.
-    pub regression_of: Option<String>,
-    /// An open bug with this trigger and another symptom, which may well have the same cause.
-    pub akin_to: Option<String>,
-    pub finding: Finding,
-    pub settings: String,
-    pub steps: Vec<String>,
-    /// The contents of the case's file.
-    pub case: String,
-    pub replay_command: String,
-    pub add_command: String,
+    #[serde(flatten)]
+    pub bug: Candidate,
+    /// What only templates and other programs read. It is derived from the fields above.
+    #[serde(flatten)]
+    description: serde_json::Value,
 }
 
 impl Reported {
-    pub fn new(state: State, case: &Case, finding: &Finding, file: String, out: &Out) -> Self {
-        let path = out.join(&file);
-        let mut steps = describe::steps(case);
-        steps.truncate(case.ops.len().max(finding.step + 1));
+    /// `of` are the artifacts that it stands for.
+    pub fn new(bug: Candidate, state: State, file: String, of: &[&Artifact], run: &Triage) -> Self {
+        let (Failure { case, finding, .. }, path) = (&bug.failure, run.out.join(&file));
+        // Shrinking with no baseline could turn a regression into the old bug that it resembles.
+        let add = match (bug.is(Signal::Regression), bug.lookalikes.is_empty()) {
+            (true, true) => "add --no-shrink",
+            (true, false) => "add --no-shrink --distinct",
+            (false, true) => "add",
+            (false, false) => "add --distinct",
+        };
+        let fixed = run.suite.fixed(case, finding);
+        // An open bug with this trigger and another symptom may well have the same cause.
+        let akin = run.suite.triggered(case, finding.step);
+        let akin = akin.filter(|_| bug.is(Signal::Backlog) && bug.is_shrunk);
+        let description = serde_json::json!({
+            "title": bug.failure.title(),
+            "kind": finding.kind,
+            "symptom": finding.symptom.to_string(),
+            "trigger": bug.is_shrunk.then(|| bug.failure.signature().trigger.to_string()),
+            "rule": refusal_rule(&bug.failure, bug.comparison.signal),
+            "path": files::shown(&path),
+            "ops": case.ops.len(),
+            "rows": case.row_count(),
+            "regression_of": fixed.filter(|_| state == State::Confirmed).map(|entry| &entry.name),
+            "akin_to": akin.map(|entry| &entry.name),
+            "settings": describe::settings(case),
+            "steps": bug_report::steps(case, Some(finding)),
+            "replay_command": home::command_line("replay", &path),
+            "add_command": home::command_line(add, &path),
+        });
         Self {
-            title: suite::default_title(case, finding),
-            signal: Signal::of_old(finding),
-            is_new: true,
-            on_baseline: None,
-            commits: None,
-            rule: None,
             state,
-            kind: finding.kind,
-            symptom: finding.symptom.to_string(),
-            trigger: None,
             file,
-            path: path.to_string_lossy().into_owned(),
-            artifacts: 1,
-            failures: 0,
-            runs: 0,
-            is_minimal: false,
-            ops: case.ops.len(),
-            rows: case.row_count(),
-            hidden_by: None,
-            regression_of: None,
-            akin_to: None,
-            finding: finding.clone(),
-            settings: describe::settings(case),
-            steps,
-            case: case.to_text(),
-            replay_command: home::command_line("replay", &path),
-            add_command: home::command_line("add", &path),
+            artifacts: of.iter().map(|member| member.weight).sum::<u64>().max(1),
+            bug,
+            description,
         }
     }
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct KnownBug {
-    pub name: String,
-    pub title: String,
-    pub hits: u64,
-    /// Its own case passes on this build, so it muted nothing.
-    #[serde(default)]
-    pub is_gone: bool,
+/// For changed behaviour, the rule to add to the model if Lance refuses the request on purpose.
+pub fn refusal_rule(Failure { case, finding, .. }: &Failure, signal: Signal) -> Option<String> {
+    let kind = finding.clean_error?;
+    let op = case.ops.get(finding.step)?.kind();
+    // A symptom has `_` for whatever varies, so its longest fixed part is in every such message.
+    let parts = finding.symptom.site()?.message.split('_').map(str::trim);
+    let words = parts.max_by_key(|part| part.len())?.to_lowercase();
+    (signal == Signal::Changed).then_some(format!(
+        "// In the errors.rs of the op's area, under fuzz/model/src/ops/. Then allow it in `expect`\n\
+         // of {op:?}, for no more requests than Lance's check turns down.\n\
+         NEW_RULE: [{kind:?}], {words:?}, \"why Lance refuses\";"
+    ))
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Summary {
     /// One sentence.
-    #[serde(default)]
     pub verdict: String,
     pub baseline: Option<Build>,
     /// The baseline differs in more than Lance, so all that it lacks is backlog.
-    #[serde(default)]
     pub has_another_fuzzer: bool,
     #[serde(flatten)]
-    pub fuzzing: Fuzzing,
+    pub run: Figures,
     /// Findings in Lance that are not filed, regressions first.
     pub findings: Vec<Reported>,
     /// The fuzzer's own failures.
     pub faults: Vec<Reported>,
     /// Artifacts that came with no record of a finding, and gave none.
     pub passed: Vec<String>,
-    pub known_bugs: Vec<KnownBug>,
+    pub known_bugs: Vec<Value>,
     pub triage_seconds: f64,
 }
 
 impl Summary {
     pub fn write(&self, out: &Out) -> Result<()> {
-        files::write(
-            &out.join(out::SUMMARY_JSON),
-            serde_json::to_vec_pretty(self)?,
-        )?;
-        files::write(&out.join(out::SUMMARY_MARKDOWN), render::markdown(self)?)?;
-        files::write(&out.join(out::REPORT_HTML), render::html(self)?)
+        files::write(&out.join(out::JSON), serde_json::to_vec_pretty(self)?)?;
+        // The bug report of each confirmed bug that is listed, as fields and as Markdown, by file.
+        let mut reports = BTreeMap::new();
+        for entry in &self.findings {
+            let Failure { case, finding, .. } = &entry.bug.failure;
+            let is_listed = entry.bug.is_new || entry.bug.is(Signal::Regression);
+            if is_listed && entry.state == State::Confirmed {
+                let report = bug_report::fields(case, Some(finding), &self.run.build)?;
+                let text = render("bug_report.md", context! { report })?;
+                reports.insert(&entry.file, context! { text, ..report });
+            }
+        }
+        let is_green = matches!(self.is_red(), Ok(false));
+        let page = context! { run => self, reports, is_green };
+        files::write(&out.join(out::MARKDOWN), render("summary.md", &page)?)?;
+        files::write(&out.join(out::HTML), render("report.html", &page)?)
+    }
+
+    /// Prints it, and gives the command's exit status.
+    pub fn finish(&self, out: &Out) -> Result<ExitCode> {
+        let page = context! { run => self, report => files::shown(&out.join(out::HTML)) };
+        console::print(self, &render("summary.txt", page)?)?;
+        Ok(exit_code(self.is_red()?))
     }
 }

@@ -1,18 +1,21 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! Starts the target as a libFuzzer process.
+//! Runs the target as a libFuzzer worker, for `run`, `corpus merge` and `bench`.
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::io::Read;
 
-use anyhow::{Context, Result};
-use lance_fuzz_model::limits::MAX_FILE_BYTES;
-use lance_fuzz_model::protocol::{WORKER_VAR, Worker};
+use lance_fuzz_model::base::limits::MAX_FILE_BYTES;
+use lance_fuzz_model::generate::feedback::Ledger;
+use lance_fuzz_protocol as protocol;
+use lance_fuzz_protocol::{Stats, Task};
+use tempfile::TempDir;
 
-use super::{Process, Target};
+use super::Target;
+use crate::prelude::*;
+use crate::process::Process;
 
 const FLAGS: &[&str] = &[
     // Lance's threads make hit counts differ from run to run, which would pass for new coverage.
@@ -33,30 +36,94 @@ const FLAGS: &[&str] = &[
     "-reload=0",
 ];
 
-pub fn log_path(folder: &Path) -> PathBuf {
-    folder.join("worker.log")
+/// The settings for workers that step over the open bugs of `suite`.
+pub fn settings(target: &Target, suite: &Suite, task: Task) -> Result<protocol::Worker> {
+    Ok(protocol::Worker {
+        folder: PathBuf::new(),
+        crashes: Some(suite.copy_for(target)?),
+        focus: None,
+        ledger: None,
+        task,
+    })
 }
 
-/// Such as `-merge_control_file=PATH`.
-pub fn path_flag(name: &str, path: &Path) -> OsString {
-    let mut flag = OsString::from(format!("-{name}="));
-    flag.push(path);
-    flag
+/// Makes numbered links to `paths` in `folder`, and returns them.
+pub fn link_all(folder: &Path, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let link = |(number, path): (usize, _)| {
+        let link = folder.join(number.to_string());
+        fs_err::os::unix::fs::symlink(std::path::absolute(path)?, &link)?;
+        Ok(link)
+    };
+    paths.iter().enumerate().map(link).collect()
 }
 
-/// All paths must be absolute, since the process runs in `temp`.
-pub fn spawn(target: &Target, worker: &Worker, temp: &Path, args: &[OsString]) -> Result<Process> {
-    let log = log_path(&worker.folder);
-    let log = File::create(&log).with_context(|| format!("cannot write {}", log.display()))?;
-    let mut command = target.command(temp);
-    command
-        .env(WORKER_VAR, serde_json::to_string(worker)?)
-        .args(FLAGS)
-        .arg(format!("-max_len={MAX_FILE_BYTES}"))
-        .arg(format!("-timeout={}", target.longest_case().as_secs()))
-        .args(args)
-        .stdin(Stdio::null())
-        .stdout(log.try_clone()?)
-        .stderr(log);
-    target.spawn(&mut command)
+pub struct Worker {
+    // Dropped first, so that nothing writes into the folder while it is removed.
+    pub process: Process,
+    _datasets: TempDir,
+    /// Where it writes its results.
+    pub folder: PathBuf,
+}
+
+impl Worker {
+    /// All paths must be absolute, since the process runs in a temporary folder.
+    pub fn start(
+        target: &Target,
+        mut settings: protocol::Worker,
+        folder: &Path,
+        args: &[OsString],
+    ) -> Result<Self> {
+        settings.folder = folder.to_owned();
+        let datasets = target.scratch.subfolder()?;
+        let mut command = target.command(datasets.path());
+        command.env(protocol::WORKER_VAR, serde_json::to_string(&settings)?);
+        command.arg(format!("-max_len={MAX_FILE_BYTES}"));
+        command.arg(format!("-timeout={}", target.case_timeout().as_secs()));
+        Ok(Self {
+            process: Process::spawn(command.args(FLAGS).args(args), folder.join("worker.log"))?,
+            _datasets: datasets,
+            folder: settings.folder,
+        })
+    }
+
+    /// All zero until the first case has ended.
+    pub fn stats(&self) -> Stats {
+        files::read_json(&self.folder.join(protocol::STATS_FILE)).unwrap_or_default()
+    }
+
+    /// The case that it is running, or died in.
+    pub fn running_case(&self) -> Option<Case> {
+        files::read_case(&self.folder.join(protocol::JOURNAL_FILE)).ok()
+    }
+
+    /// What it has found that no known bug explains.
+    pub fn findings(&self) -> Result<Vec<Artifact>> {
+        let paths = files::ron_files(&self.folder.join(protocol::FINDINGS_DIR))?;
+        paths.iter().map(|path| Artifact::read(path)).collect()
+    }
+}
+
+/// Follows the file in which workers record the edges and states that they have reached.
+pub struct LedgerReader {
+    pub ledger: Ledger,
+    file: File,
+    unread: Vec<u8>,
+}
+
+impl LedgerReader {
+    /// Makes the file, and names it in `settings`.
+    pub fn create(target: &Target, settings: &mut protocol::Worker) -> Result<Self> {
+        let path = settings.ledger.insert(target.scratch.path().join("ledger"));
+        Ok(Self {
+            ledger: Ledger::default(),
+            file: fs_err::File::create_new(&*path)?.into_file(),
+            unread: Vec::new(),
+        })
+    }
+
+    pub fn catch_up(&mut self) -> Result<()> {
+        self.file.read_to_end(&mut self.unread)?;
+        self.ledger.absorb(&mut self.unread);
+        Ok(())
+    }
 }

@@ -3,20 +3,15 @@
 
 //! A case that was seen to fail: `DIGEST.ron`, beside a `DIGEST.json` that holds the finding.
 
-use std::path::Path;
-
-use anyhow::Result;
-use lance_fuzz_model::Case;
-use lance_fuzz_model::finding::{Check, Finding};
-use lance_fuzz_model::protocol::{FINDINGS_DIR, Worker};
+use lance_fuzz_model::base::mismatch::Check;
 
 use crate::baseline::Commits;
-use crate::console::{counted, note};
+use crate::console::counted;
 use crate::out::{self, Out};
-use crate::target::death;
-use crate::{files, home};
+use crate::prelude::*;
+use crate::process::death;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Artifact {
     pub digest: String,
     pub case: Case,
@@ -38,81 +33,85 @@ impl Artifact {
         case.bug = None;
         Self {
             digest: case.digest(),
-            recorded: recorded.map(|finding| death::blame_the_disk(finding, &case)),
+            recorded: recorded.map(|finding| death::unless_disk_is_full(finding, &case)),
             case,
-            source: String::new(),
             weight: 1,
-            hidden_by: None,
-            regressed_in: None,
+            ..Self::default()
         }
     }
 
     pub fn read(path: &Path) -> Result<Self> {
         let case = files::read_case(path)?;
-        // The case can be replayed without it.
+        // The case can be replayed without its finding.
         let recorded = files::read_json::<Finding>(&path.with_extension("json")).ok();
         let recorded = recorded.filter(|finding| finding.step <= case.ops.len());
         Ok(Self {
-            source: path.to_string_lossy().into_owned(),
+            source: files::shown(path),
             ..Self::new(case, recorded)
         })
     }
 
-    /// The findings that wait in a run's folder.
+    /// The findings that wait in an output folder.
     pub fn pending_in(out: &Out) -> Result<Vec<Self>> {
         let mut artifacts = Vec::new();
         let paths = files::entries_if_any(&out.join(out::PENDING))?;
         for path in paths.iter().filter(|path| files::may_be_case(path)) {
             match Self::read(path) {
                 Ok(artifact) => artifacts.push(artifact),
-                // Such as a case of a newer format. It waits for a command that can read it.
+                // A case of a newer format, for one, waits for a command that can read it.
                 Err(error) => note(format!("warning: not triaged: {error:#}")),
             }
         }
         Ok(artifacts)
     }
 
-    /// The new findings of a worker that has ended.
-    pub fn saved_by(worker: &Worker) -> Result<Vec<Self>> {
-        let paths = files::entries_if_any(&worker.folder.join(FINDINGS_DIR))?;
-        let cases = paths.iter().filter(|it| files::has_extension(it, "ron"));
-        cases.map(|path| Self::read(path)).collect()
-    }
-
-    /// For a command that does not triage: stores its findings in `--out`, and says how to see them.
-    pub fn set_aside(findings: &[Self], out: Option<&Path>, default: &str) -> Result<()> {
-        if findings.is_empty() {
-            return Ok(());
+    /// For a command that does not triage: stores its findings, and says how to see them.
+    pub fn save_all(findings: &[Self], out: Option<&Path>, default: &str) -> Result<()> {
+        if !findings.is_empty() {
+            let folder = home::folder(out, default)?;
+            for finding in findings {
+                finding.store(&folder)?;
+            }
+            let runs = counted(findings.len(), "run");
+            let command = home::command_line("triage", &folder);
+            note(format!("{runs} had a new finding. To see them: {command}"));
         }
-        let folder = home::folder(out, default, "--out")?;
-        for finding in findings {
-            finding.store(&folder)?;
-        }
-        note(format!(
-            "{} had a new finding. To see them: {}",
-            counted(findings.len(), "run"),
-            home::command_line("triage", &folder)
-        ));
         Ok(())
     }
 
-    /// Returns whether the folder lacked it.
-    pub fn store(&self, folder: &Path) -> Result<bool> {
-        let path = folder.join(format!("{}.ron", self.digest));
+    pub fn path_in(&self, folder: &Path) -> PathBuf {
+        folder.join(format!("{}.ron", self.digest))
+    }
+
+    /// Writes it, unless the folder has it already. The case comes last, so it is never alone.
+    pub fn store(&self, folder: &Path) -> Result<()> {
+        let path = self.path_in(folder);
         if path.exists() {
-            return Ok(false);
+            return Ok(());
         }
         if let Some(finding) = &self.recorded {
             files::write(&path.with_extension("json"), serde_json::to_vec(finding)?)?;
         }
-        files::write(&path, self.case.to_text())?;
-        Ok(true)
+        files::write(&path, self.case.to_text())
     }
 
-    /// The recorded finding, unless it is of a dead worker, whose last step nobody knows.
+    /// Moves both files of the artifact whose case is at `path`.
+    pub fn move_into(folder: &Path, path: &Path) -> Result<()> {
+        files::move_into(folder, &path.with_extension("json"))?;
+        files::move_into(folder, path)
+    }
+
+    pub fn symptom(&self) -> Option<Symptom> {
+        Some(self.recorded.as_ref()?.symptom.clone())
+    }
+
+    pub fn kind(&self) -> Option<Kind> {
+        self.recorded.as_ref().map(|finding| finding.kind)
+    }
+
+    /// The recorded finding, unless it is the death of a worker, whose step is not known.
     pub fn located(&self) -> Option<&Finding> {
-        let is_located =
-            |it: &&Finding| it.check != Check::Survival || it.step < self.case.ops.len();
-        self.recorded.as_ref().filter(is_located)
+        let (recorded, ops) = (self.recorded.as_ref(), self.case.ops.len());
+        recorded.filter(|finding| finding.check != Check::Survival || finding.step < ops)
     }
 }

@@ -3,15 +3,8 @@
 
 //! The findings that known bugs muted. Any of them may be another bug that only looks alike.
 
-use std::collections::BTreeMap;
-use std::fs;
-use std::path::{Path, PathBuf};
-
-use anyhow::Result;
-use lance_fuzz_model::finding::{Finding, Kind};
-
-use crate::files;
 use crate::out::{self, Out};
+use crate::prelude::*;
 
 /// How many hits on each bug stay in the output folder.
 const SAMPLES_PER_BUG: usize = 2;
@@ -20,47 +13,42 @@ const SAMPLES_PER_BUG: usize = 2;
 #[derive(Debug, Clone)]
 pub struct Hit {
     pub bug: String,
-    pub kind: Kind,
+    kind: Kind,
     pub path: PathBuf,
-    /// Its place on the board, if it came as an artifact.
+    /// Its index in the worklist, if it came as an artifact.
     pub item: Option<usize>,
 }
 
 impl Hit {
-    /// The hits that a campaign has left.
-    pub fn all_of(out: &Out) -> Result<Vec<Self>> {
-        let mut hits = Vec::new();
-        for folder in files::entries_if_any(&out.join(out::SAMPLES))? {
-            for path in cases_in(&folder)? {
-                let finding: Finding = files::read_json(&path.with_extension("json"))?;
-                hits.push(Self {
-                    bug: folder.file_name().unwrap_or_default().display().to_string(),
-                    kind: finding.kind,
-                    path,
-                    item: None,
-                });
-            }
+    pub fn new(bug: String, kind: Kind, path: PathBuf, item: Option<usize>) -> Self {
+        Self {
+            bug,
+            kind,
+            path,
+            item,
         }
-        Ok(hits)
     }
 }
 
-pub fn cases_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut paths = files::entries(folder)?;
-    paths.retain(|path| files::has_extension(path, "ron"));
-    Ok(paths)
+/// The hits that a campaign has left, ordered by bug.
+pub fn all_of(out: &Out) -> Result<Vec<Hit>> {
+    let mut hits = Vec::new();
+    for folder in files::entries_if_any(&out.join(out::SAMPLES))? {
+        let bug = folder.file_name().unwrap_or_default().display().to_string();
+        for path in files::ron_files(&folder)? {
+            let finding: Finding = files::read_json(&path.with_extension("json"))?;
+            hits.push(Hit::new(bug.clone(), finding.kind, path, None));
+        }
+    }
+    Ok(hits)
 }
 
 /// Removes the files of all but a few hits on each bug.
-pub fn thin_out(hits: &[Hit]) -> Result<()> {
-    let mut seen = BTreeMap::<_, usize>::new();
-    for hit in hits {
-        let count = seen.entry(&hit.bug).or_default();
-        *count += 1;
-        if *count > SAMPLES_PER_BUG {
-            fs::remove_file(&hit.path)?;
-            fs::remove_file(hit.path.with_extension("json"))?;
-        }
+pub fn keep_a_few(hits: &[Hit]) -> Result<()> {
+    let by_bug = hits.chunk_by(|a, b| a.bug == b.bug);
+    for hit in by_bug.flat_map(|hits| hits.iter().skip(SAMPLES_PER_BUG)) {
+        fs_err::remove_file(&hit.path)?;
+        fs_err::remove_file(hit.path.with_extension("json"))?;
     }
     Ok(())
 }
@@ -71,6 +59,8 @@ pub fn thin_out(hits: &[Hit]) -> Result<()> {
 pub struct Queue {
     waiting: BTreeMap<(bool, usize, String), Hit>,
     turns: BTreeMap<String, usize>,
+    /// How many of its hits have been checked.
+    pub checked: usize,
 }
 
 impl Queue {
@@ -85,9 +75,8 @@ impl Queue {
         self.waiting.pop_first().map(|(_, hit)| hit)
     }
 
-    /// How many hits it was ever given.
-    pub fn total(&self) -> usize {
-        self.turns.values().sum()
+    pub fn unchecked(&self) -> usize {
+        self.turns.values().sum::<usize>() - self.checked
     }
 }
 
@@ -97,19 +86,9 @@ mod tests {
 
     #[test]
     fn wrong_results_come_first_and_bugs_take_turns() {
-        let mut queue = Queue::default();
-        for (bug, kind) in [
-            ("a", Kind::Panic),
-            ("b", Kind::WrongResult),
-            ("b", Kind::WrongResult),
-            ("c", Kind::WrongResult),
-        ] {
-            queue.push(Hit {
-                bug: bug.to_owned(),
-                kind,
-                path: PathBuf::new(),
-                item: None,
-            });
+        let (mut queue, wrong) = (Queue::default(), Kind::WrongResult);
+        for (bug, kind) in [("a", Kind::Panic), ("b", wrong), ("b", wrong), ("c", wrong)] {
+            queue.push(Hit::new(bug.to_owned(), kind, PathBuf::new(), None));
         }
         let order = std::iter::from_fn(|| queue.pop()).map(|hit| hit.bug);
         assert_eq!(order.collect::<String>(), "bcba");

@@ -8,73 +8,101 @@
 //! longer matches its bug's trigger once it is minimal was another bug all along.
 
 mod artifact;
-mod board;
-mod conclude;
-mod group;
-pub mod hits;
+mod candidate;
+mod hits;
+mod jobs;
 mod memory;
-mod session;
+mod results;
+mod worklist;
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use anyhow::Result;
+use parking_lot::Mutex;
 
 pub use self::artifact::Artifact;
-use self::board::Board;
-use self::hits::Hit;
+pub use self::candidate::Candidate;
 pub use self::memory::Memory;
-use self::session::Session;
+use self::worklist::Worklist;
+use crate::args::{BuildArgs, SuiteArgs};
 use crate::baseline::Baseline;
-use crate::console::{counted, note};
-use crate::out::{self, Out};
-use crate::parallel;
-use crate::report::{Fuzzing, Summary};
-use crate::suite::Suite;
-use crate::target::Target;
+use crate::console::counted;
+use crate::out::Out;
+use crate::prelude::*;
+use crate::recheck;
+use crate::report::{Figures, Summary};
+use crate::target::MIN_FREE_MIB;
 
-pub struct Triage<'a> {
-    pub target: &'a Target,
-    pub baseline: Option<&'a Baseline>,
-    pub suite: &'a Suite,
-    pub memory: &'a Memory,
-    pub jobs: usize,
-    pub time: Duration,
+/// The options that `run` and `triage` share.
+#[derive(clap::Args)]
+pub struct TriageArgs {
+    #[command(flatten)]
+    pub builds: BuildArgs,
+    #[command(flatten)]
+    suite: SuiteArgs,
+    /// Report open bugs too, as if none were filed
+    #[arg(long, conflicts_with = "crashes")]
+    no_mute: bool,
+    /// Remember findings here for later runs: a regression stays red, and backlog is new only once
+    #[arg(long, value_name = "FILE")]
+    memory: Option<PathBuf>,
+    /// Stop when a disk in use has less than this free
+    #[arg(long, value_name = "MIB", default_value_t = MIN_FREE_MIB)]
+    min_free: u64,
 }
 
-impl Triage<'_> {
-    /// Triages artifacts that wait in `out`, and writes the bugs and the report there.
-    pub fn report(
-        &self,
-        artifacts: Vec<Artifact>,
-        hits: &[Hit],
-        mut fuzzing: Fuzzing,
-        out: &Out,
-    ) -> Result<Summary> {
-        let start = Instant::now();
-        if artifacts.len() + hits.len() > 0 && !self.time.is_zero() {
+pub struct Triage {
+    pub target: Target,
+    pub baseline: Option<Baseline>,
+    pub suite: Suite,
+    pub memory: Memory,
+    pub out: Out,
+}
+
+impl Triage {
+    /// Readies the builds and the output folder, and checks which known bugs the target has.
+    pub fn prepare(args: &TriageArgs, out: &Path) -> Result<Self> {
+        let suite = (!args.no_mute).then(|| args.suite.load()).transpose()?;
+        let mut suite = suite.unwrap_or_default();
+        let mut memory = Memory::read(args.memory.as_deref())?;
+        let (mut target, mut baseline) = args.builds.prepare()?;
+        target.min_free_mib = args.min_free;
+        if let Some(baseline) = &mut baseline {
+            baseline.target.min_free_mib = args.min_free;
+        }
+        let out = Out::open(out)?;
+        recheck::open_bugs(&mut suite, &target)?;
+        memory.refresh(&suite, &target)?;
+        Ok(Self {
+            target,
+            baseline,
+            suite,
+            memory,
+            out,
+        })
+    }
+
+    /// Triages these artifacts, which wait in `pending/`, and a campaign's hits on known bugs. Then
+    /// it writes the bugs and the report.
+    pub fn run(&self, found: Vec<Artifact>, mut run: Figures, time: Duration) -> Result<Summary> {
+        let (start, deadline) = (Instant::now(), Deadline::after(time));
+        let hits = hits::all_of(&self.out)?;
+        if found.len() + hits.len() > 0 && !time.is_zero() {
+            let (found, hits) = (counted(found.len(), "finding"), counted(hits.len(), "hit"));
+            let time = humantime::format_duration(time);
             note(format!(
-                "Triaging {} and {} on known bugs, for at most {}",
-                counted(artifacts.len(), "finding"),
-                counted(hits.len(), "hit"),
-                humantime::format_duration(self.time)
+                "Triaging {found} and {hits} on known bugs, for at most {time}"
             ));
         }
-        let (has_baseline, pending) = (self.baseline.is_some(), out.join(out::PENDING));
-        let mut board = Board::new(self.suite, has_baseline, pending, &self.memory.groups);
-        for artifact in artifacts {
-            board.add(artifact);
+        let worklist = Mutex::new(Worklist::new(self, found, &hits));
+        let results = rayon::broadcast(|_| jobs::work(self, &worklist, deadline));
+        if let Some(error) = results.into_iter().find_map(Result::err) {
+            run.problems.push(format!("triage failed: {error:#}"));
         }
-        hits.iter().for_each(|hit| board.add_hit(hit.clone()));
-        let session = Session::new(self, &fuzzing.build, board);
-        let worked = parallel::on_threads(self.jobs, |_| session.work());
-        let mut board = session.into_board();
-        if let Err(error) = worked {
-            fuzzing.problems.push(format!("triage failed: {error:#}"));
-        }
-        board.group_the_unshrunk();
-        self.memory.write(board.groups.values())?;
-        let summary = conclude::conclude(self, &board, fuzzing, start.elapsed(), out)?;
-        hits::thin_out(hits)?;
+        let mut worklist = worklist.into_inner();
+        worklist.group_the_unshrunk();
+        self.memory.write(worklist.groups.values())?;
+        let summary = results::write(&worklist, run, start.elapsed())?;
+        hits::keep_a_few(&hits)?;
         Ok(summary)
     }
 }

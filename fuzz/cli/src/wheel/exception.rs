@@ -4,30 +4,16 @@
 //! What a Python exception says about Lance.
 
 use lance_fuzz_export::python::interactive::Assertion;
-use lance_fuzz_model::expect::refusal::ErrorKind::{self, *};
-use lance_fuzz_model::expect::refusal::Refusal;
+use lance_fuzz_model::base::errors::ErrorKind::*;
+use lance_fuzz_model::base::errors::{ErrorKind, ExpectedError};
 use serde::Deserialize;
 
-/// As `executor.py` names them.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Ending {
-    /// One of our assertions failed.
-    Wrong,
-    /// From Lance's Rust code.
-    Error,
-    /// By a check in pylance's Python code, so Lance itself never saw the request.
-    Rejected,
-    LacksApi,
-    /// Our code is at fault.
-    Broken,
-}
+use crate::pylance::Ending;
 
 #[derive(Debug, Deserialize)]
 pub struct Exception {
     pub ending: Ending,
-    /// The name of its class.
-    pub exception: String,
+    pub class: String,
     pub message: String,
     /// The innermost line of our code.
     pub line: String,
@@ -74,25 +60,23 @@ impl Exception {
 
     /// The variant of Lance's error, which is the innermost that the text names.
     pub fn kind(&self) -> ErrorKind {
-        let found = |(words, kind): &(&str, _)| Some((self.message.find(words)?, *kind));
-        let innermost = KINDS.iter().filter_map(found).max_by_key(|(at, _)| *at);
-        innermost.map_or_else(|| self.kind_by_class(), |(_, kind)| kind)
-    }
-
-    /// For some calls pylance passes on only the words of an error, in a class that stands for its variant.
-    fn kind_by_class(&self) -> ErrorKind {
-        match self.exception.as_str() {
-            "ValueError" => InvalidInput,
-            "KeyError" => IndexNotFound,
+        let found = |(text, kind): &(&str, _)| Some((self.message.find(text)?, *kind));
+        let named = KINDS.iter().filter_map(found);
+        match (
+            named.max_by_key(|(position, _)| *position),
+            self.class.as_str(),
+        ) {
+            (Some((_, kind)), _) => kind,
+            // For some calls pylance passes on only the message, in a class that stands for the variant.
+            (_, "ValueError") => InvalidInput,
+            (_, "KeyError") => IndexNotFound,
             _ => External,
         }
     }
 
     /// The text does not tell which of the variants in it only wrap another, so any of them counts.
-    pub fn is(&self, refusal: &Refusal) -> bool {
-        let named = KINDS
-            .iter()
-            .filter(|(words, _)| self.message.contains(words));
+    pub fn is(&self, refusal: &ExpectedError) -> bool {
+        let named = (KINDS.iter()).filter(|(text, _)| self.message.contains(text));
         let mut kinds = named.map(|(_, kind)| *kind).chain([self.kind()]);
         kinds.any(|kind| refusal.accepts(kind, &self.message))
     }
@@ -103,22 +87,12 @@ impl Exception {
     }
 
     /// A full disk, a quota, or no file handles left.
-    pub fn is_the_machines(&self) -> bool {
-        let codes = [
-            libc::ENOSPC,
-            libc::EDQUOT,
-            libc::EFBIG,
-            libc::EMFILE,
-            libc::ENFILE,
-        ];
-        let spellings = |code| {
-            [
-                format!("(os error {code})"),
-                format!("Os {{ code: {code},"),
-                format!("[Errno {code}]"),
-            ]
-        };
-        let mut spellings = codes.into_iter().flat_map(spellings);
-        spellings.any(|words| self.message.contains(&words))
+    pub fn is_out_of_resources(&self) -> bool {
+        use libc::{EDQUOT, EFBIG, EMFILE, ENFILE, ENOSPC};
+        [ENOSPC, EDQUOT, EFBIG, EMFILE, ENFILE].iter().any(|code| {
+            self.message.contains(&format!("(os error {code})"))
+                || self.message.contains(&format!("Os {{ code: {code},"))
+                || self.message.contains(&format!("[Errno {code}]"))
+        })
     }
 }

@@ -3,45 +3,45 @@
 
 //! The serving mode: runs the cases that the command sends, and mutes nothing.
 
-use std::io::Write;
+use std::io::{self, Write};
 
-use anyhow::{Context, Result, ensure};
-use lance_fuzz_model::finding::{Finding, Mismatch};
-use lance_fuzz_model::op::Op;
-use lance_fuzz_model::protocol::{Event, PYTHON_CANNOT_SAY, Request, Stats};
-use lance_fuzz_model::{Case, text};
+use lance_fuzz_model::base::mismatch::Mismatch;
+use lance_fuzz_model::triage::finding::PYTHON_CANNOT_SAY;
+use lance_fuzz_protocol::{Build, Event, Request, Stats};
 
 use super::Wheel;
-use super::interpreter::Interpreter;
-use super::trial::{Stop, Trial};
+use super::harness::{Harness, Stop};
+use crate::prelude::*;
 
 fn send(event: &Event) -> Result<()> {
-    let mut out = std::io::stdout().lock();
-    writeln!(out, "{}", serde_json::to_string(event)?)?;
-    Ok(out.flush()?)
+    Ok(writeln!(io::stdout(), "{}", serde_json::to_string(event)?)?)
 }
 
-pub fn serve(wheel: &Wheel) -> Result<()> {
-    send(&Event::Ready(wheel.build()))?;
-    let mut kept = None;
-    for line in std::io::stdin().lines() {
-        let request: Request = serde_json::from_str(&line?).context("a request is broken")?;
+pub fn serve(mut wheel: Wheel) -> Result<()> {
+    let release = wheel.python.release;
+    send(&Event::Ready(Build {
+        lance_version: release.to_string(),
+        lance_source: "pylance wheel".to_owned(),
+        // Both sides of a comparison between wheels are this one executable.
+        fuzzer: Some("python exporter".to_owned()),
+        ..Build::default()
+    }))?;
+    for line in io::stdin().lines() {
+        let Request {
+            case,
+            cross_version,
+        } = serde_json::from_str(&line?)?;
         ensure!(
-            request.handover.is_none(),
-            "a wheel cannot take a case over from another release"
+            cross_version.is_none(),
+            "a wheel cannot continue another's case"
         );
-        let (finding, stats) = match text::parse(request.case.as_bytes()) {
-            Ok(case) => run(wheel.interpreter(&mut kept, &case.settings.knobs)?, &case)?,
-            // The command has read it under the meanings of another release.
+        let mut stats = Stats::default();
+        let finding = match files::parse_text(case) {
+            Ok(case) => run(&mut wheel, &case, &mut stats)?,
+            // The command has parsed it with the semantics of another release.
             Err(error) => {
-                let cause = format!(
-                    "{PYTHON_CANNOT_SAY} this case on {}: {}",
-                    wheel.release, error.cause
-                );
-                (
-                    Some(Mismatch::harness(cause).in_step(&Case::default(), 0)),
-                    Stats::default(),
-                )
+                let cause = format!("{PYTHON_CANNOT_SAY} this case on {release}: {error}");
+                Some(Mismatch::harness(cause).in_step(&Case::default(), 0))
             }
         };
         let finding = finding.map(Box::new);
@@ -50,24 +50,19 @@ pub fn serve(wheel: &Wheel) -> Result<()> {
     Ok(())
 }
 
-fn run(python: &mut Interpreter, case: &Case) -> Result<(Option<Finding>, Stats)> {
-    let mut trial = Trial::start(python, case)?;
-    let mut finding = None;
-    for (number, op) in case.ops.iter().chain([&Op::Reopen]).enumerate() {
+fn run(wheel: &mut Wheel, case: &Case, stats: &mut Stats) -> Result<Option<Finding>> {
+    stats.cases = 1;
+    let mut harness = Harness::start(wheel.interpreter(&case.settings.env)?, case, stats)?;
+    for (number, op) in case.ops.iter().chain([&Op::REOPEN]).enumerate() {
         send(&Event::Step(number))?;
-        let mismatch = match trial.step(op) {
-            Ok(()) | Err(Stop::Misfit) => continue,
-            Err(Stop::CannotSay(cause)) => {
+        let mismatch = match harness.step(op) {
+            Ok(()) | Err(Stop::Skipped) => continue,
+            Err(Stop::Unsupported(cause)) => {
                 Mismatch::harness(format!("{PYTHON_CANNOT_SAY} {}: {cause}", op.kind()))
             }
             Err(Stop::Found(mismatch)) => mismatch,
         };
-        finding = Some(mismatch.in_step(case, number));
-        break;
+        return Ok(Some(mismatch.in_step(case, number)));
     }
-    let stats = Stats {
-        cases: 1,
-        ..trial.stats.clone()
-    };
-    Ok((finding, stats))
+    Ok(None)
 }

@@ -12,7 +12,6 @@ use serde_json::Value;
 use toml_edit::{DocumentMut, InlineTable};
 
 use crate::monorepo::{assemble, lance_crates, linked_version, metadata, text};
-use crate::reproducers::filed;
 use crate::sandbox::*;
 
 const BETA: &str = "99.0.0-beta.1";
@@ -33,14 +32,16 @@ fn adopted() -> Sandbox {
 }
 
 fn adopt(sandbox: &Sandbox, args: &str) -> Ran {
+    adopt_from(sandbox, checkout().to_str().unwrap(), args)
+}
+
+fn adopt_from(sandbox: &Sandbox, home: &str, args: &str) -> Ran {
     let mut command = sandbox.command("", &format!("adopt {args}"));
-    Ran::of(command.env("LANCE_FUZZ_HOME", checkout()))
+    Ran::of(command.env("LANCE_FUZZ_HOME", home))
 }
 
 fn git(sandbox: &Sandbox, args: &str) -> String {
-    let mut git = sandbox.program("git");
-    git.args(["-C", "lance", "-c", "core.excludesFile="]);
-    Ran::of(git.args(args.split(' '))).exits(0).stdout
+    sandbox.git("lance", args)
 }
 
 /// What differs from git's index, less what git ignores.
@@ -54,33 +55,26 @@ fn script(sandbox: &Sandbox, name: &str) -> Command {
     command
 }
 
-fn edit(sandbox: &Sandbox, name: &str, from: &str, to: &str) {
-    let old = sandbox.read(name);
-    assert!(old.contains(from), "no {from} in {name}");
-    sandbox.write(name, old.replace(from, to));
-}
-
-fn resolved(sandbox: &Sandbox) -> Value {
-    metadata(&sandbox.path("lance/fuzz"), &[])
+fn find<'a>(objects: &'a [Value], key: &str, value: &Value) -> &'a Value {
+    objects.iter().find(|one| one[key] == *value).unwrap()
 }
 
 /// The version of `name` that `user` is compiled against.
 fn seen_by<'a>(metadata: &'a Value, user: &str, name: &str) -> &'a str {
     let packages = list(&metadata["packages"]);
-    let user = packages.iter().find(|it| it["name"] == user).unwrap();
-    let mut nodes = list(&metadata["resolve"]["nodes"]).iter();
-    let node = nodes.find(|it| it["id"] == user["id"]).unwrap();
-    let used = list(&node["deps"]).iter().find(|it| it["name"] == name);
-    let used = packages.iter().find(|it| it["id"] == used.unwrap()["pkg"]);
-    match text(&used.unwrap()["name"]) {
+    let user = find(packages, "name", &user.into());
+    let node = find(list(&metadata["resolve"]["nodes"]), "id", &user["id"]);
+    let id = &find(list(&node["deps"]), "name", &name.into())["pkg"];
+    let used = find(packages, "id", id);
+    match text(&used["name"]) {
         shared if shared.starts_with("lance-fuzz-shared") => seen_by(metadata, shared, name),
-        _ => text(&used.unwrap()["version"]),
+        _ => text(&used["version"]),
     }
 }
 
 #[track_caller]
 fn assert_follows_checkout(sandbox: &Sandbox, version: &str) -> Value {
-    let metadata = resolved(sandbox);
+    let metadata = metadata(&sandbox.path("lance/fuzz"), &[]);
     let rust = sandbox.path("lance/rust").canonicalize().unwrap();
     for package in lance_crates(&metadata) {
         let path = text(&package["manifest_path"]);
@@ -96,8 +90,8 @@ fn assert_follows_checkout(sandbox: &Sandbox, version: &str) -> Value {
 
 fn registry_crates(metadata: &Value) -> BTreeSet<&str> {
     let packages = list(&metadata["packages"]).iter();
-    let packages = packages.filter(|it| !it["source"].is_null());
-    packages.map(|it| text(&it["id"])).collect()
+    let packages = packages.filter(|package| !package["source"].is_null());
+    packages.map(|package| text(&package["id"])).collect()
 }
 
 #[test]
@@ -107,14 +101,9 @@ fn the_checkout_is_what_gets_linked_also_after_a_beta_bump() {
     let standalone = metadata(&checkout(), &[]);
     assert!(registry_crates(&before).is_subset(&registry_crates(&standalone)));
 
-    for file in ["lance/Cargo.toml", "lance/Cargo.lock"] {
-        edit(
-            &sandbox,
-            file,
-            &format!("{}\"", linked_version()),
-            &format!("{BETA}\""),
-        );
-    }
+    let [old, new] = [linked_version(), BETA].map(|version| format!("{version}\""));
+    sandbox.edit("lance/Cargo.toml", &old, &new);
+    sandbox.edit("lance/Cargo.lock", &old, &new);
     git(&sandbox, "add --all");
     assert_follows_checkout(&sandbox, BETA);
     Ran::of(&mut script(&sandbox, "seed-lock")).exits(0);
@@ -154,10 +143,8 @@ fn the_lock_has_lances_versions_and_our_pins_for_the_rest() {
         format!("[[package]]\nname = \"{name}\"\nversion = \"{version}\"\nsource = \"s\"\n\n")
     };
     sandbox.write("lance/Cargo.lock", entry("shared", "1.1.0"));
-    sandbox.write(
-        "lance/fuzz/pinned.lock",
-        [entry("ours", "2.0.0"), entry("shared", "1.2.0")].concat(),
-    );
+    let text = [entry("ours", "2.0.0"), entry("shared", "1.2.0")].concat();
+    sandbox.write("lance/fuzz/pinned.lock", text);
     Ran::of(&mut script(&sandbox, "seed-lock")).exits(0);
     let lock = sandbox.read("lance/fuzz/Cargo.lock");
     let expected = [entry("shared", "1.1.0"), entry("ours", "2.0.0")].concat();
@@ -174,7 +161,7 @@ fn it_lists_what_it_adds_and_lance_is_as_it_was() {
 
     let done = adopt(&sandbox, "lance --json").exits(0).json();
     assert_eq!(done["changes"], planned["changes"]);
-    let listed = list(&done["changes"]).iter().map(|it| text(&it["path"]));
+    let listed = each(&done["changes"], "path").into_iter().map(text);
     let added = git(&sandbox, "ls-files --others");
     assert_eq!(listed.collect::<BTreeSet<_>>(), added.lines().collect());
     assert!(added.contains(".github/workflows/fuzz-nightly.yml\n"));
@@ -184,11 +171,8 @@ fn it_lists_what_it_adds_and_lance_is_as_it_was() {
     assert_eq!(ignored, "fuzz/Cargo.lock\n");
 
     git(&sandbox, "add --all");
-    adopt(&sandbox, "lance").exits(0).says("Nothing to change");
-    let mut itself = sandbox.command("", "adopt lance");
-    Ran::of(itself.env("LANCE_FUZZ_HOME", "lance/fuzz"))
-        .exits(0)
-        .says("Nothing to change");
+    adopt(&sandbox, "lance").ends(0, "Nothing to change");
+    adopt_from(&sandbox, "lance/fuzz", "lance").ends(0, "Nothing to change");
     assert_eq!(dirty(&sandbox), "");
 }
 
@@ -197,36 +181,28 @@ fn builds_and_findings_stay_behind() {
     let sandbox = adopted();
     assemble(&sandbox, "second");
     let local = [
-        "target/a",
-        "artifacts/run/a",
-        "corpus/grown/a",
-        "corpus/dataset_ops/a",
+        "target",
+        "artifacts/run",
+        "corpus/grown",
+        "corpus/dataset_ops",
     ];
     for name in local {
-        sandbox.write(&format!("lance/fuzz/{name}"), "");
+        sandbox.write(&format!("lance/fuzz/{name}/a"), "");
     }
-    let mut onward = sandbox.command("", "adopt second");
-    Ran::of(onward.env("LANCE_FUZZ_HOME", "lance/fuzz")).exits(0);
+    adopt_from(&sandbox, "lance/fuzz", "second").exits(0);
     for name in local {
-        assert!(!sandbox.path("second/fuzz").join(name).exists(), "{name}");
+        assert!(!sandbox.path(&format!("second/fuzz/{name}/a")).exists());
     }
-    assert_eq!(
-        sandbox.names(&format!("second/{SUITE}")),
-        sandbox.names(&format!("lance/{SUITE}"))
-    );
+    let actual = sandbox.names(&format!("second/{SUITE}"));
+    assert_eq!(actual, sandbox.names(&format!("lance/{SUITE}")));
 }
 
 #[test]
 fn the_build_has_the_wrapper_and_not_lances_release_profile() {
     let sandbox = adopted();
-    let mut cargo = sandbox.program("cargo");
-    cargo.args(["-Zunstable-options", "config", "get", "--format=json"]);
-    cargo.env("RUSTC_BOOTSTRAP", "1");
-    let mut config = |folder| {
-        Ran::of(cargo.current_dir(sandbox.path(folder)))
-            .exits(0)
-            .json()
-    };
+    let get = "RUSTC_BOOTSTRAP=1 cargo -Zunstable-options config get --format=json";
+    let config = |folder| sandbox.sh(&format!("cd {folder} && {get}"));
+    let config = |folder| serde_json::from_str::<Value>(&config(folder)).unwrap();
     let (ours, lances) = (config("lance/fuzz"), config("lance"));
     assert_eq!(ours["build"]["rustc-wrapper"], "scripts/rustc-wrapper");
     assert_eq!(ours["profile"]["release"]["lto"], false);
@@ -239,28 +215,17 @@ fn the_build_has_the_wrapper_and_not_lances_release_profile() {
 fn nothing_is_overwritten_unasked_and_crash_files_never() {
     let sandbox = adopted();
     let suite = format!("lance/{SUITE}");
-    let theirs = [&sandbox.names(&suite)[0], "theirs.ron"].map(|it| format!("{suite}/{it}"));
-    for name in theirs
-        .iter()
-        .map(String::as_str)
-        .chain(["lance/fuzz/README.md"])
-    {
-        sandbox.write(name, "edited");
-    }
+    let theirs = [&sandbox.names(&suite)[0], "theirs.ron"].map(|name| format!("{suite}/{name}"));
+    theirs.iter().for_each(|name| sandbox.write(name, "edited"));
+    sandbox.write("lance/fuzz/README.md", "edited");
     fs::remove_file(sandbox.path("lance/fuzz/.gitignore")).unwrap();
 
-    adopt(&sandbox, "lance")
-        .exits(2)
-        .says("--force replaces them:\n  fuzz/README.md\n");
-    adopt(&sandbox, "lance --force --dry-run")
-        .exits(0)
-        .says("replace  fuzz/README.md");
+    adopt(&sandbox, "lance").ends(2, "--force replaces them:\n  fuzz/README.md\n");
+    adopt(&sandbox, "lance --force --dry-run").ends(0, "replace  fuzz/README.md");
     assert!(!sandbox.path("lance/fuzz/.gitignore").exists());
     assert_eq!(sandbox.read("lance/fuzz/README.md"), "edited");
 
-    adopt(&sandbox, "lance --force")
-        .exits(0)
-        .says(&format!("keep     {SUITE}/theirs.ron"));
+    adopt(&sandbox, "lance --force").ends(0, &format!("keep     {SUITE}/theirs.ron"));
     assert_ne!(sandbox.read("lance/fuzz/README.md"), "edited");
     assert_eq!(theirs.map(|name| sandbox.read(&name)), ["edited"; 2]);
 }
@@ -278,17 +243,14 @@ fn with_source_and_clone() -> Sandbox {
 }
 
 fn file_bug(sandbox: &Sandbox, root: &str, name: &str) {
-    sandbox.write(
-        &format!("{root}/{SUITE}/{name}.ron"),
-        filed("Hang", &[CREATE]),
-    );
+    let text = filed("Hang", &[CREATE]);
+    sandbox.write(&format!("{root}/{SUITE}/{name}.ron"), text);
     let write = format!("bugs --write --crashes {root}/{SUITE}");
-    sandbox.run("", &write).exits(0);
+    sandbox.exits("", &write, 0);
 }
 
 fn adopt_into_clone(sandbox: &Sandbox, options: &str) -> Ran {
-    let mut command = sandbox.command("", &format!("adopt clone{options}"));
-    Ran::of(command.env("LANCE_FUZZ_HOME", "lance/fuzz"))
+    adopt_from(sandbox, "lance/fuzz", &format!("clone{options}"))
 }
 
 #[track_caller]
@@ -297,9 +259,7 @@ fn assert_suite(sandbox: &Sandbox, names: &[&str]) {
     let page = sandbox.run("", &format!("bugs --crashes clone/{SUITE}"));
     let stored = sandbox.read("clone/fuzz/docs/bugs.md");
     assert_eq!(page.exits(0).stdout.trim_end(), stored.trim_end());
-    adopt_into_clone(sandbox, "")
-        .exits(0)
-        .says("Nothing to change");
+    adopt_into_clone(sandbox, "").ends(0, "Nothing to change");
 }
 
 #[test]
@@ -310,12 +270,11 @@ fn what_was_filed_deleted_or_renamed_in_the_checkout_stays_so() {
     fs::rename(crash("b"), crash("renamed")).unwrap();
     file_bug(&sandbox, "clone", "theirs");
     // This does not make their file one of ours, which the next update would delete.
-    let mut itself = sandbox.command("", "adopt clone --force");
-    Ran::of(itself.env("LANCE_FUZZ_HOME", "clone/fuzz")).exits(0);
+    adopt_from(&sandbox, "clone/fuzz", "clone --force").exits(0);
 
     file_bug(&sandbox, "lance", "d");
     let skipped = format!("skip     {SUITE}/a.ron");
-    adopt_into_clone(&sandbox, "").exits(0).says(&skipped);
+    adopt_into_clone(&sandbox, "").ends(0, &skipped);
     adopt_into_clone(&sandbox, " --force").exits(0);
     assert_suite(&sandbox, &["c.ron", "d.ron", "renamed.ron", "theirs.ron"]);
 }
@@ -327,13 +286,13 @@ fn files_that_nobody_edited_follow_the_source() {
     for name in ["a", "b"] {
         fs::remove_file(sandbox.path(&crash("lance", name))).unwrap();
     }
-    edit(&sandbox, &crash("clone", "b"), "\"A\"", "\"Edited\"");
-    edit(&sandbox, &crash("lance", "c"), "open", "fixed");
+    sandbox.edit(&crash("clone", "b"), "\"A\"", "\"Edited\"");
+    sandbox.edit(&crash("lance", "c"), "open", "fixed");
     sandbox.write("lance/fuzz/README.md", "newer");
 
     adopt_into_clone(&sandbox, "").exits(0);
     assert_suite(&sandbox, &["b.ron", "c.ron"]);
-    assert!(sandbox.read(&crash("clone", "c")).contains("fixed"));
+    sandbox.has(&crash("clone", "c"), "fixed");
     assert_eq!(sandbox.read("clone/fuzz/README.md"), "newer");
 }
 
@@ -342,8 +301,7 @@ fn a_lock_file_of_the_checkouts_own_is_a_conflict() {
     let sandbox = with_lance();
     sandbox.write("lance/fuzz/Cargo.lock", "theirs");
     let ran = adopt(&sandbox, "lance");
-    ran.exits(2)
-        .says("--force replaces them:\n  fuzz/Cargo.lock");
+    ran.ends(2, "--force replaces them:\n  fuzz/Cargo.lock");
     assert_eq!(sandbox.read("lance/fuzz/Cargo.lock"), "theirs");
     adopt(&sandbox, "lance --force").exits(0);
     assert_follows_checkout(&sandbox, linked_version());
@@ -359,13 +317,8 @@ fn a_lock_file_of_the_checkouts_own_is_a_conflict() {
 fn a_bad_checkout_is_refused_untouched(#[case] damage: &str, #[case] words: &str) {
     let sandbox = Sandbox::new();
     assemble(&sandbox, "lance");
-    Ran::of(
-        sandbox
-            .program("sh")
-            .args(["-c", &format!("cd lance && {damage}")]),
-    )
-    .exits(0);
-    adopt(&sandbox, "lance --force").exits(2).says(words);
+    sandbox.sh(&format!("cd lance && {damage}"));
+    adopt(&sandbox, "lance --force").ends(2, words);
     assert!(!sandbox.path("lance/.github").exists());
 }
 
@@ -375,23 +328,12 @@ fn a_lance_crate_from_elsewhere_stops_the_build() {
     let stray = "[package]\nname = \"lance-io\"\nversion = \"1.0.0\"\n";
     sandbox.write("stray/Cargo.toml", stray);
     sandbox.write("stray/src/lib.rs", "");
-    sandbox.script(
-        "bin/cargo-fuzz",
-        "echo stand-in cargo-fuzz: \"$@\" >&2; [[ $2 == --version ]]",
-    );
-    let path = format!(
-        "{}:{}",
-        sandbox.path("bin").display(),
-        std::env::var("PATH").unwrap()
-    );
+    let text = "echo stand-in cargo-fuzz: \"$@\" >&2; [[ $2 == --version ]]";
+    sandbox.script("bin/cargo-fuzz", text);
+    let path = sandbox.search_path();
     let build = || Ran::of(script(&sandbox, "build-target").env("PATH", &path)).exits(2);
     build().says("stand-in cargo-fuzz: fuzz build dataset_ops");
 
-    edit(
-        &sandbox,
-        "lance/fuzz/Cargo.toml",
-        "../rust/lance-io",
-        "../../stray",
-    );
+    sandbox.edit("lance/fuzz/Cargo.toml", "../rust/lance-io", "../../stray");
     build().says("not this checkout's lance-io");
 }

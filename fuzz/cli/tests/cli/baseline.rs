@@ -12,17 +12,13 @@ const ERROR: &str = "error@write.delete";
 
 /// `old` is a baseline with this sabotage, and `in/a.ron` deletes a row.
 fn with_baseline(sabotage: &str) -> Sandbox {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::with_case("in/a.ron", &[CREATE, APPEND, SCAN, DELETE]);
     sandbox.build_with("old", sabotage);
-    sandbox.write("in/a.ron", case(&[CREATE, APPEND, SCAN, DELETE]));
     sandbox
 }
 
-fn signals(summary: &Value) -> Vec<&str> {
-    let findings = list(&summary["findings"]).iter();
-    findings
-        .map(|bug| bug["signal"].as_str().unwrap())
-        .collect()
+fn signals(summary: &Value) -> Vec<&Value> {
+    each(&summary["findings"], "signal")
 }
 
 #[rstest]
@@ -40,17 +36,14 @@ fn only_what_the_baseline_lacks_is_red(#[case] old: &str, #[case] new: &str, #[c
     let replayed = sandbox.run(new, "replay in --runs 30 --baseline old --json");
     assert_eq!(replayed.exits(status).json()["cases"][0]["signal"], signal);
 
-    let ran = sandbox.run(new, "triage in --baseline old --out out --json");
-    let json = ran.exits(status).json();
+    let json = sandbox.json(new, "triage in --baseline old --out out", status);
     assert_eq!(signals(&json), [signal]);
     assert_eq!(json["findings"][0]["commits"].is_object(), status == 1);
     let lead = ["No regression", "1 regression"][status as usize];
     let page = sandbox.read("out/summary.md");
-    assert!(
-        page.starts_with(&format!("# Lance fuzzing: {lead}")),
-        "{page}"
-    );
-    let rule = r#"&[InvalidInput], "a planted refusal")"#;
+    let heading = format!("# Lance fuzzing: {lead}");
+    assert!(page.starts_with(&heading), "{page}");
+    let rule = r#"NEW_RULE: [InvalidInput], "a planted refusal", "#;
     assert_eq!(page.contains(rule), signal == "changed", "{page}");
 }
 
@@ -64,7 +57,7 @@ fn a_flaky_old_bug_is_backlog() {
 
 #[test]
 fn shrinking_keeps_the_difference() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::with_case("in/a.ron", &[CREATE, SCAN, APPEND, DELETE]);
     // The baseline has the bug only where there is no append.
     let pick = r#"while read -r request; do
         [[ $request == *Append* ]] && sabotage= || sabotage=lose_row@write.delete
@@ -72,7 +65,7 @@ fn shrinking_keeps_the_difference() {
     done"#;
     let script = format!("target='{}'\n\"$target\" < /dev/null\n{pick}", target());
     sandbox.script("old", &script);
-    sandbox.write("in/a.ron", case(&[CREATE, SCAN, APPEND, DELETE]));
+
     let json = sandbox.run(LOSE_ROW, "triage in --baseline old --json");
     let bug = &json.exits(1).json()["findings"][0];
     assert_eq!(bug["ops"], 3, "{bug}");
@@ -83,19 +76,15 @@ fn shrinking_keeps_the_difference() {
 fn no_mute_hides_a_regression_in_a_run() {
     let (sandbox, every_case) = (with_baseline(""), "error@write.create");
     sandbox.write("known.ron", case(&[CREATE]));
-    sandbox
-        .run(every_case, "add known.ron --name known")
-        .exits(0);
+    sandbox.exits(every_case, "add known.ron --name known", 0);
     let run = "run --time 2s --triage-time 20s --jobs 1 --baseline old --json";
-    let json = sandbox.run(every_case, run).exits(1).json();
+    let json = sandbox.exits(every_case, run, 1).json();
     assert_eq!(signals(&json), ["regression"]);
     assert_eq!(json["findings"][0]["hidden_by"], "known");
 
     sandbox.build_with("old", every_case);
-    let json = sandbox
-        .run(every_case, &run.replace("20s", "5s"))
-        .exits(0)
-        .json();
+    let run = run.replace("20s", "5s");
+    let json = sandbox.exits(every_case, &run, 0).json();
     assert!(json["known_hits_compared"].as_u64() > Some(0));
 }
 
@@ -105,7 +94,7 @@ fn a_baseline_with_another_fuzzer_proves_nothing() {
     let rename = r#"sed -u 's/"fuzzer":"/&other /'"#;
     sandbox.script("old", &format!("'{}' | {rename}", target()));
     let ran = sandbox.run(LOSE_ROW, "triage in --baseline old --json");
-    let json = ran.exits(0).says("another fuzzer").json();
+    let json = ran.ends(0, "another fuzzer").json();
     assert_eq!(signals(&json), ["backlog"]);
     assert_eq!(json["findings"][0]["on_baseline"], "passes");
 }
@@ -122,15 +111,14 @@ fn pack(sandbox: &Sandbox, sabotage: &str) {
 fn a_baseline_may_be_an_archive_or_its_folder() {
     let sandbox = with_baseline("");
     pack(&sandbox, "");
-    let tar = ["-czf", "old.tar.gz", "-C", "packed", "lance-fuzz"];
-    Ran::of(sandbox.program("tar").args(tar)).exits(0);
+    sandbox.sh("tar -czf old.tar.gz -C packed lance-fuzz");
     for name in ["old.tar.gz", "packed", "packed/lance-fuzz"] {
         let ran = sandbox.run(LOSE_ROW, &format!("replay in --baseline {name}"));
-        ran.exits(1).says("regression");
+        ran.ends(1, "regression");
     }
     sandbox.write("cut.tar.gz", "not an archive");
     let ran = sandbox.run("", "replay in --baseline cut.tar.gz");
-    ran.exits(2).says("cannot use the baseline cut.tar.gz");
+    ran.ends(2, "cannot use the baseline cut.tar.gz");
     assert_eq!(sandbox.names("tmp"), [""; 0]);
 }
 
@@ -143,36 +131,31 @@ fn a_git_ref_is_built_once() {
     let builder = format!("echo >> '{builds}'; echo '{}'", old.display());
     sandbox.script("fuzz/scripts/build-target", &builder);
     let commit = "git init -q && git add fuzz && git -c user.name=a -c user.email=a commit -qm a";
-    Ran::of(sandbox.program("sh").args(["-c", commit])).exits(0);
+    sandbox.sh(commit);
     let replay = |name: &str| {
         let mut replay = sandbox.command(LOSE_ROW, &format!("replay in --baseline {name}"));
         Ran::of(replay.env("CARGO_TARGET_DIR", sandbox.path("target")))
     };
-    replay("HEAD").exits(1).says("building the baseline");
-    replay("HEAD~0").exits(1).says("regression");
+    replay("HEAD").ends(1, "building the baseline");
+    replay("HEAD~0").ends(1, "regression");
     assert_eq!(sandbox.read("builds"), "\n");
-    replay("HEAD~1").exits(2).says("no commit");
+    replay("HEAD~1").ends(2, "no commit");
 }
 
 #[test]
 fn the_gate_blocks_only_the_change_that_is_to_blame() {
     let (sandbox, file) = (with_baseline(""), format!("{SUITE}/bug.ron"));
-    sandbox.run(LOSE_ROW, "add in/a.ron --name bug").exits(0);
+    sandbox.exits(LOSE_ROW, "add in/a.ron --name bug", 0);
     pack(&sandbox, LOSE_ROW);
-    sandbox.write(
-        &file,
-        sandbox.read(&file).replace("status: open", "status: fixed"),
-    );
+    sandbox.edit(&file, "status: open", "status: fixed");
     let gate = |baseline: &str, status| {
         let mut gate = sandbox.command(LOSE_ROW, &format!("replay --baseline {baseline} --json"));
         gate.env("GITHUB_ACTIONS", "true");
-        let json = Ran::of(gate.env("GITHUB_STEP_SUMMARY", "page.md"))
-            .exits(status)
-            .json();
-        json["cases"][0]["verdict"].clone()
+        let ran = Ran::of(gate.env("GITHUB_STEP_SUMMARY", "page.md"));
+        ran.exits(status).json()["cases"][0]["verdict"].clone()
     };
     assert_eq!(gate("old", 1), "regressed");
-    assert!(sandbox.read("page.md").contains("a fixed bug is back"));
+    sandbox.has("page.md", "a fixed bug is back");
     // This change calls it fixed, and it is not.
     assert_eq!(gate("packed", 1), "regressed");
     pack(&sandbox, LOSE_ROW);
@@ -183,15 +166,11 @@ fn the_gate_blocks_only_the_change_that_is_to_blame() {
 fn a_change_may_file_the_bug_that_it_brings() {
     let sandbox = with_baseline("");
     pack(&sandbox, "");
-    sandbox.run(LOSE_ROW, "add in/a.ron --name new").exits(0);
-    sandbox
-        .run(LOSE_ROW, "triage in --baseline packed")
-        .exits(0);
+    sandbox.exits(LOSE_ROW, "add in/a.ron --name new", 0);
+    sandbox.exits(LOSE_ROW, "triage in --baseline packed", 0);
     // Once it has been filed, a baseline without it shows that it was fixed and is back.
     pack(&sandbox, "");
-    sandbox
-        .run(LOSE_ROW, "triage in --baseline packed")
-        .exits(1);
+    sandbox.exits(LOSE_ROW, "triage in --baseline packed", 1);
 }
 
 const NIGHT: &str = "triage in --baseline old --memory memory.json --json";
@@ -199,57 +178,43 @@ const NIGHT: &str = "triage in --baseline old --memory memory.json --json";
 #[rstest]
 fn a_regression_stays_red_until_it_is_fixed_or_filed(#[values(true, false)] is_filed: bool) {
     let sandbox = with_baseline("");
-    sandbox
-        .run(LOSE_ROW, "add in/a.ron --name lookalike")
-        .exits(0);
+    sandbox.exits(LOSE_ROW, "add in/a.ron --name lookalike", 0);
     let file = format!("{SUITE}/lookalike.ron");
-    sandbox.write(&file, sandbox.read(&file).replace("\"id\"", "\"c9\""));
-    let first = sandbox.run(LOSE_ROW, NIGHT).exits(1).json();
+    sandbox.edit(&file, "\"id\"", "\"c9\"");
+    let first = sandbox.exits(LOSE_ROW, NIGHT, 1).json();
 
     // The next baseline has the bug, and the next campaign does not meet it.
     sandbox.build_with("old", LOSE_ROW);
     sandbox.write("in/a.ron", case(&[CREATE]));
-    let second = sandbox.run(LOSE_ROW, NIGHT).exits(1).json();
+    let second = sandbox.exits(LOSE_ROW, NIGHT, 1).json();
     let [first, second] = [&first, &second].map(|night| &night["findings"][0]);
-    assert_eq!(
-        (&first["is_new"], &second["is_new"]),
-        (&true.into(), &false.into())
-    );
+    assert_eq!(first["is_new"], true);
+    assert_eq!(second["is_new"], false);
     assert_eq!(first["commits"], second["commits"]);
 
     if is_filed {
-        let (_, add) = second["add_command"]
-            .as_str()
-            .unwrap()
-            .split_once(" add ")
-            .unwrap();
-        sandbox
-            .run(LOSE_ROW, &format!("add {add}"))
-            .exits(0)
-            .says("Filed as");
+        let command = second["add_command"].as_str().unwrap();
+        let (_, add) = command.split_once(" add ").unwrap();
+        sandbox.says(LOSE_ROW, &format!("add {add}"), 0, "Filed as");
     }
     let sabotage = if is_filed { LOSE_ROW } else { "" };
-    assert_eq!(
-        signals(&sandbox.run(sabotage, NIGHT).exits(0).json()),
-        [""; 0]
-    );
+    let last = sandbox.exits(sabotage, NIGHT, 0).json();
+    assert_eq!(signals(&last), [""; 0]);
 }
 
 #[test]
 fn backlog_is_new_once() {
     let sandbox = with_baseline(LOSE_ROW);
-    let night = || sandbox.run(LOSE_ROW, NIGHT).exits(0).json();
+    let night = || sandbox.exits(LOSE_ROW, NIGHT, 0).json();
     let first = night();
-    assert_eq!(
-        first["verdict"],
-        "No regression; 1 new finding for the backlog."
-    );
+    let actual = &first["verdict"];
+    assert_eq!(actual, "No regression; 1 new finding for the backlog.");
     sandbox.write("in/a.ron", case(&[CREATE, DELETE, SCAN]));
     let second = night();
     assert_eq!(second["verdict"], "No regression.");
     assert_eq!(second["findings"][0]["is_new"], false);
 
     sandbox.write("memory.json", "notes");
-    sandbox.run("", NIGHT).exits(2).says("as --memory");
+    sandbox.says("", NIGHT, 2, "as --memory");
     assert_eq!(sandbox.read("memory.json"), "notes");
 }

@@ -9,15 +9,11 @@ const SMALL: &str = "--rows 10 --repeats 2";
 
 #[test]
 fn the_baseline_has_the_writes_and_none_of_the_checks() {
-    let sandbox = Sandbox::new();
-    sandbox.write("a.ron", case(&[CREATE, APPEND, SCAN, DELETE]));
-    let ran = sandbox.run("", &format!("bench a.ron {SMALL} --json"));
-    let json = ran.exits(0).json();
+    let sandbox = Sandbox::with_case("a.ron", &[CREATE, APPEND, SCAN, DELETE]);
+    let json = sandbox.json("", &format!("bench a.ron {SMALL}"), 0);
     // The closing reopen is the fifth.
-    assert_eq!(
-        (&json["ops"], &json["baseline"]["ops"]),
-        (&5.into(), &3.into())
-    );
+    assert_eq!(json["ops"], 5);
+    assert_eq!(json["baseline"]["ops"], 3);
     assert!(json["by_op"]["read.scan"]["baseline"].is_null());
     let outside = json["percent_outside_lance"].as_f64().unwrap();
     assert!(0.0 < outside && outside < 100.0, "{outside}");
@@ -29,24 +25,18 @@ fn the_baseline_has_the_writes_and_none_of_the_checks() {
 
 #[test]
 fn a_finding_is_kept_and_only_the_checked_run_makes_it() {
-    let sandbox = Sandbox::new();
-    sandbox.write(
+    let sandbox = Sandbox::with_case(
         "a.ron",
-        case(&[CREATE, &DELETE.replace("Delete", "FragmentDelete")]),
+        &[CREATE, &DELETE.replace("Delete", "FragmentDelete")],
     );
-    let ran = sandbox.run(
-        "lose_row@write.fragment_delete",
-        &format!("bench a.ron {SMALL}"),
-    );
-    ran.exits(1)
-        .says("1 run had a new finding")
+    let args = format!("bench a.ron {SMALL}");
+    let ran = sandbox.run("lose_row@write.fragment_delete", &args);
+    ran.ends(1, "1 run had a new finding")
         .says("their writes, no checks");
     assert_eq!(sandbox.names("fuzz/artifacts/bench").len(), 2);
-    let ran = sandbox.run(
-        "harness@write.fragment_delete",
-        &format!("bench a.ron {SMALL}"),
-    );
-    ran.exits(2).says("the fuzzer itself failed");
+    let args = format!("bench a.ron {SMALL}");
+    let ran = sandbox.run("harness@write.fragment_delete", &args);
+    ran.ends(2, "the fuzzer itself failed");
 }
 
 #[test]
@@ -63,8 +53,7 @@ fn the_list_of_cases_may_outgrow_an_environment_variable() {
 
 #[test]
 fn bad_input_is_refused_before_anything_runs() {
-    let sandbox = Sandbox::new();
-    sandbox.write("a.ron", case(&[CREATE, "Cuont()"]));
-    sandbox.run("", "bench a.ron").exits(2).says("a.ron:5");
-    sandbox.run("", "bench --rows 7001").exits(2).says("--rows");
+    let sandbox = Sandbox::with_case("a.ron", &[CREATE, "Cuont()"]);
+    sandbox.says("", "bench a.ron", 2, "a.ron:5");
+    sandbox.says("", "bench --rows 7001", 2, "--rows");
 }

@@ -3,7 +3,6 @@
 
 //! `bugs`, and the page that it makes.
 
-use crate::reproducers::filed;
 use crate::sandbox::*;
 
 const PAGE: &str = "fuzz/docs/bugs.md";
@@ -27,24 +26,22 @@ fn those_in_the_newest_release_come_first_and_the_worst_of_them() {
     file(&sandbox, "e", r#"Accepted("it")"#, &worse);
     let fixed = filed("MissingRow", &[CREATE]).replace("open", "fixed");
     sandbox.write(&format!("{SUITE}/f.ron"), fixed);
-    let page = sandbox.run("", "bugs").exits(0).stdout;
+    let page = sandbox.exits("", "bugs", 0).stdout;
     let is_told = |line: &&str| line.starts_with("## ") || line.contains(".ron");
     let told = page.lines().filter(is_told);
-    let told = told.map(|it| it.replace("../crashes/dataset_ops/", ""));
-    assert_eq!(
-        told.collect::<Vec<_>>(),
-        [
-            "## Still in pylance 3.0.0 (2)",
-            "| wrong result | [A](e.ron) | 2.0.0 to 3.0.0 | all | written |  |",
-            "| hang | [A](d.ron) | 2.0.0 to 3.0.0 | all | written |  |",
-            "## Not known for pylance 3.0.0 (2)",
-            "| wrong result | [A](c.ron) | not tried | unknown | written |  |",
-            "| hang | [A](b.ron) | none seen | debug, by the source | written |  |",
-            "## Gone by pylance 3.0.0 (1)",
-            "| wrong result | [A](a.ron) | ≤ 2.0.0 | all | written |  |",
-        ]
-    );
-    let json = sandbox.run("", "bugs --json").exits(0).json();
+    let told = told.map(|line| line.replace("../crashes/dataset_ops/", ""));
+    let expected = [
+        "## Still in pylance 3.0.0 (2)",
+        "| wrong result | [A](e.ron) | 2.0.0 to 3.0.0 | all | written |  |",
+        "| hang | [A](d.ron) | 2.0.0 to 3.0.0 | all | written |  |",
+        "## Not known for pylance 3.0.0 (2)",
+        "| wrong result | [A](c.ron) | not tried | unknown | written |  |",
+        "| hang | [A](b.ron) | none seen | debug, by the source | written |  |",
+        "## Gone by pylance 3.0.0 (1)",
+        "| wrong result | [A](a.ron) | ≤ 2.0.0 | all | written |  |",
+    ];
+    assert_eq!(told.collect::<Vec<_>>(), expected);
+    let json = sandbox.json("", "bugs", 0);
     assert_eq!(json["bugs"][0]["in_newest"], "present");
 }
 
@@ -58,9 +55,7 @@ fn titles_names_and_links_stay_text() {
     let titled = sandbox.read(&path).replace("\"A\"", r#""a|b]\n# <i>""#);
     sandbox.write(&path, titled);
     sandbox
-        .run("", "bugs")
-        .exits(0)
-        .says("/a%20%28b%29.ron) |")
+        .says("", "bugs", 0, "/a%20%28b%29.ron) |")
         .says(r"| [a)\|\<b\> \]](https://example.com/a%29%7C%3Cb%3E%20%5D) |")
         .says(r"| [a\|b\] \# \<i\>](")
         .says(r"| \[x\](javascript:y) |");
@@ -69,25 +64,17 @@ fn titles_names_and_links_stay_text() {
 #[test]
 fn add_refreshes_the_page_and_the_gate_mentions_a_stale_one() {
     let sandbox = Sandbox::new();
-    sandbox.run("", "bugs --write").exits(2).says("manual");
+    sandbox.says("", "bugs --write", 2, "manual");
     sandbox.write(PAGE, "");
     sandbox.write("a.ron", case(&[CREATE, DELETE]));
-    sandbox
-        .run(LOSE_ROW, "add a.ron --title Lost --no-shrink")
-        .exits(0);
-    assert!(sandbox.read(PAGE).contains("[Lost]"));
-    let is_stale = || {
-        sandbox
-            .run("", "replay")
-            .exits(0)
-            .stderr
-            .contains("--write")
-    };
+    sandbox.exits(LOSE_ROW, "add a.ron --title Lost --no-shrink", 0);
+    sandbox.has(PAGE, "[Lost]");
+    let is_stale = || sandbox.exits("", "replay", 0).stderr.contains("--write");
     assert!(!is_stale());
 
     let path = format!("{SUITE}/lost.ron");
-    sandbox.write(&path, sandbox.read(&path).replace("open", "fixed"));
+    sandbox.edit(&path, "open", "fixed");
     assert!(is_stale());
-    sandbox.run("", "bugs --write").exits(0);
+    sandbox.exits("", "bugs --write", 0);
     assert!(!is_stale() && !sandbox.read(PAGE).contains("[Lost]"));
 }

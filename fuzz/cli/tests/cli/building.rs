@@ -53,20 +53,20 @@ fn toy_with_areas(sandbox: &Sandbox, root: &str) {
     toy::assemble(sandbox, root);
     let write = |name: &str, text: &str| sandbox.write(&format!("{root}/fuzz/{name}"), text);
     write("Cargo.toml", MANIFEST);
-    write(
-        "build.rs",
-        &fs::read_to_string(checkout().join("build.rs")).unwrap(),
-    );
+    let script = sandbox.path(root).join("fuzz/build.rs");
+    copy(&checkout().join("build.rs"), &script);
     write("src/main.rs", MAIN);
-    write(
-        "src/index.rs",
-        "use lance::create_index;\npub fn run() { create_index() }",
-    );
-    write(
-        "src/mem_wal/read.rs",
-        "pub fn run() { lance::open_shard() }",
-    );
-    for folder in ["fuzz_targets", "model/src", "decode/src"] {
+    let text = "use lance::create_index;\npub fn run() { create_index() }";
+    write("src/index.rs", text);
+    let text = "pub fn run() { lance::open_shard() }";
+    write("src/mem_wal/read.rs", text);
+    for folder in [
+        "fuzz_targets",
+        "macros/src",
+        "model/src",
+        "protocol/src",
+        "decode/src",
+    ] {
         write(&format!("{folder}/lib.rs"), "");
     }
     set_lance(sandbox, root, &[INDEX, MEM_WAL]);
@@ -101,10 +101,8 @@ fn areas_that_do_not_compile_are_left_out_until_lance_changes() {
     assert_eq!(told_of("missing"), "index mem_wal search text");
     assert_eq!(told_of("search"), r#""it needs the area text""#);
     let (index, mem_wal) = (told_of("index"), told_of("mem_wal"));
-    assert!(
-        index.starts_with("\"error[E0432]: unresolved import"),
-        "{index}"
-    );
+    let start = "\"error[E0432]: unresolved import";
+    assert!(index.starts_with(start), "{index}");
     assert!(mem_wal.contains("takes 1 argument"), "{mem_wal}");
     assert!(mem_wal.contains("--> rust/lance/src/lib.rs"), "{mem_wal}");
     assert!(!mem_wal.contains("create_index"), "{mem_wal}");
@@ -112,9 +110,7 @@ fn areas_that_do_not_compile_are_left_out_until_lance_changes() {
     let again = build(&sandbox, "a", &[], &[]).exits(0);
     let again = again.says("lacks the areas index mem_wal search text");
     assert!(!again.stderr.contains("Compiling"), "{again:?}");
-    build(&sandbox, "a", &["--all-areas"], &[])
-        .exits(2)
-        .says("unresolved import");
+    build(&sandbox, "a", &["--all-areas"], &[]).ends(2, "unresolved import");
 
     set_lance(&sandbox, "a", &[INDEX, CHANGED_MEM_WAL]);
     let built = build(&sandbox, "a", &[], &[]).exits(0);
@@ -132,8 +128,7 @@ fn an_error_outside_the_areas_fails_the_build() {
     toy_with_areas(&sandbox, "a");
     sandbox.write("a/rust/lance/src/lib.rs", INDEX);
     build(&sandbox, "a", &[], &[])
-        .exits(2)
-        .says("cannot find function `plain`")
+        .ends(2, "cannot find function `plain`")
         .says("does not build");
 
     // A file of Lance's may have the name of an area.
@@ -147,25 +142,16 @@ fn an_error_outside_the_areas_fails_the_build() {
 fn a_build_names_its_lance_and_its_own_sources() {
     let sandbox = Sandbox::new();
     toy_with_areas(&sandbox, "a");
-    let git = |args: &str| {
-        let mut git = sandbox.program("git");
-        git.args("-C a -c user.name=Test -c user.email=test@example.com".split(' '));
-        let ran = Ran::of(git.args(args.split(' '))).exits(0);
-        ran.stdout.trim().to_owned()
-    };
-    for args in ["init", "add rust", "commit -m first"] {
-        git(args);
-    }
+    let git = |args: &str| sandbox.git("a", args).trim().to_owned();
+    git("init");
+    git("add rust");
+    git("commit -m first");
     let built = build(&sandbox, "a", &[], &[]).exits(0);
     let first = ["source", "from_15", "commit"].map(|key| told(&sandbox, &built, key));
     assert_eq!(first, ["checkout", "false", &git("rev-parse HEAD")]);
     let digest = told(&sandbox, &built, "fuzzer");
 
-    let manifest = sandbox.read("a/rust/lance/Cargo.toml");
-    sandbox.write(
-        "a/rust/lance/Cargo.toml",
-        manifest.replace("1.0.0", "15.0.0-beta.7"),
-    );
+    sandbox.edit("a/rust/lance/Cargo.toml", "1.0.0", "15.0.0-beta.7");
     sandbox.write("a/fuzz/crashes/dataset_ops/new.ron", "");
     let built = build(&sandbox, "a", &[], &[]).exits(0);
     let changed = ["from_15", "commit", "fuzzer"].map(|key| told(&sandbox, &built, key));
@@ -208,11 +194,7 @@ fn only_what_is_stale_is_rebuilt() {
     assert_eq!(told(&sandbox, &built, "source"), "b, patched crates");
     assert!(!compiles_lance(&built.says("another checkout")));
 
-    let wrapper = sandbox.read("b/fuzz/scripts/rustc-wrapper");
-    sandbox.write(
-        "b/fuzz/scripts/rustc-wrapper",
-        format!("{wrapper}# Edited.\n"),
-    );
+    sandbox.sh("echo '# Edited.' >> b/fuzz/scripts/rustc-wrapper");
     let built = build(&sandbox, "b", &[], &[]).exits(0);
     assert!(compiles_lance(&built.says("rustc-wrapper has changed")));
 }

@@ -3,7 +3,7 @@
 
 //! `run`. Real Lance has live bugs, so other findings may come beside a planted one.
 
-use std::process::{Child, Stdio};
+use std::process::Child;
 
 use rstest::rstest;
 use rustix::process::{Pid, Signal, kill_process, test_kill_process};
@@ -21,47 +21,28 @@ fn a_run_reports_its_figures_and_keeps_its_corpus() {
     let args = "run --time 4s --triage-time 1s --jobs 1 --focus compact --no-mute --json";
     let json = sandbox.run("", args).json();
     assert_eq!(list(&json["problems"]).len(), 0);
-    for figure in [
-        "cases",
-        "ops_checked",
-        "cpu_seconds",
-        "lance_seconds",
-        "edges",
-        "states",
-    ] {
+    let counts = ["cases", "ops_checked", "edges", "states"];
+    for figure in counts.iter().chain(&["cpu_seconds", "lance_seconds"]) {
         assert!(json[figure].as_f64().unwrap() > 0.0, "{figure}");
     }
-    assert_eq!(
-        (&json["harness_faults"], &json["cut_short_by_known"]),
-        (&0.into(), &0.into())
-    );
+    assert_eq!(json["harness_faults"], 0);
+    assert_eq!(json["cut_short_by_known"], 0);
     assert!(json["ops"]["write.create"]["executed"].as_u64() > Some(0));
     assert_eq!(json["corpus_added"], sandbox.names(CORPUS).len());
     assert!(!sandbox.names(CORPUS).is_empty());
-    assert!(
-        sandbox
-            .read(&format!("{OUT}/summary.md"))
-            .contains("| write.create |")
-    );
-    assert!(
-        sandbox
-            .read(&format!("{OUT}/report.html"))
-            .contains("<polyline points=\"70,230 ")
-    );
+    sandbox.has(&format!("{OUT}/summary.md"), "| write.create |");
+    sandbox.has(&format!("{OUT}/report.html"), "<polyline points=\"70,230 ");
     assert_eq!(sandbox.names("tmp"), [""; 0]);
 }
 
 #[test]
 fn a_filed_bug_is_counted_and_no_longer_reported() {
-    let sandbox = Sandbox::new();
-    sandbox.write("a.ron", case(&[CREATE]));
-    sandbox.run(EVERY_CASE, "add a.ron --name planted").exits(0);
-    let ran = sandbox.run(
-        EVERY_CASE,
-        "run --time 2s --triage-time 10s --jobs 1 --json",
-    );
+    let sandbox = Sandbox::with_case("a.ron", &[CREATE]);
+    sandbox.exits(EVERY_CASE, "add a.ron --name planted", 0);
+    let args = "run --time 2s --triage-time 10s --jobs 1 --json";
+    let ran = sandbox.run(EVERY_CASE, args);
     let json = ran.exits(0).json();
-    let runs = ["cases", "restarts"].map(|it| json[it].as_u64().unwrap());
+    let runs = ["cases", "restarts"].map(|count| json[count].as_u64().unwrap());
     assert_eq!(json["known_bugs"][0]["hits"], runs[0] + runs[1]);
     assert_eq!(json["cut_short_by_known"], json["cases"]);
     assert!(json["known_hits_shrunk"].as_u64() > Some(0));
@@ -69,8 +50,7 @@ fn a_filed_bug_is_counted_and_no_longer_reported() {
 
 #[test]
 fn a_blind_run_leaves_the_corpus_alone() {
-    let sandbox = Sandbox::new();
-    sandbox.write("corpus/a.ron", case(&[CREATE]));
+    let sandbox = Sandbox::with_case("corpus/a.ron", &[CREATE]);
     let args = "run --time 3s --triage-time 1ms --jobs 1 --blind --corpus corpus --json";
     let json = sandbox.run("", args).json();
     assert!(json["cases"].as_u64() > Some(0));
@@ -88,10 +68,8 @@ fn a_large_corpus_leaves_time_to_fuzz() {
     let args = "run --time 3s --triage-time 1ms --jobs 1 --corpus big --fresh 33 --json";
     let json = sandbox.run("", args).json();
     assert_eq!(json["corpus_size"], 3000);
-    assert!(
-        json["corpus_added"].as_u64() > Some(0),
-        "it never got past the corpus"
-    );
+    // Only a worker that gets past its share of the corpus can add to it.
+    assert_ne!(json["corpus_added"].as_u64().unwrap(), 0);
 }
 
 #[rstest]
@@ -103,16 +81,12 @@ fn a_run_outlives_its_workers(#[case] sabotage: &str, #[case] kind: &str) {
     let sandbox = Sandbox::new();
     let args = "run --time 4s --triage-time 4s --jobs 1 --json";
     let mut run = sandbox.command(&format!("{sabotage}@write.create"), args);
-    run.env(
-        "LANCE_FUZZ_DEADLINE",
-        if kind == "hang" { "1" } else { "30" },
-    );
+    let deadline = if kind == "hang" { "1" } else { "30" };
+    run.env("LANCE_FUZZ_DEADLINE", deadline);
     let json = Ran::of(run.env("LANCE_FUZZ_MEMORY", "600")).exits(1).json();
     let mut findings = list(&json["findings"]).iter();
-    assert!(
-        findings.any(|it| it["kind"] == kind && it["state"] == "confirmed"),
-        "{json}"
-    );
+    let is_found = findings.any(|bug| bug["kind"] == kind && bug["state"] == "confirmed");
+    assert!(is_found, "{json}");
     assert!(json["workers_started"].as_u64() > Some(1));
     assert_eq!(json["harness_faults"], 0);
     assert_eq!(sandbox.names("tmp"), [""; 0]);
@@ -121,29 +95,16 @@ fn a_run_outlives_its_workers(#[case] sabotage: &str, #[case] kind: &str) {
 /// A long run whose target processes write their ids into `pids`.
 fn start_long_run(sandbox: &Sandbox) -> Child {
     let pids = sandbox.path("pids");
-    let script = format!(
-        "echo $$ >> '{}'\nexec '{}' \"$@\"",
-        pids.display(),
-        target()
-    );
-    let mut run = sandbox.command(EVERY_CASE, "run --time 10m --jobs 1 --json");
-    run.env("LANCE_FUZZ_TARGET", sandbox.script("target", &script));
-    run.stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap()
+    let script = format!("echo $$ >> {pids:?}; exec \"$real\" \"$@\"");
+    let mut run = sandbox.with_target(&script, "run --time 10m --jobs 1 --json");
+    spawn(run.env("LANCE_FUZZ_SABOTAGE", EVERY_CASE))
 }
 
+/// An orphan stays a zombie for as long as no init process reaps it.
 fn is_running(sandbox: &Sandbox, pid: &str) -> bool {
-    // An orphan stays a zombie for as long as no init process reaps it.
-    let is_zombie = || {
-        let state = sandbox
-            .program("ps")
-            .args(["-o", "stat=", "-p", pid])
-            .output();
-        state.is_ok_and(|it| it.stdout.trim_ascii().starts_with(b"Z"))
-    };
-    test_kill_process(Pid::from_raw(pid.parse().unwrap()).unwrap()).is_ok() && !is_zombie()
+    let state = sandbox.sh(&format!("ps -o stat= -p {pid} || true"));
+    let exists = test_kill_process(Pid::from_raw(pid.parse().unwrap()).unwrap()).is_ok();
+    exists && !state.trim().starts_with('Z')
 }
 
 #[rstest]
@@ -154,14 +115,14 @@ fn the_next_run_takes_up_a_stopped_one(
     let run = start_long_run(&sandbox);
     let pending = || sandbox.names(&format!("{OUT}/pending"));
     wait_until("a finding", || {
-        pending().iter().any(|it| it.ends_with(".ron"))
+        pending().iter().any(|name| name.ends_with(".ron"))
     });
     let found = pending();
     kill_process(Pid::from_child(&run), signal).unwrap();
-    let stopped = Ran::from(run.wait_with_output().unwrap());
+    let stopped = Ran::wait(run);
     let pids = sandbox.read("pids");
     wait_until("no workers", || {
-        !pids.lines().any(|it| is_running(&sandbox, it))
+        !pids.lines().any(|pid| is_running(&sandbox, pid))
     });
     if signal != Signal::KILL {
         let json = stopped.exits(2).json();
@@ -171,13 +132,11 @@ fn the_next_run_takes_up_a_stopped_one(
     }
 
     let corpus = sandbox.names(CORPUS);
-    sandbox.run(EVERY_CASE, "run --time 1s --jobs 1").exits(1);
+    sandbox.exits(EVERY_CASE, "run --time 1s --jobs 1", 1);
     let triaged = sandbox.names(&format!("{OUT}/artifacts"));
-    assert!(
-        found.iter().all(|it| triaged.contains(it)),
-        "{found:?} {triaged:?}"
-    );
-    assert!(corpus.iter().all(|it| sandbox.names(CORPUS).contains(it)));
+    for (before, after) in [(found, triaged), (corpus, sandbox.names(CORPUS))] {
+        assert!(before.iter().all(|name| after.contains(name)), "{after:?}");
+    }
     assert_eq!(sandbox.names("tmp"), [""; 0]);
 }
 
@@ -185,9 +144,8 @@ fn the_next_run_takes_up_a_stopped_one(
 #[case(Signal::STOP, "a worker froze")]
 #[case(Signal::KILL, "harness fault")]
 fn a_worker_that_someone_stops_is_no_bug_in_lance(#[case] signal: Signal, #[case] words: &str) {
-    let sandbox = Sandbox::new();
-    sandbox.write("a.ron", case(&[CREATE]));
-    sandbox.run(EVERY_CASE, "add a.ron").exits(0);
+    let sandbox = Sandbox::with_case("a.ron", &[CREATE]);
+    sandbox.exits(EVERY_CASE, "add a.ron", 0);
     let run = start_long_run(&sandbox);
     let workers = || sandbox.names(&format!("{OUT}/workers"));
     wait_until("a worker at work", || {
@@ -201,8 +159,8 @@ fn a_worker_that_someone_stops_is_no_bug_in_lance(#[case] signal: Signal, #[case
         workers().iter().any(|name| !first.contains(name))
     });
     kill_process(Pid::from_child(&run), Signal::TERM).unwrap();
-    let stopped = Ran::from(run.wait_with_output().unwrap());
-    let json = stopped.exits(2).says(words).json();
+    let stopped = Ran::wait(run);
+    let json = stopped.ends(2, words).json();
     assert_eq!(json["harness_faults"], 1);
     assert_eq!(list(&json["findings"]).len(), 0);
 }
@@ -210,29 +168,20 @@ fn a_worker_that_someone_stops_is_no_bug_in_lance(#[case] signal: Signal, #[case
 #[test]
 fn a_run_that_cannot_work_fails() {
     let sandbox = Sandbox::new();
-    sandbox
-        .run("", "run --min-free 99999999999")
-        .exits(2)
-        .says("is full");
-    for (worker, words) in [
-        (
-            "echo 'no luck' >&2; exit 0",
-            "workers end before they run a case",
-        ),
-        ("exec sleep 60", "no case was executed"),
-    ] {
-        let script = format!("[[ $LANCE_FUZZ_SERVE ]] && exec '{}'\n{worker}", target());
-        let mut run = sandbox.command("", "run --time 2s --jobs 2");
-        run.env("LANCE_FUZZ_TARGET", sandbox.script("target", &script));
-        Ran::of(&mut run).exits(2).says(words);
+    sandbox.says("", "run --min-free 99999999999", 2, "is full");
+    let workers = ["echo 'no luck' >&2; exit 0", "exec sleep 60"];
+    let messages = ["workers end before they run a case", "no case was executed"];
+    for (worker, words) in workers.into_iter().zip(messages) {
+        let script = format!("[[ $LANCE_FUZZ_SERVE ]] && exec \"$real\"\n{worker}");
+        let mut run = sandbox.with_target(&script, "run --time 2s --jobs 2");
+        Ran::of(&mut run).ends(2, words);
     }
 }
 
 #[test]
 fn the_canary_fails_when_no_finding_gets_through() {
     let sandbox = Sandbox::new();
-    let script = format!("unset LANCE_FUZZ_SABOTAGE\nexec '{}' \"$@\"", target());
-    let mut canary = sandbox.command("", "canary --time 2s --jobs 1");
-    canary.env("LANCE_FUZZ_TARGET", sandbox.script("target", &script));
-    Ran::of(&mut canary).exits(1).says("MISSED");
+    let script = r#"unset LANCE_FUZZ_SABOTAGE; exec "$real" "$@""#;
+    let mut canary = sandbox.with_target(script, "canary --time 2s --jobs 1");
+    Ran::of(&mut canary).ends(1, "MISSED");
 }

@@ -26,7 +26,7 @@ fn in_toy(sandbox: &Sandbox, program: &str, args: &str) -> Command {
 fn records(words: &str) -> String {
     let marked = (1..).zip(toy::LANCE.lines());
     let marked = marked.filter_map(|(number, line)| Some((number, line.split_once("// ")?.1)));
-    let count = |word| words.split(' ').filter(|it| *it == word).count();
+    let count = |word| words.split(' ').filter(|other| *other == word).count();
     let lines = marked.map(|(number, word)| format!("DA:{number},{}\n", count(word)));
     format!("/rust/lance/src/lib.rs\n{}LF:", lines.collect::<String>())
 }
@@ -39,64 +39,53 @@ fn every_line_of_lance_counts_and_a_death_loses_none() {
         let args = format!("coverage --jobs 1 {args}");
         Ran::of(&mut in_toy(&sandbox, "fuzz/lance-fuzz", &args)).exits(0)
     };
-    for (name, words) in [
-        ("a", "plain"),
-        ("b", "abort"),
-        ("c", "async"),
-        ("d", "kill"),
-    ] {
-        sandbox.write(
-            &format!("fuzz/corpus/dataset_ops/{name}.ron"),
-            case_of(words),
-        );
+    for (name, words) in ('a'..).zip(["plain", "abort", "async", "kill"]) {
+        let seed = format!("fuzz/corpus/dataset_ops/{name}.ron");
+        sandbox.write(&seed, case_of(words));
     }
     // Not committed, so not among the seeds.
     let grown = format!("fuzz/corpus/dataset_ops/{}", "0".repeat(40));
     sandbox.write(&grown, case_of("generic"));
-    let fuzzing = Ran::of(&mut in_toy(&sandbox, "fuzz/scripts/build-target", ""));
-    fuzzing.exits(0).says("Compiling helper");
+    Ran::of(&mut in_toy(&sandbox, "fuzz/scripts/build-target", "")).ends(0, "Compiling helper");
 
     let first = coverage("--json").says("Compiling fsst");
     assert!(!first.stderr.contains("Compiling helper"), "{first:?}");
     let report = first.json();
     assert_eq!(report["lines"], json!({"covered": 8, "total": TOTAL_LINES}));
-    assert_eq!(
-        report["files"],
-        json!([
+    let files = json!([
             {"name": "lance/src/lib.rs", "lines": {"covered": 8, "total": 15}},
             {"name": "fsst/src/lib.rs", "lines": {"covered": 0, "total": 1}},
-            {"name": "lance/generated/messages.rs", "lines": {"covered": 0, "total": 1}},
-        ])
-    );
+            {"name": "lance/generated/messages.rs", "lines": {"covered": 0, "total": 1}}]);
+    assert_eq!(report["files"], files);
     assert_eq!(report["crates"][0]["lines"]["total"], 16);
-    assert_eq!(
-        report["functions"][0],
-        json!({"name": "never", "file": "lance/src/lib.rs", "line": 13,
-               "lines": {"covered": 0, "total": 4}})
-    );
+    let never = json!({"name": "never", "file": "lance/src/lib.rs", "line": 13,
+               "lines": {"covered": 0, "total": 4}});
+    assert_eq!(report["functions"][0], never);
     assert_eq!(list(&report["cases"]["failed"]).len(), 2);
     assert!(report["change"].is_null());
-    let lcov = sandbox.read(&format!("{OUT}/lcov.info"));
-    assert!(lcov.contains(&records("plain abort async kill")), "{lcov}");
+    sandbox.has(
+        &format!("{OUT}/lcov.info"),
+        &records("plain abort async kill"),
+    );
     let index = sandbox.read(&format!("{OUT}/index.html"));
-    assert!(index.contains("href=\"files/lance+src+lib.rs.html#L13\">never<"));
     assert!(index.contains("checkout &lt;b&gt;"), "{index}");
-    let page = sandbox.read(&format!("{OUT}/files/lance+src+lib.rs.html"));
-    assert!(page.contains("<div id=\"L13\" class=\"dark\">"), "{page}");
-    assert!(page.contains("&lt;script&gt;") && !page.contains("<script"));
+    let (before_name, _) = index.split_once("#L13\">never<").unwrap();
+    let (_, link) = before_name.rsplit_once("href=\"").unwrap();
+    let page = sandbox.read(&format!("{OUT}/{link}"));
+    assert_has(
+        &page,
+        "<a name='L13' href='#L13'><pre>13</pre></a></td><td class='uncovered-line'>",
+    );
+    assert!(page.contains("&lt;script&gt;") && !page.contains("</pre><script>"));
 
     // The generic function is compiled into the target, twice.
     let second = coverage(&format!("{grown} --out other --since {OUT}"))
         .says("Lines covered: 17.6% (3 of 17)")
         .says("Change: -5 lines, from 47.0% (8 of 17)");
     assert!(!second.stderr.contains("Compiling"), "{second:?}");
-    let lcov = sandbox.read("other/lcov.info");
-    assert!(lcov.contains(&records("generic generic")), "{lcov}");
+    sandbox.has("other/lcov.info", &records("generic generic"));
     let summary = sandbox.read("other/summary.md");
-    assert!(
-        summary.contains("| lance | -5 | 50.0% | 18.7% |"),
-        "{summary}"
-    );
+    assert_has(&summary, "| lance | -5 | 50.0% | 18.7% |");
     assert!(summary.contains(r"checkout \<b\>"), "{summary}");
 
     let notes = format!("{OUT}/files/notes.html");
@@ -117,35 +106,23 @@ fn every_line_of_lance_counts_and_a_death_loses_none() {
 #[case("a.ron --out python", "the coverage.json in python is not ours")]
 #[case("a.ron", "the archive has no sources")]
 fn bad_input_is_refused(#[case] args: &str, #[case] words: &str) {
-    let sandbox = Sandbox::new();
-    sandbox.write("a.ron", case(&[CREATE]));
-    for name in [
-        "broken.ron",
-        "empty/notes.md",
-        "site/index.html",
-        "python/coverage.json",
-    ] {
-        sandbox.write(name, "{}");
-    }
+    let sandbox = Sandbox::with_case("a.ron", &[CREATE]);
+    sandbox.sh("mkdir empty site python");
+    sandbox.sh("printf {} | tee broken.ron empty/notes.md site/index.html python/coverage.json");
     let args = format!("coverage {args}");
-    sandbox.run("", &args).exits(2).says(words);
+    sandbox.says("", &args, 2, words);
     assert_eq!(sandbox.read("site/index.html"), "{}");
 }
 
 #[test]
 fn the_fuzzing_target_is_not_taken_for_one_that_counts() {
-    let sandbox = Sandbox::new();
-    sandbox.write("a.ron", case(&[CREATE]));
+    let sandbox = Sandbox::with_case("a.ron", &[CREATE]);
     let mut coverage = sandbox.command("", "coverage a.ron");
     coverage.env("LANCE_FUZZ_COVERAGE_TARGET", target());
     coverage.env("LANCE_FUZZ_LLVM", "llvm");
-    Ran::of(&mut coverage)
-        .exits(2)
-        .says("no llvm-profdata in llvm");
-    for tool in ["llvm/llvm-profdata", "llvm/llvm-cov"] {
-        sandbox.write(tool, "");
-    }
-    Ran::of(&mut coverage).exits(2).says("counts no lines");
+    Ran::of(&mut coverage).ends(2, "no llvm-profdata in llvm");
+    sandbox.sh("mkdir llvm && touch llvm/llvm-profdata llvm/llvm-cov");
+    Ran::of(&mut coverage).ends(2, "counts no lines");
 }
 
 /// The stand-in for `rustc` has an LLVM that no machine has.
@@ -170,9 +147,7 @@ fn tools_of_another_llvm_are_passed_over() {
     script.env("LANCE_FUZZ_COVERAGE_TARGET", "built");
 
     sandbox.script("bin/rustup", "exit 1");
-    Ran::of(&mut script)
-        .exits(2)
-        .says("sudo apt-get install llvm-99");
+    Ran::of(&mut script).ends(2, "sudo apt-get install llvm-99");
     assert!(!sandbox.path("unasked").exists());
 
     let folder = format!("{root}sysroot/lib/rustlib/triple/bin");

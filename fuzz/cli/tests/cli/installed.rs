@@ -4,13 +4,12 @@
 //! The command away from any checkout: unpacked from the archive, or as `cargo install` leaves it.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use lance_fuzz_model::bug::Status;
-use lance_fuzz_model::protocol::STATS_FILE;
-use lance_fuzz_model::text;
+use lance_fuzz_model::format::bug::Status;
+use lance_fuzz_model::format::case::Case;
+use lance_fuzz_protocol::STATS_FILE;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
@@ -32,10 +31,8 @@ fn unpacked() -> Sandbox {
     pack.env("LANCE_FUZZ_CLI", CLI);
     pack.env("LANCE_FUZZ_TARGET", real_target(&sandbox, "built"));
     Ran::of(pack.arg("a.tar")).exits(0);
-    Ran::of(sandbox.program("tar").args(["-xf", "a.tar"])).exits(0);
-    fs::rename(sandbox.path("lance-fuzz"), sandbox.path("moved here")).unwrap();
-    fs::create_dir(sandbox.path("bin")).unwrap();
-    symlink("../moved here/lance-fuzz", sandbox.path("bin/lance-fuzz")).unwrap();
+    sandbox.sh("tar -xf a.tar && mv lance-fuzz 'moved here' && mkdir bin");
+    sandbox.sh("ln -s '../moved here/lance-fuzz' bin/lance-fuzz");
     sandbox
 }
 
@@ -43,16 +40,10 @@ fn unpacked() -> Sandbox {
 fn at_desk(sandbox: &Sandbox, args: &str) -> Command {
     fs::create_dir_all(sandbox.path("desk")).unwrap();
     let mut command = sandbox.program(sandbox.path("bin/lance-fuzz"));
-    command
-        .args(args.split(' '))
-        .current_dir(sandbox.path("desk"));
+    command.args(args.split(' '));
+    command.current_dir(sandbox.path("desk"));
     command.env("LANCE_FUZZ_CACHE", sandbox.path("cache"));
     command
-}
-
-fn count(folder: &str) -> usize {
-    let names = names_in(&checkout().join(folder));
-    names.iter().filter(|it| it.ends_with(".ron")).count()
 }
 
 /// Asserts that a run knew the shipped open bugs, and so many of the user's own.
@@ -60,7 +51,10 @@ fn count(folder: &str) -> usize {
 fn assert_knows(summary: &Value, own: usize) {
     let folder = checkout().join("crashes/dataset_ops");
     let is_open = |name: &&String| {
-        let case = text::parse(&fs::read(folder.join(name)).unwrap()).unwrap();
+        let case = fs::read_to_string(folder.join(name))
+            .unwrap()
+            .parse::<Case>()
+            .unwrap();
         case.bug.unwrap().status == Status::Open
     };
     let open = names_in(&folder).iter().filter(is_open).count() + own;
@@ -69,11 +63,7 @@ fn assert_knows(summary: &Value, own: usize) {
 
 /// Stops the run once it has ended a case, however long a busy machine takes for that.
 fn until_a_case_has_run(sandbox: &Sandbox, run: &mut Command) -> Ran {
-    let mut run = run
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
+    let mut run = spawn(run);
     let has_stats = |worker: &String| sandbox.path(WORKERS).join(worker).join(STATS_FILE).exists();
     wait_until("a case", || {
         sandbox.names(WORKERS).iter().any(has_stats) || run.try_wait().unwrap().is_some()
@@ -81,7 +71,7 @@ fn until_a_case_has_run(sandbox: &Sandbox, run: &mut Command) -> Ran {
     if run.try_wait().unwrap().is_none() {
         kill_process(Pid::from_child(&run), Signal::INT).unwrap();
     }
-    run.wait_with_output().unwrap().into()
+    Ran::wait(run)
 }
 
 #[track_caller]
@@ -89,18 +79,18 @@ fn assert_fuzzes_with_seeds_and_known_bugs(sandbox: &Sandbox, run: &mut Command)
     let ran = until_a_case_has_run(sandbox, run).exits(2);
     let summary: Value = ran.says("interrupted").json();
     assert_knows(&summary, 0);
-    assert_eq!(summary["corpus_size"], count("corpus/dataset_ops"));
+    let mut seeds = names_in(&checkout().join("corpus/dataset_ops"));
+    seeds.retain(|name| name.ends_with(".ron"));
+    assert_eq!(summary["corpus_size"], seeds.len());
     assert_eq!(sandbox.names("desk"), ["lance-fuzz-work"]);
-    assert_eq!(
-        sandbox.names("desk/lance-fuzz-work"),
-        ["artifacts", "corpus"]
-    );
+    let actual = sandbox.names("desk/lance-fuzz-work");
+    assert_eq!(actual, ["artifacts", "corpus"]);
 }
 
 #[test]
 fn the_archive_fuzzes_with_no_rust_and_writes_only_under_the_current_folder() {
     let sandbox = unpacked();
-    let listing = || Ran::of(sandbox.program("find").arg("moved here")).stdout;
+    let listing = || sandbox.sh("find 'moved here'");
     let before = listing();
     let mut run = at_desk(&sandbox, RUN);
     assert_fuzzes_with_seeds_and_known_bugs(&sandbox, run.env("PATH", "/usr/bin:/bin"));
@@ -115,23 +105,17 @@ fn a_filed_bug_is_the_users_and_joins_the_shipped_ones() {
     let planted =
         |args: &str| Ran::of(at_desk(&sandbox, args).env("LANCE_FUZZ_SABOTAGE", LOSE_ROW));
     let shipped = &sandbox.names("moved here/crashes/dataset_ops")[0];
-    let original = sandbox.read(&format!("moved here/crashes/dataset_ops/{shipped}"));
+    let shipped_file = format!("moved here/crashes/dataset_ops/{shipped}");
+    let original = sandbox.read(&shipped_file);
 
-    planted(&format!("add a.ron --name {shipped}"))
-        .exits(2)
-        .says("holds another bug");
+    planted(&format!("add a.ron --name {shipped}")).ends(2, "holds another bug");
     planted("add a.ron --name mine").exits(0);
-    assert_eq!(
-        planted("replay a.ron --json").json()["cases"][0]["known_as"],
-        "mine"
-    );
+    let actual = &planted("replay a.ron --json").json()["cases"][0]["known_as"];
+    assert_eq!(actual, "mine");
     planted(&format!("add a.ron --same-as {shipped}")).exits(0);
     assert_eq!(sandbox.names(OWN_SUITE).len(), 2);
     assert_ne!(sandbox.read(&format!("{OWN_SUITE}/{shipped}")), original);
-    assert_eq!(
-        sandbox.read(&format!("moved here/crashes/dataset_ops/{shipped}")),
-        original
-    );
+    assert_eq!(sandbox.read(&shipped_file), original);
 
     let ran = until_a_case_has_run(&sandbox, &mut at_desk(&sandbox, RUN));
     assert_knows(&ran.json(), 1);
@@ -159,9 +143,7 @@ fn an_installed_command_builds_the_sources_that_it_carries() {
     };
     // Inside the monorepo the sources take Lance by path, and so cannot build anywhere else.
     if checkout().join("pinned.lock").exists() {
-        Ran::of(&mut installed(RUN))
-            .exits(2)
-            .says("only in a Lance checkout");
+        Ran::of(&mut installed(RUN)).ends(2, "only in a Lance checkout");
         return;
     }
     for folder in ["cache/target", "chosen"] {
@@ -173,14 +155,10 @@ fn an_installed_command_builds_the_sources_that_it_carries() {
 
     let log = sandbox.read("cargo.log");
     let builds: Vec<_> = log.lines().collect();
-    assert!(
-        builds[0].contains("/cache/target ") && builds[0].contains(" Cargo.lock Cargo.toml "),
-        "{log}"
-    );
-    assert!(
-        builds[1].contains("/chosen ") && builds[1].contains(" Cargo.lock Cargo.toml "),
-        "{log}"
-    );
+    for (index, folder) in ["/cache/target ", "/chosen "].iter().enumerate() {
+        assert!(builds[index].contains(folder), "{log}");
+        assert!(builds[index].contains(" Cargo.lock Cargo.toml "), "{log}");
+    }
     assert_eq!(sandbox.names("cache/sources").len(), 1);
 
     crate::monorepo::assemble(&sandbox, "lance");
@@ -189,7 +167,5 @@ fn an_installed_command_builds_the_sources_that_it_carries() {
     let mut update = installed("adopt . --force");
     Ran::of(update.current_dir(sandbox.path("lance"))).exits(0);
     let mut from_checkout = sandbox.command("", "adopt lance");
-    Ran::of(from_checkout.env("LANCE_FUZZ_HOME", checkout()))
-        .exits(0)
-        .says("Nothing to change");
+    Ran::of(from_checkout.env("LANCE_FUZZ_HOME", checkout())).ends(0, "Nothing to change");
 }

@@ -10,11 +10,10 @@ use crate::sandbox::*;
 
 /// A report with two bugs, in a delete and in an append.
 fn reported() -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.write("in/a.ron", case(&[CREATE, DELETE]));
+    let sandbox = Sandbox::with_case("in/a.ron", &[CREATE, DELETE]);
     sandbox.write("in/b.ron", case(&[CREATE, APPEND]));
     let both = format!("{LOSE_ROW},panic@write.append");
-    sandbox.run(&both, "triage in --out out").exits(1);
+    sandbox.exits(&both, "triage in --out out", 1);
     sandbox
 }
 
@@ -39,14 +38,12 @@ fn file(sandbox: &Sandbox, options: &str) -> Ran {
 fn they_are_capped_and_wait_when_github_cannot_be_asked() {
     let sandbox = reported();
     sandbox.write("github-is-down", "");
-    file(&sandbox, "--max 1")
-        .exits(2)
-        .says("`gh api --paginate` failed");
+    file(&sandbox, "--max 1").ends(2, "`gh api --paginate` failed");
     std::fs::remove_file(sandbox.path("github-is-down")).unwrap();
-    file(&sandbox, "--dry-run").exits(0).says("would file");
+    file(&sandbox, "--dry-run").ends(0, "would file");
     assert_eq!(issues(&sandbox).len(), 0);
     for (filed, words) in [(1, "over the cap"), (2, "filed"), (2, "duplicate")] {
-        file(&sandbox, "--max 1").exits(0).says(words);
+        file(&sandbox, "--max 1").ends(0, words);
         assert_eq!(issues(&sandbox).len(), filed);
     }
     let (title, body) = &issues(&sandbox)[0];
@@ -58,7 +55,7 @@ fn they_are_capped_and_wait_when_github_cannot_be_asked() {
 fn a_regression_comes_first_and_a_change_of_behaviour_never() {
     let sandbox = reported();
     amend(&sandbox, 1, regression("aaa", "bbb"));
-    file(&sandbox, "--max 1").exits(0).says("over the cap");
+    file(&sandbox, "--max 1").ends(0, "over the cap");
     amend(&sandbox, 0, json!({ "signal": "changed" }));
     file(&sandbox, "--max 9").exits(0);
     let [(_, body)] = &issues(&sandbox)[..] else {

@@ -24,56 +24,39 @@ fn with_stand_in_cargo() -> Sandbox {
     sandbox.script("bin/cargo", &cargo);
     sandbox.script("bin/protoc", "");
     sandbox.script("build/debug/lance-fuzz", &format!("exec '{CLI}' \"$@\""));
-    sandbox.script(
-        &format!("{RELEASE}/dataset_ops"),
-        &format!("exec '{}'", target()),
-    );
+    let text = format!("exec '{}'", target());
+    sandbox.script(&format!("{RELEASE}/dataset_ops"), &text);
     sandbox
 }
 
 /// Runs from `cases/`, to show that paths are the user's.
 fn launch(sandbox: &Sandbox, checkout: &str, args: &str) -> Command {
     let mut command = sandbox.program(sandbox.path(checkout).join("lance-fuzz"));
-    let path = format!(
-        "{}:{}",
-        sandbox.path("bin").display(),
-        std::env::var("PATH").unwrap()
-    );
-    command
-        .args(args.split(' '))
-        .current_dir(sandbox.path("cases"));
-    command
-        .env("PATH", path)
-        .env("CARGO_TARGET_DIR", "../build");
+    command.args(args.split(' '));
+    command.env("PATH", sandbox.search_path());
+    command.current_dir(sandbox.path("cases"));
+    command.env("CARGO_TARGET_DIR", "../build");
     command
 }
 
 #[test]
 fn lance_is_built_only_when_needed_and_as_a_bare_cargo_fuzz_would() {
     let sandbox = with_stand_in_cargo();
-    for (args, status) in [
-        ("--help", 0),
-        ("show a.ron", 0),
-        ("run --no", 2),
-        ("replay b", 2),
-    ] {
+    let quick = ["--help", "show a.ron", "run --no", "replay b"];
+    for (args, status) in quick.into_iter().zip([0, 0, 2, 2]) {
         Ran::of(&mut launch(&sandbox, "fuzz", args)).exits(status);
     }
     assert!(!sandbox.read("cargo.log").contains("fuzz build"));
 
     let mut replay = launch(&sandbox, "fuzz", "replay a.ron --json");
     let ran = Ran::of(replay.env("RUSTC_WRAPPER", "sccache")).exits(0);
-    assert_eq!(
-        ran.says("ignoring RUSTC_WRAPPER").json()["cases"][0]["path"],
-        "a.ron"
-    );
+    let actual = &ran.says("ignoring RUSTC_WRAPPER").json()["cases"][0]["path"];
+    assert_eq!(actual, "a.ron");
     let fuzz = sandbox.path("fuzz").canonicalize().unwrap();
     let build = format!("\n[{}] fuzz build dataset_ops\n", fuzz.display());
-    assert!(sandbox.read("cargo.log").contains(&build));
+    sandbox.has("cargo.log", &build);
 
-    Ran::of(replay.env("FAILING", "fuzz build dataset_ops"))
-        .exits(2)
-        .says("does not build");
+    Ran::of(replay.env("FAILING", "fuzz build dataset_ops")).ends(2, "does not build");
 }
 
 #[test]
@@ -108,9 +91,7 @@ fn a_missing_protoc_is_fetched_without_root() {
     sandbox.script("bin/cargo", &cargo);
     let mut replay = launch(&sandbox, "fuzz", "replay a.ron");
     replay.env_remove("PROTOC");
-    Ran::of(&mut replay)
-        .exits(2)
-        .says("sudo apt-get install protobuf-compiler");
+    Ran::of(&mut replay).ends(2, "sudo apt-get install protobuf-compiler");
 
     sandbox.script("fetched/protoc", "");
     Ran::of(&mut replay).exits(0);
@@ -118,9 +99,7 @@ fn a_missing_protoc_is_fetched_without_root() {
     assert_eq!(sandbox.read("used"), paths);
     assert!(!sandbox.path("unasked").exists());
 
-    Ran::of(replay.env("PROTOC", "/nowhere"))
-        .exits(2)
-        .says("PROTOC is /nowhere");
+    Ran::of(replay.env("PROTOC", "/nowhere")).ends(2, "PROTOC is /nowhere");
 }
 
 #[rstest]
@@ -136,5 +115,5 @@ fn a_night_is_planned_from_checked_inputs(
     #[case] words: &str,
 ) {
     let mut plan = Command::new(checkout().join("ci/plan-night"));
-    Ran::of(plan.args([shards, time])).exits(status).says(words);
+    Ran::of(plan.args([shards, time])).ends(status, words);
 }

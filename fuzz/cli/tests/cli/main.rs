@@ -5,6 +5,7 @@
 //!
 //! Bugs are planted by sabotage, so that no test rests on a Lance bug staying unfixed.
 
+mod actions;
 mod adopt;
 mod baseline;
 mod bench;
@@ -13,6 +14,7 @@ mod bugs;
 mod building;
 mod campaign;
 mod coverage;
+mod cross_version;
 mod export;
 mod filing;
 mod installed;
@@ -24,10 +26,8 @@ mod nightly;
 mod page;
 mod project;
 mod pull_request;
-mod releases;
 mod replay;
 mod reproducers;
-mod runner;
 mod safety;
 mod sandbox;
 mod side_jobs;

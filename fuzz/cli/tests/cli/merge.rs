@@ -25,39 +25,28 @@ fn merge_prunes_and_never_loses_the_old_corpus() {
     let sandbox = Sandbox::new();
     let rich = case(&[CREATE, APPEND, COMPACT, SCAN, DELETE]);
     sandbox.write("new/rich", &rich);
-    sandbox.write(
-        "old/written.ron",
-        format!("{}// Kept by name.\n", case(&[CREATE])),
-    );
+    let text = format!("{}// Kept by name.\n", case(&[CREATE]));
+    sandbox.write("old/written.ron", text);
     for copy in 0..30 {
         let text = format!("{}// {copy}\n", case(&[CREATE]));
         entry(&sandbox, "old", &text);
     }
-    let (merge, old) = (
-        "corpus merge new --into old --jobs 1 --json",
-        sandbox.names("old"),
-    );
+    let merge = "corpus merge new --into old --jobs 1 --json";
+    let old = sandbox.names("old");
 
-    let script = format!("[[ $LANCE_FUZZ_SERVE ]] && exec '{}'\nexit 1", target());
-    let mut broken = sandbox.command("", merge);
-    broken.env("LANCE_FUZZ_TARGET", sandbox.script("target", &script));
-    Ran::of(&mut broken).exits(2).says("ran no corpus entry");
+    let script = r#"[[ $LANCE_FUZZ_SERVE ]] && exec "$real"; exit 1"#;
+    let mut broken = sandbox.with_target(script, merge);
+    Ran::of(&mut broken).ends(2, "ran no corpus entry");
     assert_eq!(sandbox.names("old"), old);
 
-    let json = sandbox.run("abort@write.delete", merge).exits(0).json();
-    assert_eq!(
-        (&json["inputs"], &json["unmeasured"]),
-        (&32.into(), &1.into())
-    );
+    let json = sandbox.exits("abort@write.delete", merge, 0).json();
+    assert_eq!(json["inputs"], 32);
+    assert_eq!(json["unmeasured"], 1);
     let kept = sandbox.names("old");
-    assert!(
-        kept.len() <= 10 && kept.contains(&"written.ron".to_owned()),
-        "{kept:?}"
-    );
-    assert!(
-        kept.iter()
-            .any(|name| sandbox.read(&format!("old/{name}")) == rich)
-    );
+    assert!(kept.len() <= 10, "{kept:?}");
+    assert!(kept.contains(&"written.ron".to_owned()), "{kept:?}");
+    let mut texts = kept.iter().map(|name| sandbox.read(&format!("old/{name}")));
+    assert!(texts.any(|text| text == rich));
     assert_eq!(sandbox.names("new"), ["rich"]);
 }
 
@@ -68,22 +57,17 @@ fn merge_sets_aside_the_finding_of_a_case_that_it_prunes() {
     let other_delete = DELETE.replace("Delete", "FragmentDelete");
     entry(&sandbox, "old", &case(&[CREATE, APPEND, &other_delete]));
     let sabotage = "lose_row@write.fragment_delete";
-    let ran = sandbox.run(
-        sabotage,
-        "corpus merge old --into old --jobs 1 --least 10000",
-    );
-    ran.exits(0).says("had a new finding");
+    let args = "corpus merge old --into old --jobs 1 --least 10000";
+    sandbox.says(sabotage, args, 0, "had a new finding");
     assert_eq!(sandbox.names("old"), [sound]);
-    let ran = sandbox.run(sabotage, "replay fuzz/artifacts/merge");
-    ran.exits(1).says("missing row");
+    sandbox.says(sabotage, "replay fuzz/artifacts/merge", 1, "missing row");
 }
 
 #[test]
 fn a_new_state_keeps_a_case_and_least_prunes_it() {
-    let sandbox = Sandbox::new();
-    sandbox.write("new/a", case(&[CREATE, APPEND, DELETE]));
+    let sandbox = Sandbox::with_case("new/a", &[CREATE, APPEND, DELETE]);
     sandbox.write("new/b", format!("{}//", case(&[CREATE, DELETE, APPEND])));
-    let merged = |args| sandbox.run("", args).exits(0).json();
+    let merged = |args| sandbox.exits("", args, 0).json();
     let all = merged("corpus merge new --into all --jobs 1 --json");
     // `Create` has two states. Then each case has three pairs of a write and the op after it.
     assert_eq!((&all["kept"], &all["states"]), (&2.into(), &8.into()));
@@ -96,7 +80,7 @@ fn only_what_the_fuzzer_wrote_and_can_read_is_deleted() {
     let sandbox = Sandbox::new();
     let texts = [
         twin(0),
-        twin(1).replace("format: 1", "format: 2"),
+        twin(1).replace("format: 2", "format: 99"),
         twin(2).replace("rows:", "lines:"),
         "another fuzzer's input ".repeat(20),
     ];
@@ -108,11 +92,9 @@ fn only_what_the_fuzzer_wrote_and_can_read_is_deleted() {
     entry(&sandbox, "old", &twin(5));
 
     let ran = sandbox.run("", &format!("corpus merge old --into old {PRUNE}"));
-    let json = ran.exits(0).says("update lance-fuzz").json();
-    assert_eq!(
-        (&json["unreadable"], &json["pruned"]),
-        (&2.into(), &1.into())
-    );
+    let json = ran.ends(0, "update lance-fuzz").json();
+    assert_eq!(json["unreadable"], 2);
+    assert_eq!(json["pruned"], 1);
     assert_eq!(sandbox.names("old"), kept);
 }
 
@@ -121,7 +103,7 @@ fn a_source_inside_the_corpus_is_left_as_it_is() {
     let sandbox = Sandbox::new();
     let names = [0, 1, 2].map(|number| entry(&sandbox, "all/theirs", &twin(number)));
     let merge = format!("corpus merge all/theirs --into ./all {PRUNE}");
-    sandbox.run("", &merge).exits(0);
+    sandbox.exits("", &merge, 0);
     assert_eq!(sandbox.names("all/theirs").len(), 3);
     assert_eq!(sandbox.names("all"), [&names[0], "theirs"]);
 }
@@ -133,18 +115,14 @@ fn a_merge_that_could_not_measure_fails_and_prunes_nothing() {
         entry(&sandbox, "old", &twin(number));
     }
     let merge = format!("corpus merge old --into old {PRUNE}");
-    let ran = sandbox.run("harness@write.create", &merge);
-    ran.exits(2).says("none was pruned");
+    sandbox.says("harness@write.create", &merge, 2, "none was pruned");
     assert_eq!(sandbox.names("old").len(), 3);
 
     // The status of a target that cannot write, and an interrupt.
     for (ending, words) in [("exit 2", "could not go on"), ("kill $PPID", "interrupted")] {
-        let target = target();
-        let script =
-            format!("[[ $LANCE_FUZZ_SERVE ]] && exec '{target}'\n'{target}' \"$@\"\n{ending}");
-        let mut command = sandbox.command("", &merge);
-        command.env("LANCE_FUZZ_TARGET", sandbox.script("target", &script));
-        Ran::of(&mut command).exits(2).says(words);
+        let script = format!(r#"[[ $LANCE_FUZZ_SERVE ]] && exec "$real"; "$real" "$@"; {ending}"#);
+        let mut command = sandbox.with_target(&script, &merge);
+        Ran::of(&mut command).ends(2, words);
         assert_eq!(sandbox.names("old").len(), 3);
     }
 }

@@ -17,17 +17,9 @@ use toml_edit::{Array, DocumentMut, InlineTable, Item, value};
 
 use crate::sandbox::{Ran, Sandbox, checkout, list};
 
-const ROOT_FILES: [(&str, &str); 2] = [
-    (
-        ".cargo/config.toml",
-        "[profile.release]\nlto = \"fat\"\ncodegen-units = 1\n\n\
-         [target.x86_64-unknown-linux-gnu]\nrustflags = [\"-C\", \"target-cpu=haswell\"]\n",
-    ),
-    (
-        ".gitignore",
-        "bin/\nlogs\nbuild/\ndist/\ntarget\n*.lance\n*.out\n*.d\n.cargo/config\n",
-    ),
-];
+const ROOT_CONFIG: &str = "[profile.release]\nlto = \"fat\"\ncodegen-units = 1\n\n\
+    [target.x86_64-unknown-linux-gnu]\nrustflags = [\"-C\", \"target-cpu=haswell\"]\n";
+const ROOT_IGNORE: &str = "bin/\nlogs\nbuild/\ndist/\ntarget\n*.lance\n*.out\n*.d\n.cargo/config\n";
 const ROOT_MANIFEST: &str = r#"
 [workspace]
 exclude = ["python", "java/lance-jni", "vendor"]
@@ -45,14 +37,10 @@ static LINKED: LazyLock<Value> = LazyLock::new(|| metadata(&checkout(), &[]));
 /// Run from `folder`, so that its `.cargo/config.toml` counts.
 pub fn metadata(folder: &Path, options: &[&str]) -> Value {
     let mut cargo = Command::new("cargo");
-    cargo.args([
-        "metadata",
-        "--format-version=1",
-        "--filter-platform=host-tuple",
-    ]);
-    Ran::of(cargo.args(options).current_dir(folder))
-        .exits(0)
-        .json()
+    cargo.args(["metadata", "--format-version=1"]);
+    cargo.arg("--filter-platform=host-tuple");
+    cargo.args(options).current_dir(folder);
+    Ran::of(&mut cargo).exits(0).json()
 }
 
 pub fn text(value: &Value) -> &str {
@@ -66,15 +54,13 @@ pub fn lance_crates(metadata: &Value) -> Vec<&Value> {
         let is_elsewhere = name.starts_with("lance-fuzz") || name.ends_with("reqwest-client");
         (name.starts_with("lance") && !is_elsewhere) || name == "fsst"
     };
-    list(&metadata["packages"])
-        .iter()
-        .filter(is_lances)
-        .collect()
+    let packages = list(&metadata["packages"]).iter();
+    packages.filter(is_lances).collect()
 }
 
 pub fn linked_version() -> &'static str {
     let mut crates = lance_crates(&LINKED).into_iter();
-    text(&crates.find(|it| it["name"] == "lance").unwrap()["version"])
+    text(&crates.find(|package| package["name"] == "lance").unwrap()["version"])
 }
 
 pub fn assemble(sandbox: &Sandbox, root: &str) {
@@ -85,10 +71,8 @@ pub fn assemble(sandbox: &Sandbox, root: &str) {
     let mut members = Array::new();
     let crates = lance_crates(&LINKED);
     for package in &crates {
-        let (version, path) = (
-            format!("={}", text(&package["version"])),
-            folder_of(package),
-        );
+        let version = format!("={}", text(&package["version"]));
+        let path = folder_of(package);
         let mut entry = InlineTable::from_iter([("version", &version), ("path", &path)]);
         entry.insert("default-features", false.into());
         shared[text(&package["name"])] = entry.into();
@@ -96,10 +80,8 @@ pub fn assemble(sandbox: &Sandbox, root: &str) {
     }
     for (package, folder) in crates.iter().zip(&members) {
         let folder = folder.as_str().unwrap();
-        write(
-            &format!("{folder}/Cargo.toml"),
-            &manifest(package, &mut shared),
-        );
+        let manifest = manifest(package, &mut shared);
+        write(&format!("{folder}/Cargo.toml"), &manifest);
         let link = sandbox.path(root).join(folder).join("src");
         symlink(source_of(package).join("src"), link).unwrap();
     }
@@ -108,7 +90,8 @@ pub fn assemble(sandbox: &Sandbox, root: &str) {
     write("Cargo.toml", &workspace.to_string());
     write("Cargo.lock", &lock(&crates));
     write("rust-toolchain.toml", "[toolchain]\nchannel = \"stable\"\n");
-    ROOT_FILES.iter().for_each(|(name, text)| write(name, text));
+    write(".cargo/config.toml", ROOT_CONFIG);
+    write(".gitignore", ROOT_IGNORE);
 }
 
 fn source_of(package: &Value) -> PathBuf {
@@ -139,16 +122,14 @@ fn manifest(package: &Value, shared: &mut toml_edit::Table) -> String {
     for (name, parts) in package["features"].as_object().unwrap() {
         manifest["features"][name] = value(strings(parts));
     }
-    let dependencies = list(&package["dependencies"]).iter();
-    for dependency in dependencies {
+    for dependency in list(&package["dependencies"]) {
         let mut table = manifest.as_item_mut();
         if let Some(target) = dependency["target"].as_str() {
             table = &mut table["target"][target];
         }
-        let kind = dependency["kind"].as_str().map(|it| format!("{it}-"));
-        let name = dependency["rename"]
-            .as_str()
-            .unwrap_or(text(&dependency["name"]));
+        let kind = dependency["kind"].as_str().map(|kind| format!("{kind}-"));
+        let renamed = dependency["rename"].as_str();
+        let name = renamed.unwrap_or(text(&dependency["name"]));
         table[format!("{}dependencies", kind.unwrap_or_default())][name] =
             entry(dependency, shared);
     }
@@ -169,11 +150,9 @@ fn entry(dependency: &Value, shared: &mut toml_edit::Table) -> Item {
             false => InlineTable::from_iter([("package", name), ("version", version)]),
         };
     entry.insert("features", strings(&dependency["features"]).into());
-    entry.insert("optional", (dependency["optional"] == true).into());
-    entry.insert(
-        "default-features",
-        (dependency["uses_default_features"] == true).into(),
-    );
+    let is = |key| (dependency[key] == true).into();
+    entry.insert("optional", is("optional"));
+    entry.insert("default-features", is("uses_default_features"));
     entry.into()
 }
 
@@ -187,9 +166,9 @@ fn lock(crates: &[&Value]) -> String {
     let mut lock: DocumentMut = lock.parse().unwrap();
     let packages = lock["package"].as_array_of_tables_mut().unwrap();
     let name = |package: &toml_edit::Table| package["name"].as_str().unwrap().to_owned();
-    packages.retain(|it| !name(it).contains("fuzz"));
+    packages.retain(|package| !name(package).contains("fuzz"));
     for package in packages.iter_mut() {
-        if crates.iter().any(|it| it["name"] == name(package)) {
+        if crates.iter().any(|linked| linked["name"] == name(package)) {
             package.remove("source");
             package.remove("checksum");
         }

@@ -8,8 +8,8 @@ use std::fs;
 use rstest::rstest;
 use serde_json::{Value, json};
 
+use crate::actions::Run;
 use crate::project::*;
-use crate::runner::Run;
 use crate::sandbox::*;
 
 pub const WORKFLOW: &str = "fuzz-nightly.yml";
@@ -59,11 +59,7 @@ fn the_first_night_only_reports_and_the_second_is_green_with_the_same_bugs() {
     assert_eq!(second["baseline"]["lance_commit"], commit);
     assert_eq!(list(&second["seeds"]).len(), 2);
     assert_eq!(signals(&second), ["backlog"]);
-    assert!(
-        list(&second["findings"])
-            .iter()
-            .all(|bug| bug["is_new"] == false)
-    );
+    assert!(!each(&second["findings"], "is_new").contains(&&json!(true)));
     assert!(run.artifact("fuzz-shard-corpus-2/b.ron").exists());
     assert!(issues(&project.sandbox).is_empty(), "nobody asked for any");
 }
@@ -87,10 +83,8 @@ fn a_regression_stays_red_until_it_is(#[values("fixed", "filed")] remedy: &str) 
         let finding = &summary["findings"][0];
         assert_eq!(finding["signal"], "regression");
         assert_eq!(finding["commits"], json!({ "good": good, "bad": bad }));
-        bug = Some(
-            run.artifact("fuzz-report")
-                .join(finding["file"].as_str().unwrap()),
-        );
+        let file = finding["file"].as_str().unwrap();
+        bug = Some(run.artifact("fuzz-report").join(file));
         project.commit();
     }
     let [(title, body)] = &issues(&project.sandbox)[..] else {
@@ -101,11 +95,8 @@ fn a_regression_stays_red_until_it_is(#[values("fixed", "filed")] remedy: &str) 
 
     if remedy == "filed" {
         let mut add = project.sandbox.command(LOSE_ROW, "add --no-shrink");
-        Ran::of(
-            add.arg(bug.unwrap())
-                .env("LANCE_FUZZ_HOME", "repository/fuzz"),
-        )
-        .exits(0);
+        add.env("LANCE_FUZZ_HOME", "repository/fuzz");
+        Ran::of(add.arg(bug.unwrap())).exits(0);
         project.commit();
     } else {
         project.commit_lance(SOUND);
@@ -115,8 +106,7 @@ fn a_regression_stays_red_until_it_is(#[values("fixed", "filed")] remedy: &str) 
 
 #[test]
 fn a_fixed_bug_that_is_back_stays_red_from_the_second_night_on() {
-    let project = Project::new();
-    project.commit_lance(FIXED_BUG_IS_BACK);
+    let project = Project::with_lance(FIXED_BUG_IS_BACK);
     night(&project).ends_green();
     night(&project).fails_in(&["gate: Replay the crash suite"]);
 }
@@ -145,8 +135,7 @@ fn the_baseline_waits_for_a_night_that_does_its_work(
 
 #[test]
 fn a_night_that_cannot_ask_github_does_not_start_afresh() {
-    let project = Project::new();
-    project.commit_lance(SOUND);
+    let project = Project::with_lance(SOUND);
     project.sandbox.write("github-is-down", "");
     let run = night(&project).fails_in(&["build: Fetch what the last night kept"]);
     assert_eq!(kept(&run), [""; 0]);
@@ -166,15 +155,13 @@ fn a_change_to_the_fuzzer_hides_no_regression() {
 
 #[test]
 fn a_fuzzer_that_does_not_compile_on_the_last_lance_is_a_warning() {
-    let project = Project::new();
-    project.commit_lance("[[ $fuzzer == first ]]");
+    let project = Project::with_lance("[[ $fuzzer == first ]]");
     night(&project).ends_green();
     project.write("fuzz/version.sh", "fuzzer=second\n");
     project.commit_lance(SOUND);
-    let run = night(&project)
-        .ends_green()
-        .shows("could not be built on Lance");
+    let run = night(&project).ends_green();
     assert!(run.artifact("fuzz-kept-night-build").exists());
+    run.shows("could not be built on Lance");
 }
 
 #[rstest]
@@ -188,8 +175,7 @@ fn a_run_by_hand_keeps_nothing_unless_asked_to_on_main(
     #[case] branch: &str,
     #[case] artifacts: usize,
 ) {
-    let project = Project::new();
-    project.commit_lance(SOUND);
+    let project = Project::with_lance(SOUND);
     let mut run = start(&project.sandbox, WORKFLOW, "workflow_dispatch");
     run.context["inputs"] = json!({ "shards": "1", "keep": keep, "lance_ref": lance_ref });
     run.context["github"]["ref_name"] = branch.into();
@@ -209,8 +195,7 @@ fn a_fork_runs_no_night_unasked() {
 
 #[test]
 fn the_canary_is_caught() {
-    let project = Project::new();
-    project.commit_lance(SOUND);
+    let project = Project::with_lance(SOUND);
     let mut run = scheduled(&project.sandbox);
     run.machine.push(("CANARY", String::new()));
     run.play(&["plan", "build", "canary"]).ends_green();
@@ -229,16 +214,12 @@ fn actions_are_pinned_and_only_the_issues_job_may_write() {
         }
     }
     for folder in fs::read_dir(checkout().join("ci/actions")).unwrap() {
-        let action = crate::runner::read_yaml(&folder.unwrap().path().join("action.yml"));
+        let action = crate::actions::read_yaml(&folder.unwrap().path().join("action.yml"));
         steps.extend_from_slice(list(&action["runs"]["steps"]));
     }
     let actions = steps.iter().filter_map(|step| step["uses"].as_str());
     for action in actions.filter(|action| !action.starts_with("./fuzz/ci/actions/")) {
         let (_, commit) = action.split_once('@').unwrap();
-        assert_eq!(
-            hex::decode(commit).map(|bytes| bytes.len()),
-            Ok(20),
-            "{action}"
-        );
+        assert_eq!(hex::decode(commit).unwrap().len(), 20, "{action}");
     }
 }

@@ -13,51 +13,30 @@ fn text_from_a_case_stays_text() {
     // Markup in a literal would be shrunk away, so it goes where triage leaves it as it is.
     let create = CREATE.replace("\"a\"", &format!("{MARKUP:?}"));
     sandbox.write("in/a.ron", case(&[&create, DELETE]));
-    let found = sandbox.run(LOSE_ROW, "replay in --json").exits(1).json();
+    let found = sandbox.json(LOSE_ROW, "replay in", 1);
     let mut finding = found["cases"][0]["finding"].clone();
     finding["actual"] = MARKUP.into();
     sandbox.write("in/a.json", finding.to_string());
-    sandbox.run("", "triage in --out out").exits(0);
+    sandbox.exits("", "triage in --out out", 0);
 
-    let browser = std::env::var("LANCE_FUZZ_BROWSER").unwrap_or_else(|_| "chromium".to_owned());
-    let mut browser = sandbox.program(browser);
-    browser.args([
-        "--headless",
-        "--disable-gpu",
-        "--no-first-run",
-        "--disable-sync",
-    ]);
-    browser.args([
-        "--disable-background-networking",
-        "--disable-component-update",
-    ]);
-    browser.args(
-        rustix::process::geteuid()
-            .is_root()
-            .then_some("--no-sandbox"),
-    );
-    browser.arg(format!(
-        "--user-data-dir={}",
-        sandbox.path("profile").display()
+    let find = "command -v google-chrome || command -v chromium || command -v chromium-browser || \
+                ! echo 'this test needs Chrome or Chromium, which LANCE_FUZZ_BROWSER can name'";
+    let browser = std::env::var("LANCE_FUZZ_BROWSER").unwrap_or_else(|_| sandbox.sh(find));
+    let browser = browser.trim_end();
+    let is_root = rustix::process::geteuid().is_root();
+    let page = sandbox.sh(&format!(
+        "'{browser}' --headless --disable-gpu --no-first-run --disable-sync {} \
+         --disable-background-networking --disable-component-update \
+         --user-data-dir=\"$PWD/profile\" --dump-dom \"$PWD/out/report.html\"",
+        if is_root { "--no-sandbox" } else { "" }
     ));
-    browser
-        .arg("--dump-dom")
-        .arg(sandbox.path("out/report.html"));
-    let page = Ran::of(&mut browser).exits(0).stdout;
 
-    assert!(
-        page.contains("<title>Lance fuzzing: No new findings.</title>"),
-        "{page}"
-    );
+    assert_has(&page, "<title>Lance fuzzing: No new findings.</title>");
     assert!(page.contains("<li class=\"fails\">DELETE"), "{page}");
     let escaped = MARKUP.replace('<', "&lt;").replace('>', "&gt;");
     assert!(page.matches(&escaped).count() >= 3, "{page}");
     for element in ["<img", "<script", "<link"] {
         assert!(!page.contains(element), "{element} in {page}");
     }
-    let markdown = sandbox.read("out/summary.md");
-    assert!(
-        markdown.contains(&format!("actual:   {MARKUP}\n````\n")),
-        "{markdown}"
-    );
+    sandbox.has("out/summary.md", &format!("actual:   {MARKUP}\n````\n"));
 }

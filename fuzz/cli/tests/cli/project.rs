@@ -12,7 +12,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::runner::{Run, read_yaml};
+use crate::actions::{Run, read_yaml};
 use crate::sandbox::*;
 
 pub const SOUND: &str = "";
@@ -38,10 +38,9 @@ fn stand_ins() -> PathBuf {
 /// The environment of a machine on which `gh` is the stand-in.
 pub fn machine(sandbox: &Sandbox) -> Vec<(&'static str, String)> {
     let stand_ins = stand_ins().display().to_string();
-    let bin = sandbox.path("bin").display().to_string();
     sandbox.script("bin/gh", r#"exec "$STAND_INS/gh" "$@""#);
     vec![
-        ("PATH", format!("{bin}:{}", std::env::var("PATH").unwrap())),
+        ("PATH", sandbox.search_path()),
         ("SANDBOX", sandbox.path("").display().to_string()),
         ("LANCE_FUZZ_CLI", format!("{stand_ins}/command")),
         ("STAND_INS", stand_ins),
@@ -55,9 +54,7 @@ pub fn machine(sandbox: &Sandbox) -> Vec<(&'static str, String)> {
 pub fn issues(sandbox: &Sandbox) -> Vec<(String, String)> {
     let read = |number, part| sandbox.read(&format!("issues/{number}.{part}"));
     let numbers = 1..=sandbox.names("issues").len() / 2;
-    numbers
-        .map(|number| (read(number, "title"), read(number, "body")))
-        .collect()
+    Vec::from_iter(numbers.map(|number| (read(number, "title"), read(number, "body"))))
 }
 
 /// A run that has yet to be played, whose id is above that of any before it.
@@ -88,9 +85,10 @@ pub fn start<'a>(sandbox: &'a Sandbox, name: &str, event: &str) -> Run<'a> {
 }
 
 pub fn install_workflow_scripts(sandbox: &Sandbox) {
-    let mut copy = sandbox.program("cp");
-    copy.arg("-R").arg(checkout().join("ci"));
-    Ran::of(copy.arg("repository/fuzz")).exits(0);
+    sandbox.sh(&format!(
+        "cp -R {:?} repository/fuzz",
+        checkout().join("ci")
+    ));
 }
 
 pub fn summary_in(run: &Run, artifact: &str) -> Value {
@@ -99,11 +97,8 @@ pub fn summary_in(run: &Run, artifact: &str) -> Value {
 }
 
 /// The signals among a summary's findings, each once.
-pub fn signals(summary: &Value) -> Vec<&str> {
-    let findings = list(&summary["findings"]).iter();
-    let mut signals: Vec<_> = findings
-        .map(|bug| bug["signal"].as_str().unwrap())
-        .collect();
+pub fn signals(summary: &Value) -> Vec<&Value> {
+    let mut signals = each(&summary["findings"], "signal");
     signals.dedup();
     signals
 }
@@ -114,26 +109,30 @@ pub struct Project {
 }
 
 impl Project {
+    /// With a first commit of a Lance with this source.
+    pub fn with_lance(source: &str) -> Self {
+        let project = Self::new();
+        project.commit_lance(source);
+        project
+    }
+
     pub fn new() -> Self {
         let sandbox = Sandbox::new();
         sandbox.install_scripts("repository/fuzz");
         install_workflow_scripts(&sandbox);
-        let scripts = sandbox.path("repository/fuzz/scripts");
-        fs::rename(scripts.join("pack"), scripts.join("real-pack")).unwrap();
-        let mut copy = sandbox.program("cp");
-        copy.args(["pack", "build-baseline"].map(|name| stand_ins().join(name)));
-        Ran::of(copy.arg(scripts)).exits(0);
+        let copy = format!("cp {0:?}/pack {0:?}/build-baseline .", stand_ins());
+        sandbox.sh(&format!(
+            "cd repository/fuzz/scripts && mv pack real-pack && {copy}"
+        ));
 
-        let fixed = crate::reproducers::filed("MissingRow", &[CREATE, APPEND, COMPACT]);
+        let fixed = filed("MissingRow", &[CREATE, APPEND, COMPACT]);
         let project = Self { sandbox };
         project.write("rust/lance/Cargo.toml", "");
         project.write("fuzz/version.sh", "fuzzer=first\n");
         project.write("fuzz/corpus/dataset_ops/a.ron", &case(&[CREATE, DELETE]));
         project.write(GROWN, &case(&[CREATE, APPEND, DELETE]));
-        project.write(
-            "fuzz/crashes/dataset_ops/old.ron",
-            &fixed.replace("status: open", "status: fixed"),
-        );
+        let fixed = fixed.replace("status: open", "status: fixed");
+        project.write("fuzz/crashes/dataset_ops/old.ron", &fixed);
         project.git("init --initial-branch main");
         project
     }
@@ -143,12 +142,7 @@ impl Project {
     }
 
     pub fn git(&self, args: &str) -> String {
-        let mut git = self.sandbox.program("git");
-        git.env("GIT_CONFIG_GLOBAL", "/dev/null");
-        git.args(["-C", "repository", "-c", "user.name=test"]);
-        git.args(["-c", "user.email=test@example.com"]);
-        let ran = Ran::of(git.args(args.split(' '))).exits(0);
-        ran.stdout.trim_end().to_owned()
+        self.sandbox.git("repository", args).trim_end().to_owned()
     }
 
     /// Commits all that was written, and returns the commit.

@@ -7,8 +7,8 @@ use std::fs;
 
 use rstest::rstest;
 
+use crate::actions::Run;
 use crate::project::*;
-use crate::runner::Run;
 use crate::sandbox::*;
 
 const WORKFLOW: &str = "fuzz-replay.yml";
@@ -56,8 +56,7 @@ fn a_guilty_one_is_blocked_though_the_workflow_skipped_its_base() {
 
 #[rstest]
 fn one_that_brings_a_fixed_bug_back_is_blocked(#[values(true, false)] is_base_kept: bool) {
-    let project = Project::new();
-    project.commit_lance(SOUND);
+    let project = Project::with_lance(SOUND);
     if is_base_kept {
         push(&project, SOUND).ends_green();
     }
@@ -100,8 +99,7 @@ fn only_the_one_that_breaks_the_driver_is_blocked(
     #[case] words: &str,
     #[values(true, false)] is_base_kept: bool,
 ) {
-    let project = Project::new();
-    project.commit_lance(base);
+    let project = Project::with_lance(base);
     if is_base_kept {
         push(&project, base);
     }
@@ -125,21 +123,15 @@ fn whatever_goes_into_a_build_starts_the_workflow() {
 
 #[test]
 fn the_fuzzers_own_tests_run_only_when_it_changes() {
-    for event in workflow("fuzz-tests.yml")["on"]
-        .as_object()
-        .unwrap()
-        .values()
-    {
-        assert_eq!(
-            list(&event["paths"]),
-            ["fuzz/**", ".github/workflows/fuzz-*.yml"]
-        );
+    let tests = workflow("fuzz-tests.yml");
+    for event in tests["on"].as_object().unwrap().values() {
+        let paths = list(&event["paths"]);
+        assert_eq!(paths, ["fuzz/**", ".github/workflows/fuzz-*.yml"]);
     }
     let project = Project::new();
-    project.sandbox.script("repository/fuzz/test.sh", "exit 1");
-    project
-        .sandbox
-        .script("repository/fuzz/scripts/lint", "exit 1");
+    let sandbox = &project.sandbox;
+    sandbox.script("repository/fuzz/test.sh", "exit 1");
+    sandbox.script("repository/fuzz/scripts/lint", "exit 1");
     push(&project, SOUND).ends_green();
     pull_request(&project, SOUND).ends_green();
     start(&project.sandbox, "fuzz-tests.yml", "pull_request")

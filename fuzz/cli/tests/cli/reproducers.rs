@@ -11,6 +11,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use lance_fuzz_model::format::case::Case;
+
 use crate::sandbox::*;
 
 /// The release that the model was written against.
@@ -19,38 +21,31 @@ pub const PYLANCE: &str = "14.0.2";
 const TABLE: &str = r#"Create(schema: [(name: "id", type: Int32), (name: "s", type: Utf8), (name: "v", type: FixedSizeList(Float32, 1))], rows: [[1, "a", [0]], [2, "a b", [1]], [3, "c", [1]]])"#;
 const WORDS: &str = r#"CreateIndex(name: "words", column: "s", kind: Inverted)"#;
 const BY_ID: &str = r#"CreateIndex(name: "by_id", column: "id", kind: BTree)"#;
-const KEEP_THE_ROW: [&str; 2] = ["\"id = 1\"", "\"id = 9\""];
 
-/// The symptom, the ops after `TABLE`, and a change to the exported code that must make it fail.
-const SPOILED: [(&str, &[&str], [&str; 2]); 12] = [
-    ("ExtraRow", &[DELETE], KEEP_THE_ROW),
-    ("WrongCount", &[DELETE], KEEP_THE_ROW),
-    ("WrongCount", &[DELETE, "Count()"], KEEP_THE_ROW),
-    (
-        "ExtraRow",
-        &[DELETE, r#"Scan(filter: Lt("id", 3))"#],
-        KEEP_THE_ROW,
-    ),
-    ("ExtraRow", &[DELETE, "Scan(limit: 1)"], KEEP_THE_ROW),
-    (
-        "ExtraRow",
-        &[BY_ID, DELETE, r#"Scan(filter: Gt("id", 0), limit: 1)"#],
-        KEEP_THE_ROW,
-    ),
+/// The symptom and the ops after `TABLE` of cases that must fail if their delete keeps its row.
+const DELETES: [(&str, &[&str]); 9] = [
+    ("ExtraRow", &[DELETE]),
+    ("WrongCount", &[DELETE]),
+    ("WrongCount", &[DELETE, "Count()"]),
+    ("ExtraRow", &[DELETE, r#"Scan(filter: Lt("id", 3))"#]),
+    ("ExtraRow", &[DELETE, "Scan(limit: 1)"]),
+    ("ExtraRow", &[BY_ID, DELETE, INDEXED_SCAN]),
+    ("ExtraRow", &[DELETE, NEAREST]),
+    ("ExtraRow", &[WORDS, DELETE, MATCH]),
+    (r#"Accepted("it")"#, &[DELETE, FAILING_MERGE]),
+];
+const INDEXED_SCAN: &str = r#"Scan(filter: Gt("id", 0), limit: 1)"#;
+const NEAREST: &str = r#"Nearest(column: "v", query: [0.0], k: 1)"#;
+const MATCH: &str = r#"Match(column: "s", terms: "a")"#;
+const FAILING_MERGE: &str =
+    r#"MergeInsert(on: ["id"], columns: ["id"], rows: [[2]], when_matched: Fail)"#;
+
+/// Other cases, each with a change to the exported code that must make it fail.
+const OTHERS: [(&str, &[&str], [&str; 2]); 3] = [
     (
         "WrongOrder",
         &["Take(offsets: [2, 0])"],
         ["take(positions", "take(REVERSED"],
-    ),
-    (
-        "ExtraRow",
-        &[DELETE, r#"Nearest(column: "v", query: [0.0], k: 1)"#],
-        KEEP_THE_ROW,
-    ),
-    (
-        "ExtraRow",
-        &[WORDS, DELETE, r#"Match(column: "s", words: "a")"#],
-        KEEP_THE_ROW,
     ),
     (
         "WrongSchema",
@@ -62,19 +57,11 @@ const SPOILED: [(&str, &[&str], [&str; 2]); 12] = [
         &[BY_ID, WORDS, r#"DropIndex(name: "words")"#],
         ["drop_index(\"words", "drop_index(\"by_id"],
     ),
-    (
-        r#"Accepted("it")"#,
-        &[
-            DELETE,
-            r#"MergeInsert(on: ["id"], columns: ["id"], rows: [[2]], matched: Fail)"#,
-        ],
-        ["\"id = 1\"", "\"id = 2\""],
-    ),
 ];
 
 /// Each string would end a literal or a comment, or run as code, if it were pasted in as it is.
 const ODD: &str = r#"Case(
-    format: 1,
+    format: 2,
     bug: (title: "\"\"\"\nraise SystemExit(3) */ \\", status: fixed, origin: written, rate: 0.9, symptom: WrongCell, trigger: []),
     ops: [
         Create(schema: [(name: "a\"); {x} \\", type: Utf8), (name: "rows\nBArray", type: Binary)], rows: [["\"\"\"\r\n##[error]\u{202e}\u{0}é{}", b"\"\\\xff##["], ["NULL", None]]),
@@ -88,56 +75,47 @@ struct Sample {
     must_fail: bool,
 }
 
-pub fn filed(symptom: &str, ops: &[&str]) -> String {
-    let bug = format!(
-        "format: 1,\n    bug: (title: \"A\", status: open, origin: written, rate: 1.0, \
-         symptom: {symptom}, trigger: []),"
-    );
-    case(ops).replace("format: 1,", &bug)
+fn sample(sandbox: &Sandbox, name: &str, args: &str, must_fail: bool) -> Sample {
+    Sample {
+        name: name.replace('-', "_"),
+        code: sandbox.exits("", &format!("export {args}"), 0).stdout,
+        must_fail,
+    }
 }
 
 fn fixture(name: &str) -> String {
-    fs::read_to_string(checkout().join(format!("model/tests/fixtures/format-1/{name}.ron")))
+    fs::read_to_string(checkout().join(format!("model/tests/fixtures/format-2/{name}.ron")))
         .unwrap()
 }
 
 /// Cases that Lance gets right, and the spoiled copies of some.
-fn samples(sandbox: &Sandbox, language: &str, every_op: String, reversed: &str) -> Vec<Sample> {
+fn samples(sandbox: &Sandbox, language: &str, basics: String, reversed: &str) -> Vec<Sample> {
     let export = |name: &str, text: String| {
         sandbox.write("case.ron", text);
-        let code = sandbox
-            .run("", &format!("export case.ron --{language}"))
-            .exits(0)
-            .stdout;
-        let (name, must_fail) = (name.to_owned(), false);
-        Sample {
-            name,
-            code,
-            must_fail,
-        }
+        sample(sandbox, name, &format!("case.ron --{language}"), false)
     };
-    let mut samples = vec![export("every_op", every_op), export("odd", ODD.to_owned())];
-    for file in names_in(&checkout().join("model/tests/fixtures/format-1")) {
+    let mut samples = vec![export("basics", basics), export("odd", ODD.to_owned())];
+    for file in names_in(&checkout().join("model/tests/fixtures/format-2")) {
         let name = file.trim_end_matches(".ron");
-        let is_expressible = language == "rust" || !name.ends_with("rust-only");
-        if is_expressible && !["every-op", "crash-file"].contains(&name) {
-            samples.push(export(
-                &format!("fixture_{}", name.replace('-', "_")),
-                fixture(name),
-            ));
+        let is_rust_only = name.ends_with("rust-only") || name == "every-op";
+        let is_expressible = language == "rust" || !is_rust_only;
+        if is_expressible && !["basics", "crash-file"].contains(&name) {
+            samples.push(export(&format!("fixture_{name}"), fixture(name)));
         }
     }
-    for (number, (symptom, ops, [right, wrong])) in SPOILED.into_iter().enumerate() {
-        let sound = export(
-            &format!("sound_{number}"),
-            filed(symptom, &[&[TABLE], ops].concat()),
-        );
+    // The merge passes only if the row that it matches is deleted instead.
+    let deletes = DELETES.map(|(symptom, ops)| match ops.contains(&FAILING_MERGE) {
+        true => (symptom, ops, ["\"id = 1\"", "\"id = 2\""]),
+        false => (symptom, ops, ["\"id = 1\"", "\"id = 9\""]),
+    });
+    let spoiled = deletes.into_iter().chain(OTHERS);
+    for (number, (symptom, ops, [right, wrong])) in spoiled.enumerate() {
+        let text = filed(symptom, &[&[TABLE], ops].concat());
+        let sound = export(&format!("sound_{number}"), text);
+        let code = sound.code.replace("take(&positions", "take(positions");
         let spoiled = Sample {
             name: format!("spoiled_{number}"),
-            code: sound
-                .code
-                .replace("take(&positions", "take(positions")
-                .replace(right, &wrong.replace("REVERSED", reversed)),
+            code: code.replace(right, &wrong.replace("REVERSED", reversed)),
             must_fail: true,
         };
         samples.extend([sound, spoiled]);
@@ -150,14 +128,9 @@ fn assert_outcomes(samples: &[Sample], failure: &str, run: impl Fn(&Sample) -> R
     for sample in samples {
         let ran = run(sample);
         let is_assertion = !sample.name.starts_with("spoiled")
-            || failure.split('|').any(|it| ran.stderr.contains(it));
+            || failure.split('|').any(|text| ran.stderr.contains(text));
         if (ran.status != Some(0)) != sample.must_fail || !is_assertion {
-            writeln!(
-                wrong,
-                "{}: {:?}\n{}\n{}",
-                sample.name, ran.status, sample.code, ran.stderr
-            )
-            .unwrap();
+            wrong += &format!("{}: {ran:?}\n{}\n", sample.name, sample.code);
         }
     }
     assert!(wrong.is_empty(), "{wrong}");
@@ -165,22 +138,13 @@ fn assert_outcomes(samples: &[Sample], failure: &str, run: impl Fn(&Sample) -> R
 
 /// The whole suite, each case with what a replay makes of it.
 fn suite(sandbox: &Sandbox) -> Vec<Sample> {
-    copy(
-        &checkout().join("crashes/dataset_ops"),
-        &sandbox.path(SUITE),
-    );
+    sandbox.install_suite();
     let replayed = sandbox.run("", "replay --json").json();
-    let sample = |case: &serde_json::Value| {
+    let export = |case: &serde_json::Value| {
         let path = case["path"].as_str().unwrap();
         let stem = Path::new(path).file_stem().unwrap().to_str().unwrap();
-        Sample {
-            name: format!("suite_{}", stem.replace('-', "_")),
-            code: sandbox
-                .run("", &format!("export {path} --rust"))
-                .exits(0)
-                .stdout,
-            must_fail: case["reproduced"] == true,
-        }
+        let (name, args) = (format!("suite_{stem}"), format!("{path} --rust"));
+        sample(sandbox, &name, &args, case["reproduced"] == true)
     };
     // A case that hangs or fills the memory has no watchdog here.
     let ends = |case: &&serde_json::Value| {
@@ -189,15 +153,11 @@ fn suite(sandbox: &Sandbox) -> Vec<Sample> {
     // Whether a race shows in one run says nothing about the next.
     let is_steady = |case: &&serde_json::Value| {
         let text = sandbox.read(case["path"].as_str().unwrap());
-        let bug = lance_fuzz_model::text::parse(text.as_bytes()).unwrap().bug;
+        let bug = text.parse::<Case>().unwrap().bug;
         bug.unwrap().rate >= 1.0
     };
-    list(&replayed["cases"])
-        .iter()
-        .filter(ends)
-        .filter(is_steady)
-        .map(sample)
-        .collect()
+    let cases = list(&replayed["cases"]).iter().filter(ends);
+    cases.filter(is_steady).map(export).collect()
 }
 
 /// Builds the binary that `fuzz/reproducers` describes. A warning in exported code is an error.
@@ -207,11 +167,7 @@ fn compile(samples: &[Sample]) -> PathBuf {
         let (head, tail) = code.split_once("\n#[tokio::test]\nasync fn ").unwrap();
         let (function, _) = tail.split_once('(').unwrap();
         let main = "#[tokio::main(flavor = \"current_thread\")]\npub async fn";
-        writeln!(
-            source,
-            "#[deny(warnings)]\nmod {name} {{\n{head}\n{main} {tail}}}"
-        )
-        .unwrap();
+        source += &format!("#[deny(warnings)]\nmod {name} {{\n{head}\n{main} {tail}}}");
         writeln!(listed, "({name:?}, {name}::{function}),").unwrap();
     }
     writeln!(source, "const TESTS: &[(&str, Test)] = &[\n{listed}];").unwrap();
@@ -227,45 +183,36 @@ fn compile(samples: &[Sample]) -> PathBuf {
 #[test]
 fn exported_rust_fails_or_passes_as_its_case_does() {
     let sandbox = Sandbox::new();
-    let mut samples = samples(&sandbox, "rust", fixture("every-op"), "&[0, 2]");
+    let mut samples = samples(&sandbox, "rust", fixture("basics"), "&[0, 2]");
     samples.extend(suite(&sandbox));
     let binary = compile(&samples);
     let failure = "assertion|unexpected row|a row matches|[0.0]";
-    assert_outcomes(&samples, failure, |it| {
-        Ran::of(sandbox.program(&binary).arg(&it.name))
+    assert_outcomes(&samples, failure, |sample| {
+        Ran::of(sandbox.program(&binary).arg(&sample.name))
     });
 }
 
-/// The environments are kept beside the build, and set up by `bisect` itself.
+/// `bisect` needs no target.
 pub fn bisect(sandbox: &Sandbox, arguments: &str) -> Ran {
     let mut command = sandbox.command("", &format!("bisect {arguments}"));
-    command
-        .env_remove("LANCE_FUZZ_TARGET")
-        .env("LANCE_FUZZ_CACHE", env!("CARGO_TARGET_TMPDIR"));
-    command.envs(std::env::var_os("LANCE_FUZZ_PYTHON").map(|it| ("LANCE_FUZZ_PYTHON", it)));
-    Ran::of(&mut command)
+    Ran::of(command.env_remove("LANCE_FUZZ_TARGET"))
 }
 
 #[test]
 fn exported_python_passes_until_a_call_is_spoiled() {
-    let sandbox = Sandbox::new();
-    sandbox.write("first.ron", case(&[CREATE]));
+    let sandbox = Sandbox::with_case("first.ron", &[CREATE]);
     bisect(&sandbox, &format!("first.ron --releases {PYLANCE}")).exits(0);
     let python =
         Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("pylance/{PYLANCE}/bin/python"));
     // Less the two options that pylance lacks.
-    let every_op = fixture("every-op")
-        .replace(", [8, 7]]", "]")
-        .replace(", first_seen: true", "");
-    let every_op = every_op.replace(", compact_remap: true", "");
-    assert_outcomes(
-        &samples(&sandbox, "python", every_op, "[0, 2]"),
-        "AssertionError",
-        |sample| {
-            sandbox.write("reproducer.py", &sample.code);
-            Ran::of(sandbox.program(&python).arg("reproducer.py"))
-        },
-    );
+    let basics = fixture("basics").replace(", [8, 7]]", "]");
+    let basics = basics.replace(", source_dedupe_behavior: FirstSeen", "");
+    let basics = basics.replace(", index_remap_mode: Compact", "");
+    let samples = samples(&sandbox, "python", basics, "[0, 2]");
+    assert_outcomes(&samples, "AssertionError", |sample| {
+        sandbox.write("reproducer.py", &sample.code);
+        Ran::of(sandbox.program(&python).arg("reproducer.py"))
+    });
 }
 
 #[test]

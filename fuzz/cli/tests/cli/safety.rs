@@ -5,7 +5,6 @@
 
 use rstest::rstest;
 
-use crate::reproducers::filed;
 use crate::sandbox::*;
 
 #[test]
@@ -22,8 +21,7 @@ fn a_run_leaves_the_users_folders_in_its_output_folder() {
 
 #[test]
 fn triage_takes_up_what_is_pending_in_its_output_folder() {
-    let sandbox = Sandbox::new();
-    sandbox.write("sound.ron", case(&[CREATE]));
+    let sandbox = Sandbox::with_case("sound.ron", &[CREATE]);
     let triage = || sandbox.run(LOSE_ROW, "triage sound.ron --out out --json");
     triage().exits(0);
     sandbox.write("out/pending/left.ron", case(&[CREATE, DELETE]));
@@ -34,35 +32,29 @@ fn triage_takes_up_what_is_pending_in_its_output_folder() {
 #[test]
 fn a_crash_file_that_is_shrunk_in_place_keeps_its_bug_and_comments() {
     let sandbox = Sandbox::new();
-    let trigger = r#"trigger: [(has: ["write.delete"])]"#;
+    let trigger = r#"trigger: [(has: [Op(Delete)])]"#;
     let old = filed("MissingRow", &[CREATE, SCAN, DELETE]).replace("trigger: []", trigger);
     sandbox.write("a.ron", format!("// Why.\n{old}"));
-    sandbox.run(LOSE_ROW, "shrink a.ron --out ./a.ron").exits(0);
-    let json = sandbox.run("", "show a.ron --json").exits(0).json();
-    assert_eq!(
-        (&json["bug"]["title"], list(&json["steps"]).len()),
-        (&"A".into(), 2)
-    );
+    sandbox.exits(LOSE_ROW, "shrink a.ron --out ./a.ron", 0);
+    let json = sandbox.json("", "show a.ron", 0);
+    assert_eq!(json["bug"]["title"], "A");
+    assert_eq!(list(&json["steps"]).len(), 2);
     assert!(sandbox.read("a.ron").starts_with("// Why.\n"));
 
     sandbox.write("a.ron", &old);
     let ran = sandbox.run("error@read.scan", "shrink a.ron --out a.ron");
-    ran.exits(2).says("another symptom or trigger");
+    ran.ends(2, "another symptom or trigger");
     assert_eq!(sandbox.read("a.ron"), old);
 }
 
 #[rstest]
 #[case(filed("Hang", &[CREATE]), "another crash file")]
-#[case(case(&[CREATE]).replace("format: 1", "format: 2"), "no case that this build can read")]
+#[case(case(&[CREATE]).replace("format: 2", "format: 99"), "no case that this build can read")]
 #[case("# Notes".to_owned(), "no case that this build can read")]
 fn shrink_replaces_no_other_file_but_a_plain_case(#[case] old: String, #[case] words: &str) {
-    let sandbox = Sandbox::new();
-    sandbox.write("a.ron", case(&[CREATE, DELETE]));
+    let sandbox = Sandbox::with_case("a.ron", &[CREATE, DELETE]);
     sandbox.write("b", &old);
-    sandbox
-        .run(LOSE_ROW, "shrink a.ron --out b")
-        .exits(2)
-        .says(words);
+    sandbox.says(LOSE_ROW, "shrink a.ron --out b", 2, words);
     assert_eq!(sandbox.read("b"), old);
 }
 
@@ -71,8 +63,8 @@ fn a_page_of_the_users_is_not_taken_for_the_list_of_bugs() {
     let sandbox = Sandbox::new();
     sandbox.write("fuzz/docs/bugs.md", "mine");
     sandbox.write("a.ron", case(&[CREATE, DELETE]));
-    sandbox.run("", "bugs --write").exits(2).says("not made by");
-    sandbox.run(LOSE_ROW, "add a.ron --no-shrink").exits(0);
+    sandbox.says("", "bugs --write", 2, "not made by");
+    sandbox.exits(LOSE_ROW, "add a.ron --no-shrink", 0);
     assert_eq!(sandbox.read("fuzz/docs/bugs.md"), "mine");
 }
 
@@ -81,13 +73,9 @@ fn a_page_of_the_users_is_not_taken_for_the_list_of_bugs() {
 #[case("empty", "", true)]
 #[case("crash-da39a3ee5e6b4b0d3255bfef95601890afd80709", "", false)]
 #[case("text", &case(&[CREATE]), false)]
-fn a_file_that_is_no_case_is_called_so(
-    #[case] name: &str,
-    #[case] text: &str,
-    #[case] warns: bool,
-) {
+fn a_file_that_is_no_case_warns(#[case] name: &str, #[case] text: &str, #[case] warns: bool) {
     let sandbox = Sandbox::new();
     sandbox.write(name, text);
-    let ran = sandbox.run("", &format!("show {name}")).exits(0);
+    let ran = sandbox.exits("", &format!("show {name}"), 0);
     assert_eq!(ran.stderr.contains("is not a case file"), warns, "{ran:?}");
 }

@@ -4,13 +4,13 @@
 //! A folder of its own for each test, with an empty suite and its own temporary folder.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
-use lance_fuzz_model::finding::{Check, Mismatch};
-use lance_fuzz_model::symptom::Symptom;
-use lance_fuzz_model::text;
+use lance_fuzz_model::base::mismatch::{Check, Mismatch};
+use lance_fuzz_model::base::symptom::Symptom;
+use lance_fuzz_model::format::case::Case;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -27,7 +27,31 @@ pub const COMPACT: &str = "Compact()";
 /// The first op is on line 4.
 pub fn case(ops: &[&str]) -> String {
     let lines: String = ops.iter().flat_map(|op| ["        ", op, ",\n"]).collect();
-    format!("Case(\n    format: 1,\n    ops: [\n{lines}    ],\n)\n")
+    format!("Case(\n    format: 2,\n    ops: [\n{lines}    ],\n)\n")
+}
+
+/// A crash file with this symptom.
+pub fn filed(symptom: &str, ops: &[&str]) -> String {
+    let bug = "title: \"A\", status: open, origin: written, rate: 1.0";
+    let bug = format!("bug: ({bug}, symptom: {symptom}, trigger: []),\n    ops:");
+    case(ops).replace("ops:", &bug)
+}
+
+pub fn with_settings(case: &str, settings: &str) -> String {
+    case.replace("ops:", &format!("settings: ({settings}), ops:"))
+}
+
+/// The tests share their pylance environments, which are kept beside the build.
+pub fn pylance_environment() -> Vec<(&'static str, String)> {
+    let python = env::var("LANCE_FUZZ_PYTHON").unwrap_or_default();
+    let cache = env!("CARGO_TARGET_TMPDIR").to_owned();
+    vec![("LANCE_FUZZ_CACHE", cache), ("LANCE_FUZZ_PYTHON", python)]
+}
+
+/// Starts a command whose output [`Ran::wait`] collects.
+pub fn spawn(command: &mut Command) -> Child {
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    command.spawn().unwrap()
 }
 
 pub fn target() -> String {
@@ -77,6 +101,47 @@ impl Sandbox {
         sandbox
     }
 
+    /// A sandbox with one file, which holds a case.
+    pub fn with_case(name: &str, ops: &[&str]) -> Self {
+        let sandbox = Self::new();
+        sandbox.write(name, case(ops));
+        sandbox
+    }
+
+    #[track_caller]
+    pub fn edit(&self, name: &str, from: &str, to: &str) {
+        self.has(name, from);
+        self.write(name, self.read(name).replace(from, to));
+    }
+
+    /// Asserts that a file contains `words`.
+    #[track_caller]
+    pub fn has(&self, name: &str, words: &str) {
+        assert_has(&self.read(name), words);
+    }
+
+    /// Runs a shell command that must succeed, and returns its stdout.
+    #[track_caller]
+    pub fn sh(&self, line: &str) -> String {
+        let ran = Ran::of(self.program("sh").args(["-c", line]));
+        ran.exits(0).stdout
+    }
+
+    /// Runs git in `folder`, with none of the user's settings.
+    #[track_caller]
+    pub fn git(&self, folder: &str, args: &str) -> String {
+        let settings = "-c user.name=test -c user.email=test@example.com -c core.excludesFile=";
+        self.sh(&format!(
+            "GIT_CONFIG_GLOBAL=/dev/null git -C {folder} {settings} {args}"
+        ))
+    }
+
+    /// A `PATH` on which the sandbox's `bin` comes first.
+    pub fn search_path(&self) -> String {
+        let inherited = env::var("PATH").unwrap();
+        format!("{}:{inherited}", self.path("bin").display())
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
@@ -90,41 +155,36 @@ impl Sandbox {
     /// test forked could not be run.
     pub fn script(&self, name: &str, body: &str) -> PathBuf {
         let write = r#"mkdir -p "$(dirname "$1")" && printf '%s' "$2" > "$1" && chmod +x "$1""#;
-        let mut command = self.program("sh");
-        command.args([
-            "-c",
-            write,
-            "sh",
-            name,
-            &format!("#!/usr/bin/env bash\n{body}\n"),
-        ]);
-        Ran::of(&mut command).exits(0);
+        let text = format!("#!/usr/bin/env bash\n{body}\n");
+        Ran::of(self.program("sh").args(["-c", write, "sh", name, &text])).exits(0);
         self.path(name)
     }
 
     /// A build that has this bug by itself, as a baseline must.
     pub fn build_with(&self, name: &str, sabotage: &str) -> PathBuf {
         let run = format!("exec '{}' \"$@\"", target());
-        self.script(
-            name,
-            &format!("export LANCE_FUZZ_SABOTAGE={sabotage}\n{run}"),
-        )
+        let body = format!("export LANCE_FUZZ_SABOTAGE={sabotage}\n{run}");
+        self.script(name, &body)
     }
 
     /// An artifact as a worker writes it into `in/`, with a missing row at `step`.
     pub fn record(&self, name: &str, ops: &[&str], step: usize) {
-        let parsed = text::parse(case(ops).as_bytes()).unwrap();
+        let parsed = case(ops).parse::<Case>().unwrap();
         let finding = Mismatch::new(Check::Rows, Symptom::MissingRow, "a row", "none");
         let finding = serde_json::to_vec(&finding.in_step(&parsed, step)).unwrap();
         self.write(&format!("in/{name}.ron"), case(ops));
         self.write(&format!("in/{name}.json"), finding);
     }
 
+    /// Copies the real crash suite.
+    pub fn install_suite(&self) {
+        copy(&checkout().join("crashes/dataset_ops"), &self.path(SUITE));
+    }
+
     /// Copies the launcher and the scripts, as a checkout has them.
     pub fn install_scripts(&self, folder: &str) {
-        fs::create_dir_all(self.path(folder)).unwrap();
-        let sources = ["lance-fuzz", "scripts"].map(|name| checkout().join(name));
-        Ran::of(self.program("cp").arg("-R").args(sources).arg(folder)).exits(0);
+        let sources = format!("{0:?}/lance-fuzz {0:?}/scripts", checkout());
+        self.sh(&format!("mkdir -p {folder} && cp -R {sources} {folder}"));
     }
 
     pub fn read(&self, name: &str) -> String {
@@ -153,6 +213,7 @@ impl Sandbox {
         command.args(args.split(' '));
         command.env("LANCE_FUZZ_HOME", "fuzz");
         command.env("LANCE_FUZZ_TARGET", target());
+        command.envs(pylance_environment());
         if !sabotage.is_empty() {
             command.env("LANCE_FUZZ_SABOTAGE", sabotage);
         }
@@ -161,6 +222,31 @@ impl Sandbox {
 
     pub fn run(&self, sabotage: &str, args: &str) -> Ran {
         Ran::of(&mut self.command(sabotage, args))
+    }
+
+    /// The command, with a script in place of the target. It has the real one as `$real`.
+    pub fn with_target(&self, script: &str, args: &str) -> Command {
+        let script = self.script("target", &format!("real='{}'\n{script}", target()));
+        let mut command = self.command("", args);
+        command.env("LANCE_FUZZ_TARGET", script);
+        command
+    }
+
+    #[track_caller]
+    pub fn exits(&self, sabotage: &str, args: &str, status: i32) -> Ran {
+        self.run(sabotage, args).exits(status)
+    }
+
+    #[track_caller]
+    pub fn says(&self, sabotage: &str, args: &str, status: i32, words: &str) -> Ran {
+        self.exits(sabotage, args, status).says(words)
+    }
+
+    /// Runs the command with `--json`.
+    #[track_caller]
+    pub fn json(&self, sabotage: &str, args: &str, status: i32) -> Value {
+        self.exits(sabotage, &format!("{args} --json"), status)
+            .json()
     }
 }
 
@@ -171,19 +257,26 @@ pub struct Ran {
     pub stderr: String,
 }
 
-impl From<Output> for Ran {
-    fn from(output: Output) -> Self {
+impl Ran {
+    fn from_output(output: Output) -> Self {
         Self {
             status: output.status.code(),
             stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
             stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
         }
     }
-}
 
-impl Ran {
     pub fn of(command: &mut Command) -> Self {
-        command.output().unwrap().into()
+        Self::from_output(command.output().unwrap())
+    }
+
+    pub fn wait(child: Child) -> Self {
+        Self::from_output(child.wait_with_output().unwrap())
+    }
+
+    #[track_caller]
+    pub fn ends(self, status: i32, words: &str) -> Self {
+        self.exits(status).says(words)
     }
 
     #[track_caller]
@@ -194,8 +287,7 @@ impl Ran {
 
     #[track_caller]
     pub fn says(self, words: &str) -> Self {
-        let all = format!("{}{}", self.stdout, self.stderr);
-        assert!(all.contains(words), "no {words:?} in:\n{all}");
+        assert_has(&format!("{}{}", self.stdout, self.stderr), words);
         self
     }
 
@@ -203,6 +295,16 @@ impl Ran {
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:?}"))
     }
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, words: &str) {
+    assert!(text.contains(words), "no {words:?} in:\n{text}");
+}
+
+/// One field of each object in a list.
+pub fn each<'a>(objects: &'a Value, field: &str) -> Vec<&'a Value> {
+    list(objects).iter().map(|object| &object[field]).collect()
 }
 
 pub fn list(value: &Value) -> &[Value] {

@@ -6,12 +6,12 @@
 use rstest::rstest;
 use serde_json::json;
 
+use crate::actions::Run;
 use crate::monorepo::assemble;
 use crate::nightly::scheduled;
 use crate::project::*;
-use crate::runner::Run;
 use crate::sandbox::*;
-use crate::{releases, toy};
+use crate::{cross_version, toy};
 
 fn weekly(sandbox: &Sandbox) -> Run<'_> {
     let mut run = scheduled(sandbox);
@@ -24,11 +24,9 @@ fn weekly(sandbox: &Sandbox) -> Run<'_> {
 
 #[test]
 fn a_bug_in_the_wheel_is_listed_once_and_is_not_red() {
-    let project = Project::new();
-    project.commit_lance(BUGGY);
-    let mut build = project
-        .sandbox
-        .program("repository/fuzz/scripts/build-baseline");
+    let project = Project::with_lance(BUGGY);
+    let script = "repository/fuzz/scripts/build-baseline";
+    let mut build = project.sandbox.program(script);
     let wheel = Ran::of(build.arg("HEAD").envs(machine(&project.sandbox))).exits(0);
     project.commit_lance(DOES_NOT_COMPILE);
     for is_new in [true, false] {
@@ -45,17 +43,15 @@ fn a_bug_in_the_wheel_is_listed_once_and_is_not_red() {
 fn across_releases_only_a_finding_that_the_baseline_lacks_is_red() {
     let project = Project::new();
     let sandbox = &project.sandbox;
-    let listed = format!("999.0.0, {}, 10.0.0rc1, 9.0.1, 9.0.0", releases::OLDER);
+    let listed = format!("999.0.0, {}, 10.0.0rc1, 9.0.1, 9.0.0", cross_version::OLDER);
     sandbox.script("bin/pip", &format!("echo 'Available versions: {listed}'"));
     // The older release writes the first two ops.
     std::fs::remove_file(sandbox.path("repository").join(GROWN)).unwrap();
-    project.write(
-        "fuzz/corpus/dataset_ops/a.ron",
-        &case(&[CREATE, DELETE, APPEND]),
-    );
+    let text = case(&[CREATE, DELETE, APPEND]);
+    project.write("fuzz/corpus/dataset_ops/a.ron", &text);
     let night = || {
         let mut run = scheduled(sandbox);
-        run.machine.extend(releases::environment());
+        run.machine.extend(pylance_environment());
         run.workflow["jobs"]["releases"]["strategy"]["matrix"]["nth"] = json!([1]);
         let run = run.play(&["plan", "build", "releases"]);
         let build = run.artifact("fuzz-night/build.tar");
@@ -79,23 +75,15 @@ fn the_second_night_says_how_coverage_changed() {
     let sandbox = Sandbox::new();
     toy::assemble(&sandbox, "repository");
     install_workflow_scripts(&sandbox);
-    sandbox.write(
-        "repository/fuzz/corpus/dataset_ops/a.ron",
-        toy::case_of("plain"),
-    );
+    let text = toy::case_of("plain");
+    sandbox.write("repository/fuzz/corpus/dataset_ops/a.ron", text);
     let night = |words| {
         let mut run = scheduled(&sandbox);
         run.context["needs"]["report"]["result"] = "failure".into();
         sandbox.write("grown/b.ron", toy::case_of(words));
         let corpus = run.artifact("fuzz-kept-corpus");
         std::fs::create_dir_all(&corpus).unwrap();
-        let mut tar = sandbox.program("tar");
-        Ran::of(
-            tar.arg("-czf")
-                .arg(corpus.join("corpus.tar.gz"))
-                .arg("grown"),
-        )
-        .exits(0);
+        sandbox.sh(&format!("tar -czf {corpus:?}/corpus.tar.gz grown"));
         let build = sandbox.path(&format!("build-{}", run.id));
         run.machine
             .push(("CARGO_TARGET_DIR", build.display().to_string()));
@@ -132,12 +120,10 @@ fn a_weekly_job_is_red_only_for_what_it_did_not_start_with(
 
 #[test]
 fn the_sanitizer_job_fails_without_a_sanitizer() {
-    let project = Project::new();
-    project.commit_lance(SOUND);
+    let project = Project::with_lance(SOUND);
     let step = "sanitizer: Check that the sanitizer is on, and that no area stopped compiling";
-    weekly(&project.sandbox)
-        .play(&["plan", "sanitizer"])
-        .fails_in(&[step]);
+    let run = weekly(&project.sandbox).play(&["plan", "sanitizer"]);
+    run.fails_in(&[step]);
 }
 
 /// Plays each job up to the choice of the folder to build.
@@ -162,15 +148,12 @@ fn a_repository_of_its_own_builds_in_the_lance_that_was_asked_for(
         "report": { "result": "success" },
     });
     let steps = run.workflow["jobs"][job]["steps"].as_array_mut().unwrap();
-    let prepare = steps
-        .iter()
-        .position(|step| step["uses"] == "./fuzz/ci/actions/prepare");
+    let is_prepare = |step: &serde_json::Value| step["uses"] == "./fuzz/ci/actions/prepare";
+    let prepare = steps.iter().position(is_prepare);
     steps.truncate(prepare.unwrap() + 1);
     steps
         .push(json!({ "run": r#"ls "$FUZZ"/{pinned.lock,Cargo.lock} >> "$GITHUB_STEP_SUMMARY""# }));
-    let run = run
-        .play(&[job])
-        .ends_green()
-        .shows("lance/fuzz/pinned.lock");
+    let run = run.play(&[job]).ends_green();
     assert!(!run.jobs[0].workspace().join("injected").exists());
+    run.shows("lance/fuzz/pinned.lock");
 }

@@ -5,7 +5,7 @@
 //!
 //! Its target speaks the serving protocol, and calls what the words in a case ask for.
 
-use lance_fuzz_model::protocol::{Build, Event, Stats};
+use serde_json::json;
 
 use crate::sandbox::{CREATE, Sandbox, case, checkout, copy};
 
@@ -72,10 +72,8 @@ pub fn assemble(sandbox: &Sandbox, root: &str) {
         let head = format!("[package]\nname = {name:?}\nversion = '1.0.0'\nedition = '2024'");
         write(&format!("{folder}/Cargo.toml"), &format!("{head}\n{rest}"));
     };
-    write(
-        "Cargo.toml",
-        "[workspace]\nmembers = ['rust/lance']\nexclude = ['helper']\nresolver = '3'",
-    );
+    let text = "[workspace]\nmembers = ['rust/lance']\nexclude = ['helper']\nresolver = '3'";
+    write("Cargo.toml", text);
     package("helper", "helper", "");
     write("helper/src/lib.rs", HELPER);
     package("rust/compression/fsst", "fsst", "");
@@ -100,17 +98,8 @@ pub fn assemble(sandbox: &Sandbox, root: &str) {
 }
 
 fn driver() -> String {
-    let ready = Event::Ready(Build {
-        lance_version: "1.0.0".into(),
-        lance_source: "checkout <b>".into(),
-        ..Build::default()
-    });
-    let done = Event::Done {
-        finding: None,
-        stats: Stats::default(),
-    };
-    let events = [("READY", ready), ("STEP", Event::Step(0)), ("DONE", done)];
-    events.iter().fold(DRIVER.into(), |code, (name, event)| {
-        code.replace(name, &serde_json::to_string(event).unwrap())
-    })
+    let build = json!({ "lance_version": "1.0.0", "lance_source": "checkout <b>" });
+    let code = DRIVER.replace("READY", &json!({ "ready": build }).to_string());
+    let code = code.replace("STEP", &json!({ "step": 0 }).to_string());
+    code.replace("DONE", &json!({ "done": { "stats": {} } }).to_string())
 }

@@ -3,7 +3,6 @@
 
 //! Lance is blamed only for what fails again in a fresh process with a sound set-up.
 
-use std::process::Stdio;
 use std::thread;
 use std::time::Duration;
 
@@ -14,19 +13,16 @@ use crate::sandbox::*;
 const ADD_FIXED: &str = "add a.ron --name fixed --status fixed --symptom MissingRow";
 
 fn with_a_fixed_case() -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.write("a.ron", case(&[CREATE, DELETE]));
-    sandbox.run("", ADD_FIXED).exits(0);
+    let sandbox = Sandbox::with_case("a.ron", &[CREATE, DELETE]);
+    sandbox.exits("", ADD_FIXED, 0);
     sandbox
 }
 
 /// Runs the gate on a target that does `first` before it starts.
 fn gate_after(sandbox: &Sandbox, first: &str) -> std::process::Command {
     let here = sandbox.path("");
-    let script = format!("cd '{}'\n{first}\nexec '{}'", here.display(), target());
-    let mut gate = sandbox.command("", "replay --json");
-    gate.env("LANCE_FUZZ_TARGET", sandbox.script("target", &script));
-    gate
+    let script = format!("cd {here:?}\n{first}\nexec \"$real\"");
+    sandbox.with_target(&script, "replay --json")
 }
 
 #[test]
@@ -51,10 +47,8 @@ fn a_failure_that_never_comes_again_does_not_block() {
     let second_fails = format!(
         "echo >> starts; (($(wc -l < starts) != 2)) || export LANCE_FUZZ_SABOTAGE={LOSE_ROW}"
     );
-    let json = Ran::of(&mut gate_after(&sandbox, &second_fails))
-        .exits(0)
-        .json();
-    assert_eq!(json["cases"][0]["verdict"], "unconfirmed");
+    let ran = Ran::of(&mut gate_after(&sandbox, &second_fails)).exits(0);
+    assert_eq!(ran.json()["cases"][0]["verdict"], "unconfirmed");
 }
 
 #[test]
@@ -62,13 +56,12 @@ fn a_target_that_someone_kills_or_stops_is_no_bug_in_lance() {
     for signal in [Signal::KILL, Signal::STOP] {
         let sandbox = with_a_fixed_case();
         let hangs = "echo $$ >> pids; export LANCE_FUZZ_SABOTAGE=hang@write.delete";
-        let mut gate = gate_after(&sandbox, hangs);
-        let gate = gate.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let gate = spawn(&mut gate_after(&sandbox, hangs));
         let pids = || std::fs::read_to_string(sandbox.path("pids")).unwrap_or_default();
         wait_until("the case", || pids().lines().count() == 2);
         let pid = Pid::from_raw(pids().lines().last().unwrap().parse().unwrap());
         kill_process(pid.unwrap(), signal).unwrap();
-        let ran = Ran::from(gate.unwrap().wait_with_output().unwrap()).exits(2);
+        let ran = Ran::wait(gate).exits(2);
         assert!(!ran.stdout.contains("regressed"), "{ran:?}");
     }
 }
@@ -78,16 +71,14 @@ fn a_target_that_someone_kills_or_stops_is_no_bug_in_lance() {
 fn the_time_for_which_the_gate_is_suspended_is_no_hang() {
     let sandbox = with_a_fixed_case();
     let waits = "echo $$ >> pids; while [[ ! -e go ]]; do sleep 0.1; done";
-    let mut gate = gate_after(&sandbox, waits);
-    let gate = gate.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-    let gate = gate.unwrap();
+    let gate = spawn(&mut gate_after(&sandbox, waits));
     wait_until("the target", || sandbox.path("pids").exists());
     kill_process(Pid::from_child(&gate), Signal::STOP).unwrap();
     thread::sleep(Duration::from_secs(61));
     kill_process(Pid::from_child(&gate), Signal::CONT).unwrap();
     thread::sleep(Duration::from_secs(1));
     sandbox.write("go", "");
-    Ran::from(gate.wait_with_output().unwrap()).exits(0);
+    Ran::wait(gate).exits(0);
 }
 
 #[test]
@@ -95,23 +86,19 @@ fn a_fixed_case_in_a_subfolder_is_part_of_the_gate() {
     let sandbox = with_a_fixed_case();
     let filed = sandbox.read(&format!("{SUITE}/fixed.ron"));
     sandbox.write(&format!("{SUITE}/deep/fixed.ron"), &filed);
-    sandbox.run("", "replay").exits(2).says("have one name");
+    sandbox.says("", "replay", 2, "have one name");
     sandbox.write(&format!("{SUITE}/fixed.ron"), filed.replace(DELETE, SCAN));
     let [from, to] = ["fixed", "other"].map(|name| sandbox.path(&format!("{SUITE}/{name}.ron")));
     std::fs::rename(from, to).unwrap();
-    sandbox.run(LOSE_ROW, "replay").exits(1).says("FAIL  fixed");
+    sandbox.says(LOSE_ROW, "replay", 1, "FAIL  fixed");
 }
 
 #[test]
 fn a_full_disk_that_an_earlier_run_met_does_not_fail_the_next() {
     let sandbox = Sandbox::new();
     sandbox.record("a", &[CREATE, DELETE], 1);
-    let finding = sandbox.read("in/a.json");
-    sandbox.write(
-        "in/a.json",
-        finding.replace("\"none\"", "\"No space left on device\""),
-    );
-    let json = sandbox.run("", "triage in --json").exits(0).json();
+    sandbox.edit("in/a.json", "\"none\"", "\"No space left on device\"");
+    let json = sandbox.json("", "triage in", 0);
     assert_eq!(json["verdict"], "No new findings.");
 }
 
@@ -119,6 +106,5 @@ fn a_full_disk_that_an_earlier_run_met_does_not_fail_the_next() {
 fn findings_that_triage_had_no_time_for_are_not_a_clean_run() {
     let sandbox = Sandbox::new();
     sandbox.record("a", &[CREATE, DELETE], 1);
-    let ran = sandbox.run(LOSE_ROW, "triage in --time 1ns");
-    ran.exits(2).says("ran out of time");
+    sandbox.says(LOSE_ROW, "triage in --time 1ns", 2, "ran out of time");
 }

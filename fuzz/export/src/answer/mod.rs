@@ -3,19 +3,12 @@
 
 //! The right answers to queries, as literals that hold whatever order Lance scans in.
 
-mod alike;
-mod lineage;
 mod read;
-mod text;
-mod vector;
+mod search;
 
-use lance_fuzz_model::types::{Field, Type};
-
-pub use self::alike::*;
-pub use self::lineage::*;
 pub use self::read::*;
-pub use self::text::*;
-pub use self::vector::*;
+pub use self::search::*;
+use crate::prelude::*;
 
 /// Rows compare by value, so expected ones need no dictionary and no required column.
 pub fn plain_fields(fields: &[Field]) -> Vec<Field> {

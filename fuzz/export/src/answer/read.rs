@@ -4,15 +4,15 @@
 //! The right answers to reads.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use itertools::Itertools;
-use lance_fuzz_model::check::read::Reference;
-use lance_fuzz_model::check::{Answer, read};
-use lance_fuzz_model::expect::Misfit;
-use lance_fuzz_model::op::read::{Scan, Take};
-use lance_fuzz_model::value::Row;
+use lance_fuzz_model::base::compare::Answer;
+use lance_fuzz_model::ops::read::lineage::{Change, Span, System, row_histories};
+use lance_fuzz_model::ops::read::projection::{flattened, in_struct_order, pruned};
+use lance_fuzz_model::ops::read::sql::Reference;
+use lance_fuzz_model::state::table::passing;
 
-use crate::plan::{Step, has_index};
+use crate::prelude::*;
 
 /// How a scan's result relates to all the rows that pass its filter.
 pub enum Page {
@@ -23,19 +23,41 @@ pub enum Page {
     Any(usize),
 }
 
-pub fn scan(step: &Step, op: &Scan) -> Result<(Answer, Page), Misfit> {
+/// These columns of the rows that pass the step's filter. With none, every column.
+pub fn filtered(step: &Step, columns: &[Name]) -> Result<Answer> {
     let table = &*step.before;
-    let passing = read::passing(table, op.filter.as_ref());
-    let Answer { schema, rows } = read::flattened(table, &op.columns, passing)?;
-    let start = rows.len().min(op.offset.unwrap_or(0) as usize);
-    let end = (op.limit).map_or(rows.len(), |limit| rows.len().min(start + limit as usize));
-    let page = match end - start == rows.len() && !step.is_ordered {
+    flattened(table, columns, passing(table, step.op.filter()))
+}
+
+pub fn scan(step: &Step, op: &Scan) -> Result<(Answer, Page)> {
+    let all = filtered(step, &op.columns)?;
+    let count = all.rows.len();
+    let start = count.min(op.offset.unwrap_or(0) as usize);
+    let end = (op.limit).map_or(count, |limit| count.min(start + limit as usize));
+    let page = match end - start == count && !step.is_ordered {
         true => Page::Whole,
-        false if op.tuning.unordered => Page::Any(end - start),
-        false if op.limit.is_some() && has_index(&step.op, table) => Page::Any(end - start),
+        false if !op.tuning.scan_in_order => Page::Any(end - start),
+        false if op.limit.is_some() && step.has_index() => Page::Any(end - start),
         false => Page::Slice(start, end),
     };
-    Ok((Answer { schema, rows }, page))
+    Ok((all, page))
+}
+
+/// One column of the table, which may be a nested field.
+pub fn column(table: &Table, name: &Name) -> Result<Answer> {
+    Ok(Answer {
+        schema: vec![table.field(name)?.clone()],
+        rows: table.cells(name).map(|cell| vec![cell.clone()]).collect(),
+    })
+}
+
+/// The keys and the new values of a write of columns, as Lance is given them.
+pub fn lookup(table: &Table, op: &Patch) -> Result<Answer> {
+    let lookup = op.lookup(table)?;
+    Ok(Answer {
+        rows: lookup.rows.iter().map(|row| op.staged(row)).collect(),
+        schema: lookup.fields,
+    })
 }
 
 /// How the result of a query relates to its unlimited answer.
@@ -49,7 +71,7 @@ pub enum Rows {
 }
 
 /// `whole` is the unlimited answer, where the model knows it.
-pub fn rows_of(reference: &Reference, whole: Option<&[Row]>) -> Rows {
+pub fn result_rows(reference: &Reference, whole: Option<&[Row]>) -> Rows {
     let is_grouped = !reference.query.aggregates.is_empty();
     let count = reference.input.rows.len();
     let (page, ties) = (reference.page(count), reference.ties(count));
@@ -63,12 +85,63 @@ pub fn rows_of(reference: &Reference, whole: Option<&[Row]>) -> Rows {
     }
 }
 
-/// Every row in the shape that the take gives it.
-pub fn takeable(step: &Step, op: &Take) -> Result<Answer, Misfit> {
-    let table = &*step.before;
+/// Every row in the shape that the take gives it, if it has a nested field. A scan returns those
+/// in another shape, so there the order of the rows must come from a take as well.
+pub fn nested_take(table: &Table, op: &Take) -> Result<Option<Answer>> {
     let columns = match op.fragment {
         Some(_) => op.columns.clone(),
-        None => read::in_struct_order(table, &op.columns),
+        None => in_struct_order(table, &op.columns),
     };
-    read::pruned(table, &columns, table.rows.iter())
+    let is_nested = op.columns.iter().any(|column| column.is_nested());
+    let all = || pruned(table, &columns, table.rows.iter());
+    is_nested.then(all).transpose()
+}
+
+/// The right row ids and versions, in terms of the versions that a reproducer notes.
+pub struct RowLineage {
+    /// Those that the past table had come first.
+    pub rows: Vec<Row>,
+    /// What those were there.
+    pub origins: Vec<Row>,
+    /// For each version column, its runs of rows.
+    pub versions: [(System, Vec<Run>); 2],
+}
+
+/// How many rows, and their first and last allowed version.
+pub type Run = (usize, String, String);
+
+pub fn lineage(step: &Step, op: &Lineage, past: &Table) -> RowLineage {
+    let mut histories = row_histories(&step.before, past, op.filter.as_ref());
+    histories.sort_by_key(|history| history.origin.is_none());
+    let run = |(count, span): (usize, Span)| {
+        let first = span.after.map(|commit| format!("{} + 1", version(commit)));
+        let first = first.unwrap_or_else(|| "1".to_owned());
+        (count, first, version(span.until))
+    };
+    let runs = |column| {
+        let spans = histories.iter().map(|history| history.span(column));
+        (column, spans.dedup_with_count().map(run).collect())
+    };
+    let rows = histories.iter().map(|history| history.row.clone());
+    let origins = histories.iter().filter_map(|history| history.origin);
+    RowLineage {
+        rows: rows.collect(),
+        origins: origins.cloned().collect(),
+        versions: [System::Created, System::Updated].map(runs),
+    }
+}
+
+/// The projection of every column of the table, and of these system columns.
+pub fn all_with(columns: &[System]) -> Vec<Name> {
+    let names = columns.iter().map(|column| Name(column.to_string()));
+    ["*".into()].into_iter().chain(names).collect()
+}
+
+/// The table whose columns the rows of a delta have.
+pub fn delta_source(step: &Step, op: &Delta) -> Arc<Table> {
+    let ([begin, end], release) = (step.model.range(op), step.before.release);
+    match op.rows {
+        Change::Deleted => begin,
+        _ => release.delta_source(step.before.clone(), end),
+    }
 }

@@ -3,54 +3,52 @@
 
 //! What one step needs from another: a version number, staged work, a store that fails.
 
-use super::{Plan, Step};
 use lance_fuzz_model::Settings;
-use lance_fuzz_model::case::Storage;
-use lance_fuzz_model::expect::Misfit;
-use lance_fuzz_model::mark::Tick;
-use lance_fuzz_model::op::Op;
-use lance_fuzz_model::op::commit::Commit;
-use lance_fuzz_model::types::Name;
+use lance_fuzz_model::base::settings::Storage;
+use lance_fuzz_model::state::lineage::CommitNumber;
 
-/// The variable that holds the number of the last version that an op of this tick made.
-pub fn version(tick: Tick) -> String {
-    format!("version_{tick}")
+use crate::prelude::*;
+
+/// The variable that holds Lance's number for the last version that this commit of the model made.
+pub fn version(commit: CommitNumber) -> String {
+    format!("version_{commit}")
 }
 
 /// A store in memory escapes the letters of a path in its own way, so no folder can stand in.
-pub fn needs_memory<'a>(
-    settings: &Settings,
-    mut ops: impl Iterator<Item = &'a Op> + Clone,
-) -> bool {
+pub fn needs_memory(settings: &Settings, ops: &[&Op]) -> bool {
+    let is_escaped = |op: &&Op| matches!(op, Op::Branch(op) if !op.name.is_ascii());
     settings.storage == Storage::Memory
-        && (ops.clone()).any(|op| matches!(op, Op::Branch(op) if !op.name.is_ascii()))
-        && !ops.any(|op| matches!(op, Op::Age(_)))
+        && ops.iter().any(is_escaped)
+        && !ops.iter().any(|op| matches!(op, Op::AdvanceClock(_)))
 }
 
 /// A clone stores its source's URI, and one of memory has a scheme, as that of a file does.
-pub fn stand_in<'a>(settings: &Settings, mut ops: impl Iterator<Item = &'a Op>) -> Storage {
+pub fn stand_in(settings: &Settings, ops: &[&Op]) -> Storage {
     match settings.storage {
-        Storage::Memory if ops.any(|op| matches!(op, Op::Clone(_))) => Storage::FileUri,
+        Storage::Memory if ops.iter().any(|op| matches!(op, Op::CloneTable(_))) => Storage::FileUri,
         storage => storage,
     }
 }
 
 impl Plan {
+    pub(crate) fn ops(&self) -> Vec<&Op> {
+        self.steps.iter().map(|step| &step.op).collect()
+    }
+
     /// The step whose op this one commits, with the counts that this one asserts.
-    pub(crate) fn staged_for(&self, commit: &Step, name: &Name) -> Result<Step, Misfit> {
-        let is_it = |it: &&Step| it.staging().is_some_and(|(staged, _)| staged == name);
-        let staged = self.steps[..commit.number].iter().rfind(is_it);
-        let staged = staged.ok_or_else(|| Misfit(format!("nothing is staged as {name}")))?;
-        Ok(Step {
-            counts: commit
-                .counts
-                .iter()
-                .filter(|_| commit.others.is_empty())
-                .cloned()
-                .collect(),
-            checks: Vec::new(),
-            ..staged.clone()
-        })
+    pub(crate) fn staged_for(&self, commit: &Step, name: &Name) -> Result<(Step, Staging)> {
+        for step in self.steps[..commit.number].iter().rev() {
+            if let Some((staged_as, staging)) = step.model.concurrency.staging(&step.op)
+                && staged_as == name
+            {
+                let mut step = step.clone();
+                step.counts = commit.counts.clone();
+                step.counts.retain(|_| commit.others.is_empty());
+                step.checks.clear();
+                return Ok((step, staging));
+            }
+        }
+        refuse(&format!("nothing is staged as {name}"))
     }
 
     /// The later op that commits what this step stages.
@@ -59,42 +57,33 @@ impl Plan {
             let Op::Commit(op) = &step.op else {
                 return None;
             };
-            (self.staged_for(step, &op.name).ok()?.number == staged.number).then_some(op)
+            let (committed, _) = self.staged_for(step, &op.name).ok()?;
+            (committed.number == staged.number).then_some(op)
         })
     }
 
     /// Whether the store must fail a request or hide a file.
-    pub(crate) fn scripts_store(&self) -> bool {
-        let is_late = |step: &Step| matches!(&step.op, Op::Commit(op) if op.late);
-        self.steps
-            .iter()
-            .any(|it| it.fault().is_some() || is_late(it))
-    }
-
-    pub(crate) fn needs_memory(&self) -> bool {
-        needs_memory(&self.settings, self.steps.iter().map(|step| &step.op))
+    pub(crate) fn needs_faulty_store(&self) -> bool {
+        let hides = |step: &Step| matches!(&step.op, Op::Commit(op) if op.conflict_at_put);
+        let mut steps = self.steps.iter();
+        steps.any(|step| step.fault().is_some() || hides(step))
     }
 
     pub(crate) fn storage(&self) -> Storage {
-        match self.scripts_store() {
+        match self.needs_faulty_store() {
             true => self.settings.storage,
-            false => stand_in(&self.settings, self.steps.iter().map(|step| &step.op)),
+            false => stand_in(&self.settings, &self.ops()),
         }
     }
 
     /// Sets each [`version`] that the code of the steps names, right after the step that made it.
-    pub(crate) fn noting_versions(
-        &self,
-        mut code: Vec<String>,
-        note: impl Fn(&str) -> String,
-    ) -> Vec<String> {
-        let words = crate::layout::words(&code.join("\n"));
-        for (step, code) in self.steps.iter().zip(&mut code) {
-            let name = version(step.after.tick);
-            if step.after.tick > step.model.clock && words.contains(&name) {
-                *code = format!("{code}\n{}", note(&name));
+    pub(crate) fn note_versions(&self, code: &mut [String], note: fn(CommitNumber) -> String) {
+        let words = words(&code.join("\n"));
+        for (step, code) in self.steps.iter().zip(code) {
+            let commit = step.after.commit;
+            if commit > step.model.clock && words.contains(&version(commit)) {
+                *code = format!("{code}\n{}", note(commit));
             }
         }
-        code
     }
 }

@@ -7,31 +7,34 @@
 //! says which one assertion shows that. An unfiled case may fail anywhere: its table is also
 //! checked before each op that would wipe out the evidence, and from cold at the end.
 
-mod links;
+pub(crate) mod audit;
+pub(crate) mod context;
+pub(crate) mod links;
 mod step;
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use itertools::Itertools;
-use lance_fuzz_model::Case;
-use lance_fuzz_model::Settings;
-use lance_fuzz_model::bug::Bug;
-use lance_fuzz_model::expect::refusal::Refusal;
-use lance_fuzz_model::expect::{Expectation, Misfit, Model};
-use lance_fuzz_model::op::index::IndexKind;
-use lance_fuzz_model::op::{Family, Op, OpKind};
-use lance_fuzz_model::symptom::Symptom;
-use lance_fuzz_model::table::Table;
-use lance_fuzz_model::types::Name;
+use lance_fuzz_model::base::errors::ExpectedError;
+use lance_fuzz_model::base::symptom::Symptom;
+use lance_fuzz_model::format::bug::Bug;
+use lance_fuzz_model::ops::facts::Fact;
+use lance_fuzz_model::ops::model::{Expectation, Model};
+use lance_fuzz_model::ops::{Family, OpKind};
+use lance_fuzz_model::state::index::IndexKind;
+use lance_fuzz_model::state::wal::Wal;
+use lance_fuzz_model::{Case, Settings};
 
-pub(crate) use self::links::{needs_memory, stand_in, version};
-use crate::history::Audit;
+use self::audit::Audit;
+use crate::prelude::*;
 
 /// A bug that shows only sometimes is tried until a miss is this unlikely.
 const MISS_CHANCE: f64 = 0.001;
 const MOST_ATTEMPTS: f64 = 1000.0;
 
+type Counts = Vec<(&'static str, RangeInclusive<u64>)>;
+
+#[derive(Default)]
 pub struct Plan {
     pub title: Option<String>,
     pub upstream: Option<String>,
@@ -56,10 +59,10 @@ pub struct Step {
     /// What a stale write may leave instead, where that has other rows.
     pub others: Vec<Arc<Table>>,
     /// The MemWAL after the op.
-    pub wal: lance_fuzz_model::wal::Wal,
+    pub wal: Wal,
     pub outcome: Outcome,
     /// The numbers of rows that the op must report.
-    pub counts: Vec<(&'static str, RangeInclusive<u64>)>,
+    pub counts: Counts,
     /// What is asserted of the table afterwards.
     pub checks: Vec<TableCheck>,
     /// A query is asked without its indices, then with them.
@@ -74,11 +77,11 @@ pub struct Step {
 #[derive(Clone)]
 pub enum Outcome {
     Succeeds,
-    MustBeRefused(Vec<Refusal>),
+    MustBeRefused(Vec<ExpectedError>),
     /// Nothing that follows depends on whether it was.
-    MayBeRefused(Vec<Refusal>),
-    /// What follows assumes success, so a refusal ends the reproducer, which then passes.
-    MayEndHere(Vec<Refusal>),
+    MayBeRefused(Vec<ExpectedError>),
+    /// What follows assumes success, so an expected error ends the reproducer, which then passes.
+    MayEndHere(Vec<ExpectedError>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -88,57 +91,46 @@ pub enum TableCheck {
     Indices,
     /// The config, the metadata of the table and of its schema, the features and the field ids.
     Metadata,
-    /// Of the scan that is the step. Rows would not show them where there are none.
+    /// The column types of the step's own scan. A result without rows would not show them.
     ResultTypes,
 }
 
 impl Plan {
-    pub fn of(case: &Case) -> Result<Self, Misfit> {
+    pub fn of(case: &Case) -> Result<Self> {
         Self::after(Model::new(&case.settings), case)
     }
 
     /// For ops that go on from this state.
-    pub fn after(mut model: Model, case: &Case) -> Result<Self, Misfit> {
+    pub fn after(mut model: Model, case: &Case) -> Result<Self> {
         let bug = case.bug.as_ref();
+        let symptom = bug.map(|bug| &bug.symptom);
         let mut ops = case.ops.clone();
-        if ops.last() != Some(&Op::Reopen) && bug.is_none_or(shows_from_cold) {
-            ops.push(Op::Reopen);
+        if ops.last() != Some(&Op::REOPEN) && bug.is_none_or(shows_from_cold) {
+            ops.push(Op::REOPEN);
         }
         let mut steps = Vec::new();
         for (at, op) in ops.iter().enumerate() {
-            let (earlier, settled) = (model.clone(), model.settled(op));
-            let (before, later) = (settled.table.clone(), &ops[at + 1..]);
+            let (earlier, settled, later) = (model.clone(), model.settled(op), &ops[at + 1..]);
             let expectation = settled.expect(op)?;
             model.assume(op)?;
-            let mut step = Step {
-                number: at + 1,
-                op: op.clone(),
-                outcome: outcome(op, &settled, &expectation, later),
-                others: others(&expectation),
-                counts: Vec::new(),
-                checks: Vec::new(),
-                is_asked_twice: bug.is_none() && has_index(op, &before),
-                is_explained: later.is_empty()
-                    && has_index(op, &before)
-                    && bug.is_some_and(|it| matches!(it.symptom, Symptom::Panic(_))),
-                is_ordered: bug.is_some_and(|it| it.symptom == Symptom::WrongOrder),
-                audit: Audit::default(),
-                model: settled,
-                before,
-                after: model.table.clone(),
-                wal: model.wal.clone(),
-            };
+            let mut step = Step::plain(at + 1, op.clone(), &settled);
+            (step.after, step.wal) = (model.table.clone(), model.wal.clone());
+            step.outcome = outcome(op, &settled, &expectation, later);
+            step.others = others(&expectation);
+            let panics_here = later.is_empty() && matches!(symptom, Some(Symptom::Panic(_)));
+            step.is_explained = panics_here && step.has_index();
+            step.is_asked_twice = bug.is_none() && step.has_index();
+            step.is_ordered = symptom == Some(&Symptom::WrongOrder);
             let counts = step::counts(&expectation);
-            match bug {
+            match symptom {
                 None => step.check_unfiled(counts, later.first()),
-                Some(bug) if later.is_empty() => step.check_symptom(counts, &bug.symptom),
+                Some(symptom) if later.is_empty() => step.check_symptom(counts, symptom),
                 Some(_) => {}
             }
-            let symptom = bug.map(|it| &it.symptom);
             step.audit = Audit::of(&step, (&earlier, &model), symptom, later.is_empty())?;
             // The handle that wrote is read before a reopen replaces it.
-            if later.first() == Some(&Op::Reopen) && !op.kind().is_query() && !op.is_prefix() {
-                step.checks.retain(|it| *it == TableCheck::Metadata);
+            if later.first() == Some(&Op::REOPEN) && !op.kind().is_query() && !op.is_prefix() {
+                step.checks.retain(|check| *check == TableCheck::Metadata);
                 step.checks.push(TableCheck::Rows);
             }
             steps.push(step);
@@ -149,86 +141,73 @@ impl Plan {
             settings: case.settings.clone(),
             steps,
             attempts: bug.map_or(1, |bug| attempts(bug.rate)),
-            validates_arrays: bug.is_some_and(|it| matches!(it.symptom, Symptom::Invalid(_))),
-            error_words: bug.and_then(error_words),
+            validates_arrays: matches!(symptom, Some(Symptom::Invalid(_))),
+            error_words: symptom.and_then(error_words),
         })
     }
 }
 
 /// The longest stretch of the message in which the symptom has replaced nothing.
-fn error_words(bug: &Bug) -> Option<String> {
-    let site = match &bug.symptom {
-        Symptom::Error(site) => site,
+fn error_words(symptom: &Symptom) -> Option<String> {
+    let message: &str = match symptom {
+        Symptom::Error(site) => &site.message,
         // Lance turns the panic of a task into an error that says so.
-        Symptom::Panic(_) => return Some("panic".to_owned()),
+        Symptom::Panic(_) => "panic",
         _ => return None,
     };
-    let stretches = site.message.split(['_', ':', '=']).map(str::trim);
-    let longest = stretches.max_by_key(|it| it.len());
-    longest.filter(|it| !it.is_empty()).map(str::to_lowercase)
+    let stretches = message.split(['_', ':', '=']).map(str::trim);
+    let longest = stretches.max_by_key(|stretch| stretch.len())?;
+    (!longest.is_empty()).then(|| longest.to_lowercase())
 }
 
 fn shows_from_cold(bug: &Bug) -> bool {
     let failing = bug.trigger.steps.last();
     matches!(bug.symptom, Symptom::Invalid(_))
-        || failing.is_some_and(|step| step.has.contains(&OpKind::Reopen.to_string()))
+        || failing.is_some_and(|step| step.has.contains(&Fact::Op(OpKind::Reopen)))
 }
 
 fn others(expectation: &Expectation) -> Vec<Arc<Table>> {
     let effects = expectation.success.iter().chain(&expectation.others);
-    let tables = effects.filter_map(|it| it.table.as_ref());
+    let tables = effects.filter_map(|effect| effect.table.as_ref());
     let distinct = tables.dedup_by(|a, b| a.rows.iter().sorted().eq(b.rows.iter().sorted()));
     distinct.skip(1).cloned().collect()
 }
 
 fn outcome(op: &Op, model: &Model, expectation: &Expectation, later: &[Op]) -> Outcome {
-    let refusals = expectation.refusals.clone();
-    let is_inconsequential = match model.rivals.acting(op) {
-        _ if model.rivals.staging(op).is_some() => false,
-        Op::Compact(_) | Op::OptimizeIndices(_) | Op::Recluster(_) | Op::RemapIndex(_) => true,
-        // A closing reopen lists the indices.
-        Op::CreateIndex(op) => {
-            !matches!(op.kind, IndexKind::Inverted | IndexKind::MinHashLsh)
-                && !later.iter().any(|it| it.kind() == OpKind::Duplicates)
-                && later.last() != Some(&Op::Reopen)
-                && !later.iter().any(|it| index_name(it) == Some(&op.name))
-        }
-        op => op.kind().is_query(),
-    };
+    let errors = expectation.errors.clone();
+    let is_needed =
+        model.concurrency.staging(op).is_some() || matters_to(model.concurrency.acting(op), later);
     match &expectation.success {
-        None => Outcome::MustBeRefused(refusals),
-        Some(_) if refusals.is_empty() => Outcome::Succeeds,
-        Some(_) if is_inconsequential => Outcome::MayBeRefused(refusals),
-        Some(_) => Outcome::MayEndHere(refusals),
+        None => Outcome::MustBeRefused(errors),
+        Some(_) if errors.is_empty() => Outcome::Succeeds,
+        Some(_) if is_needed => Outcome::MayEndHere(errors),
+        Some(_) => Outcome::MayBeRefused(errors),
     }
 }
 
-fn index_name(op: &Op) -> Option<&Name> {
-    match op {
-        Op::CreateIndex(op) => Some(&op.name),
-        Op::DropIndex(op) => Some(&op.name),
-        Op::RemapIndex(op) => Some(&op.name),
-        Op::DescribeIndex(op) => Some(&op.name),
-        _ => None,
-    }
-}
-
-/// Whether an index could answer the op, if it is a query.
-pub(crate) fn has_index(op: &Op, table: &Table) -> bool {
-    let mut columns = op.filter().map(|it| it.columns()).unwrap_or_default();
-    if let Op::Nearest(op) = op {
-        columns.push(&op.column);
-    }
-    op.kind().is_query()
-        && op.kind().family() != Family::MemWal
-        && columns.iter().any(|it| table.indices_on(it).count() > 0)
+/// Whether the later steps may depend on the op's success. In doubt they do, which is safe.
+fn matters_to(op: &Op, later: &[Op]) -> bool {
+    let kind = op.kind();
+    let Op::CreateIndex(index) = op else {
+        let is_upkeep = kind.family() == Family::Compact || kind == OpKind::OptimizeIndices;
+        return !kind.is_query() && !is_upkeep;
+    };
+    let names_index = |op: &Op| {
+        matches!(op.kind().family(), Family::Index | Family::Compact)
+            && op.kind() != OpKind::Prewarm
+            && op.field("name") == Some(&index.name)
+    };
+    // Some searches need an index, and a closing reopen lists the indices.
+    matches!(index.kind, IndexKind::Inverted | IndexKind::MinHashLsh)
+        || later.iter().any(|op| op.kind() == OpKind::DuplicatePairs)
+        || later.last() == Some(&Op::REOPEN)
+        || later.iter().any(names_index)
 }
 
 fn attempts(rate: f64) -> u32 {
-    match rate < 1.0 {
-        true => (MISS_CHANCE.ln() / (1.0 - rate).ln())
-            .ceil()
-            .clamp(2.0, MOST_ATTEMPTS) as u32,
-        false => 1,
+    if rate >= 1.0 {
+        return 1;
     }
+    let needed = MISS_CHANCE.ln() / (1.0 - rate).ln();
+    needed.ceil().clamp(2.0, MOST_ATTEMPTS) as u32
 }

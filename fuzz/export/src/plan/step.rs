@@ -3,34 +3,27 @@
 
 //! What one step asserts, and what its code is made from.
 
-use super::{Outcome, Step, TableCheck, has_index, outcome};
-use crate::history::Audit;
-use lance_fuzz_model::expect::{Expectation, Misfit, Model};
-use lance_fuzz_model::op::commit::{Fault, Staging};
-use lance_fuzz_model::op::index::Coverage;
-use lance_fuzz_model::op::legacy::Legacy;
-use lance_fuzz_model::op::{Family, Op, OpKind};
-use lance_fuzz_model::source::Source;
-use lance_fuzz_model::sql;
-use lance_fuzz_model::symptom::Symptom;
-use lance_fuzz_model::table::Index;
-use lance_fuzz_model::types::{Name, Type};
-use std::ops::RangeInclusive;
+use lance_fuzz_model::base::symptom::Symptom;
+use lance_fuzz_model::ops::model::{Expectation, Model};
+use lance_fuzz_model::ops::write::Source;
+use lance_fuzz_model::ops::{Family, OpKind};
+use lance_fuzz_model::state::index::{Coverage, Index};
 
-type Counts = Vec<(&'static str, RangeInclusive<u64>)>;
+use super::audit::Audit;
+use super::{Counts, outcome};
+use crate::prelude::*;
 
 /// The numbers that the op may report, whichever of its allowed outcomes it has.
 pub(super) fn counts(expectation: &Expectation) -> Counts {
     let likely = expectation.success.iter().flat_map(|effect| &effect.counts);
-    let widen = |(name, rows): &(&'static str, RangeInclusive<u64>)| {
+    let mut counts: Counts = likely.cloned().collect();
+    for (name, rows) in &mut counts {
         let others = expectation.others.iter().flat_map(|effect| &effect.counts);
-        let others = others.filter(|(other, _)| other == name);
-        let hull = others.fold(rows.clone(), |hull, (_, rows)| {
-            *hull.start().min(rows.start())..=*hull.end().max(rows.end())
-        });
-        (*name, hull)
-    };
-    likely.map(widen).collect()
+        for (_, other) in others.filter(|(other, _)| other == name) {
+            *rows = *rows.start().min(other.start())..=*rows.end().max(other.end());
+        }
+    }
+    counts
 }
 
 impl Step {
@@ -40,21 +33,17 @@ impl Step {
         op: &Op,
         [earlier, settled, after]: [&Model; 3],
         expectation: &Expectation,
-    ) -> Result<Self, Misfit> {
-        let mut step = Self {
-            outcome: outcome(op, settled, expectation, &[]),
-            after: after.table.clone(),
-            counts: counts(expectation),
-            is_asked_twice: has_index(op, &settled.table),
-            is_explained: has_index(op, &settled.table),
-            ..Self::plain(number, op.clone(), settled)
-        };
+    ) -> Result<Self> {
+        let mut step = Self::plain(number, op.clone(), settled);
+        step.outcome = outcome(op, settled, expectation, &[]);
+        (step.after, step.counts) = (after.table.clone(), counts(expectation));
+        (step.is_asked_twice, step.is_explained) = (step.has_index(), step.has_index());
         step.audit = Audit::of(&step, (earlier, after), None, false)?;
         Ok(step)
     }
 
     /// A query that is no op of the case, as a part of the step with this number.
-    pub(crate) fn query(number: usize, op: Op, model: &Model) -> Result<Self, Misfit> {
+    pub(crate) fn query(number: usize, op: Op, model: &Model) -> Result<Self> {
         Ok(Self {
             outcome: outcome(&op, model, &model.expect(&op)?, &[]),
             ..Self::plain(number, op, model)
@@ -82,36 +71,28 @@ impl Step {
     }
 
     pub(super) fn check_unfiled(&mut self, counts: Counts, next: Option<&Op>) {
-        use OpKind::{DropColumn, Overwrite, Restore, Switch, Visit};
+        use OpKind::*;
+        let (kind, next) = (self.op.kind(), next.map(Op::kind));
         self.counts = counts;
-        match next.map(Op::kind) {
-            None => self.checks = vec![TableCheck::Rows, TableCheck::Indices],
-            Some(Overwrite | Restore | DropColumn) => self.checks = vec![TableCheck::Rows],
-            Some(_) if matches!(self.op.kind(), Visit | Switch) => {
-                self.checks = vec![TableCheck::Rows]
-            }
-            Some(_) => {}
+        let is_wiped_next = matches!(next, Some(Overwrite | Restore | DropColumn));
+        if next.is_none() {
+            self.checks = vec![TableCheck::Rows, TableCheck::Indices];
+        } else if is_wiped_next || matches!(kind, Checkout | Switch) {
+            self.checks = vec![TableCheck::Rows];
         }
-        let table = &*self.after;
-        let has_any = !table.config.is_empty() || !table.table_meta.is_empty();
-        if matches!(self.op, Op::SetMetadata(_) | Op::Upgrade(_)) || (has_any && next.is_none()) {
+        let has_any = !self.after.config.is_empty() || !self.after.table_metadata.is_empty();
+        if matches!(kind, SetMetadata | EnableFeature) || (has_any && next.is_none()) {
             self.checks.push(TableCheck::Metadata);
         }
     }
 
     pub(super) fn check_symptom(&mut self, counts: Counts, symptom: &Symptom) {
-        if matches!(
-            (&self.op, symptom, &self.outcome),
-            (Op::Scan(_), Symptom::WrongSchema, Outcome::Succeeds)
-        ) {
-            self.checks = vec![TableCheck::ResultTypes];
-        }
-        if self.op.kind().is_query() && self.op != Op::Reopen {
-            return;
-        }
+        let is_scan = matches!((&self.op, &self.outcome), (Op::Scan(_), Outcome::Succeeds));
         match symptom {
+            Symptom::WrongSchema if is_scan => self.checks = vec![TableCheck::ResultTypes],
+            _ if !self.affects_table() => {}
             Symptom::WrongCount => (self.counts, self.checks) = (counts, vec![TableCheck::Rows]),
-            Symptom::WrongSchema if !self.before.meta.is_empty() => {
+            Symptom::WrongSchema if !self.before.metadata.is_empty() => {
                 self.checks = vec![TableCheck::Schema, TableCheck::Metadata];
             }
             Symptom::WrongSchema => self.checks = vec![TableCheck::Schema],
@@ -122,52 +103,93 @@ impl Step {
         }
     }
 
-    pub(crate) fn staging(&self) -> Option<(&Name, Staging)> {
-        self.model.rivals.staging(&self.op)
+    /// Whether the table may read differently afterwards, if only because it is opened anew.
+    pub(crate) fn affects_table(&self) -> bool {
+        !self.op.kind().is_query() || self.op == Op::REOPEN
+    }
+
+    /// Whether the op is a query that an index could answer.
+    pub(crate) fn has_index(&self) -> bool {
+        let filtered = self.op.filter().map(|filter| filter.columns());
+        let mut columns = filtered.unwrap_or_default();
+        if let Op::Nearest(op) = &self.op {
+            columns.push(&op.column);
+        }
+        self.op.kind().is_query()
+            && self.op.kind().family() != Family::MemWal
+            && columns.iter().any(|column| self.is_indexed(column))
+    }
+
+    pub(crate) fn is_indexed(&self, column: &Name) -> bool {
+        self.before.indices_on(column).count() > 0
+    }
+
+    pub(crate) fn must_be_refused(&self) -> bool {
+        matches!(self.outcome, Outcome::MustBeRefused(_))
+    }
+
+    pub(crate) fn staging(&self) -> Option<Staging> {
+        let (_, staging) = self.model.concurrency.staging(&self.op)?;
+        Some(staging)
+    }
+
+    /// The variable that holds the op's work from its staging to its commit.
+    pub(crate) fn staged_work(&self) -> String {
+        format!("staged_{}", self.number)
     }
 
     pub(crate) fn fault(&self) -> Option<Fault> {
-        self.model.rivals.fault(&self.op)
-    }
-
-    /// Whether the step opens a dataset by its URI.
-    pub(crate) fn opens_anew(&self) -> bool {
-        self.op == Op::Reopen
-            || matches!(self.op.kind().family(), Family::MemWal)
-            || matches!(
-                self.op,
-                Op::Branch(_) | Op::Clone(_) | Op::Cleanup(_) | Op::Age(_) | Op::SerializeCache(_)
-            )
-            || !self.audit.readings.is_empty()
+        self.model.concurrency.fault(&self.op)
     }
 
     /// The op's filter as SQL.
-    pub(crate) fn filter(&self) -> Result<Option<String>, Misfit> {
+    pub(crate) fn filter(&self) -> Result<Option<String>> {
         let text = |filter| sql::predicate(filter, &self.before.schema, "");
         self.op.filter().map(text).transpose()
     }
 
-    pub(crate) fn source(&self) -> Result<Source, Misfit> {
+    /// Each column that an update sets, and its new value as SQL.
+    pub(crate) fn assignments<'a>(&self, op: &'a Update) -> Result<Vec<(&'a Name, String)>> {
+        let table = &self.before;
+        try_map(&op.set, |(name, value)| {
+            let value = sql::expr(value, &table.field(name)?.ty, &table.schema)?;
+            Ok((name, value))
+        })
+    }
+
+    pub(crate) fn source(&self) -> Result<Source> {
         Source::of(&self.op, &self.before)
     }
 
     /// The types of the columns that the step returns, if it is a scan.
-    pub(crate) fn result_types(&self) -> Result<Vec<Type>, Misfit> {
+    pub(crate) fn result_types(&self) -> Result<Vec<Type>> {
         let Op::Scan(op) = &self.op else {
             return Ok(Vec::new());
         };
-        let schema = crate::answer::scan(self, op)?.0.schema;
-        Ok(schema.iter().map(|it| it.ty.returned()).collect())
+        let (all, _) = crate::answer::scan(self, op)?;
+        Ok(all.schema.iter().map(|field| field.ty.returned()).collect())
     }
 
-    /// The index statistic that must be zero, if this step asserts the indices.
-    pub(crate) fn zero_statistic(&self, expected: Coverage) -> Option<&'static str> {
-        self.checks
-            .contains(&TableCheck::Indices)
-            .then_some(match expected {
-                Coverage::Everything => "num_unindexed_fragments",
-                Coverage::Nothing => "num_indexed_fragments",
-            })
+    /// The indices that the op builds, where it alone decides which fragments they cover.
+    pub(crate) fn coverage(&self) -> Vec<(&Name, Coverage)> {
+        let mut built = Vec::new();
+        if let Op::CreateIndex(op) = &self.op {
+            built.extend(op.coverage(&self.before).map(|covered| (&op.name, covered)));
+        } else if let Op::OptimizeIndices(op) = &self.op {
+            let names = op.completed(&self.before).into_iter();
+            built.extend(names.map(|name| (name, Coverage::Everything)));
+        }
+        built
+    }
+
+    /// For each of those, the statistic that must be zero, if this step asserts the indices.
+    pub(crate) fn zero_statistics(&self) -> impl Iterator<Item = (&Name, &str)> {
+        let statistic = |(name, coverage)| match coverage {
+            Coverage::Everything => (name, "num_unindexed_fragments"),
+            Coverage::Nothing => (name, "num_indexed_fragments"),
+        };
+        let all = self.coverage().into_iter().map(statistic);
+        all.filter(|_| self.checks.contains(&TableCheck::Indices))
     }
 
     /// A stale index may be listed under the right name, and yet be on a field that is gone.
@@ -175,34 +197,26 @@ impl Step {
         matches!(self.op, Op::Commit(_))
     }
 
-    pub(crate) fn index(&self, name: &Name) -> Result<&Index, Misfit> {
-        let missing = || Misfit(format!("there is no index {name} at this step"));
+    pub(crate) fn index(&self, name: &Name) -> Result<&Index> {
+        let missing = || InvalidOp(format!("there is no index {name} at this step"));
         self.before.index(name).ok_or_else(missing)
     }
 
-    /// The reads of a legacy copy, each as a step on that table.
-    pub(crate) fn on_copy(&self, op: &Legacy) -> Result<Vec<Self>, Misfit> {
-        let model = Model {
-            table: op.left(&self.before).into(),
-            ..Model::default()
-        };
-        let step = |read| {
-            Ok(Self {
-                is_ordered: self.is_ordered,
-                ..Self::query(self.number, read, &model)?
-            })
-        };
-        op.reads().map(step).collect()
+    pub(crate) fn index_names(&self) -> Vec<Name> {
+        let names = self.after.indices.iter().map(|index| index.name.clone());
+        names.sorted().collect()
     }
 
-    pub(crate) fn index_names(&self) -> Vec<Name> {
-        let mut names: Vec<_> = self
-            .after
-            .indices
-            .iter()
-            .map(|it| it.name.clone())
-            .collect();
-        names.sort();
-        names
+    /// The reads of a legacy copy, each as a step on that table.
+    pub(crate) fn on_copy(&self, op: &LegacyCopy) -> Result<Vec<Self>> {
+        let model = Model {
+            table: op.left(&self.before).into(),
+            ..Model::new(&self.model.settings)
+        };
+        try_map(op.reads(), |read| {
+            let mut step = Self::query(self.number, read, &model)?;
+            step.is_ordered = self.is_ordered;
+            Ok(step)
+        })
     }
 }

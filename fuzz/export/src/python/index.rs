@@ -1,174 +1,142 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! Index ops.
+//! Building, updating and inspecting indices.
 
-use itertools::Itertools;
-use lance_fuzz_model::expect::Misfit;
-use lance_fuzz_model::op::commit::Staging;
-use lance_fuzz_model::op::index::{
-    Coverage, CreateIndex, DropIndex, IndexKind, OptimizeIndices, OptimizeMode, Prewarm, Segments,
-    Stages,
-};
-use lance_fuzz_model::types::{Class, Name};
+use lance_fuzz_model::state::index::{IndexClass, IndexKind, Segments};
 
-use super::{full_text, keyword, text, texts, vector};
-use crate::layout::{call, group, indent};
-use crate::plan::Step;
+use super::prelude::*;
+use super::{fts, vector};
 
-/// What this file's code may need to import, beyond the common names.
-pub const IMPORTS: &[(&str, &str)] = &[];
-
-pub fn create(step: &Step, op: &CreateIndex) -> Result<String, Misfit> {
-    let mut arguments = vec![text(&op.column)];
-    match op.kind.is_vector() {
-        true => arguments.extend(vector::index_arguments(step, op)?),
-        false => arguments.push(index_type(step, op)?),
+impl ToPython for CreateIndex {
+    fn code(&self, step: &Context) -> Code {
+        let (name, column, work) = (text(&self.name), text(&self.column), step.staged_work());
+        let is_taken = step.before.index(&self.name).is_some();
+        let arguments = pieces![
+            &*column,
+            index_type(step, self)?,
+            format!("name={name}"),
+            keyword("replace", is_taken.then_some(boolean(self.replace))),
+            step.options.handled_by_index(self).keywords()?,
+            match self.kind.class() {
+                IndexClass::Exact | IndexClass::Inexact => Vec::new(),
+                IndexClass::Text => fts::index_arguments(step, self)?,
+                IndexClass::Ivf(_) | IndexClass::Hnsw(_) => vector::index_arguments(step, self)?,
+            },
+        ];
+        let commit =
+            |parts| format!("ds.commit_existing_index_segments({name}, {column}, {parts})");
+        let request = match (self.segments, step.phase) {
+            (None, _) if self.kind.is_vector() => call!("ds.create_index", arguments),
+            (None, _) => call!("ds.create_scalar_index", arguments),
+            (Some(_), Phase::Commit) => commit(&*work),
+            (Some(how), phase) => lines![
+                segments(step, self, how, arguments)?,
+                only_if(phase == Phase::Whole, commit("segments")),
+            ],
+        };
+        let keep = only_if(step.phase == Phase::Stage, format!("{work} = segments"));
+        Ok(lines![request, coverage(step), keep])
     }
-    arguments.push(format!("name={}", text(&op.name)));
-    if step.before.index(&op.name).is_some() {
-        arguments.push(format!("replace={}", boolean(op.replace)));
-    }
-    arguments.extend(keyword("train", op.untrained.then_some("False")));
-    if op.kind == IndexKind::Inverted {
-        arguments.extend(full_text::index_arguments(step, op)?);
-    }
-    let is_dictionary = step.before.field(&op.column)?.ty.class() == Class::Dictionary;
-    if is_dictionary && op.kind == IndexKind::Bitmap && op.segments.is_some() {
-        let cause = "pylance indexes a dictionary only with parameters, which make a bitmap's segments shards";
-        return Err(Misfit(cause.to_owned()));
-    }
-    let request = match op.segments {
-        Some(how)
-            if step
-                .staging()
-                .is_some_and(|(_, it)| it == Staging::Segments) =>
-        {
-            in_segments(op, how, arguments)?
-        }
-        Some(how) => format!(
-            "{}\n{}",
-            in_segments(op, how, arguments)?,
-            commit_segments(op, "segments")
-        ),
-        None if op.kind.is_vector() => call("ds.create_index", arguments),
-        None => call("ds.create_scalar_index", arguments),
-    };
-    let covered = op.coverage(&step.before);
-    let covered = covered.map(|it| coverage(step, &op.name, it));
-    Ok([request, covered.unwrap_or_default()].concat())
 }
 
-fn boolean(flag: bool) -> &'static str {
-    if flag { "True" } else { "False" }
+fn is_on_dictionary(step: &Step, op: &CreateIndex) -> Result<bool> {
+    Ok(step.before.field(&op.column)?.ty.class() == Class::Dictionary)
 }
 
 /// pylance passes some kinds, and any dictionary column, on to Lance only with an `IndexConfig`.
-fn index_type(step: &Step, op: &CreateIndex) -> Result<String, Misfit> {
-    if op.kind == IndexKind::Fm && op.size.is_some_and(|it| it > 1) {
-        return Err(Misfit(
-            "pylance builds an FM index as one segment".to_owned(),
-        ));
+fn index_type(step: &Step, op: &CreateIndex) -> Code {
+    if op.kind == IndexKind::Fm && op.size().is_some_and(|size| size > 1) {
+        return refuse("pylance builds an FM index as one segment");
     }
-    let is_dictionary = step.before.field(&op.column)?.ty.class() == Class::Dictionary;
-    let knobs = op
-        .knobs()
-        .into_iter()
-        .map(|(knob, value)| match value.as_bool() {
-            Some(flag) => format!("\"{knob}\": {}", boolean(flag)),
-            None => format!("\"{knob}\": {value}"),
-        });
-    let (plugin, knobs) = (op.kind.plugin(), knobs.collect_vec());
-    Ok(match op.kind {
-        IndexKind::LabelList => text("LABEL_LIST"),
-        kind if kind == IndexKind::Fm || is_dictionary || !knobs.is_empty() => {
-            call("IndexConfig", [text(&plugin), group("{", knobs, "}")])
-        }
-        _ => text(&plugin.to_uppercase()),
-    })
-}
-
-pub fn commit_segments(op: &CreateIndex, segments: &str) -> String {
-    let (name, column) = (text(&op.name), text(&op.column));
-    format!("ds.commit_existing_index_segments({name}, {column}, {segments})")
+    let parameters = op.parameters();
+    let needs_config =
+        op.kind == IndexKind::Fm || is_on_dictionary(step, op)? || !parameters.is_empty();
+    if !needs_config || op.kind == IndexKind::LabelList || op.kind.is_vector() {
+        return Ok(text(op.kind.python_type()));
+    }
+    let parameters = parameters.iter();
+    let entries = parameters.map(|(name, value)| match (value.as_bool(), value.as_str()) {
+        (Some(flag), _) => entry(name, boolean(flag)),
+        (_, Some(string)) => entry(name, text(string)),
+        _ => entry(name, value),
+    });
+    let plugin = text(&op.kind.plugin());
+    Ok(call!("IndexConfig", plugin, dict(entries)))
 }
 
 /// Binds `segments`.
-fn in_segments(
-    op: &CreateIndex,
-    how: Segments,
-    mut arguments: Vec<String>,
-) -> Result<String, Misfit> {
+fn segments(step: &Step, op: &CreateIndex, how: Segments, arguments: Vec<String>) -> Code {
+    if op.kind == IndexKind::Bitmap && is_on_dictionary(step, op)? {
+        // It indexes a dictionary only with parameters, which turn a bitmap's segments into shards.
+        return refuse("pylance builds no Bitmap segments on a dictionary");
+    }
     if matches!(op.kind, IndexKind::Fm | IndexKind::Json) {
-        return Err(Misfit(format!("pylance builds no {:?} segments", op.kind)));
+        return refuse(&format!("pylance builds no {:?} segments", op.kind));
     }
-    let size = u64::from(how.fragments);
+    let size = u64::from(how.fragments_per_segment);
     let stride = size * (1 + u64::from(how.partial));
-    arguments.push(format!("fragment_ids=ids[at : at + {size}]"));
-    let build = call("ds.create_index_uncommitted", arguments);
-    let merge = match how.merged {
-        true => "\nsegments = [ds.merge_existing_index_segments(segments)]",
-        false => "",
-    };
-    Ok(format!(
-        "ids = [fragment.fragment_id for fragment in ds.get_fragments()]\n\
-         segments = [\n{}\n    for at in range(0, len(ids), {stride})\n]{merge}",
-        indent(&build)
-    ))
+    let fragments = format!("fragment_ids=ids[at : at + {size}]");
+    let build = indent(&call!("ds.create_index_uncommitted", arguments, fragments));
+    let merge = "segments = [ds.merge_existing_index_segments(segments)]";
+    Ok(lines![
+        "ids = [fragment.fragment_id for fragment in ds.get_fragments()]",
+        format!("segments = [\n{build}\n    for at in range(0, len(ids), {stride})\n]"),
+        only_if(how.merged, merge),
+    ])
 }
 
-/// Asserted where the indices are.
-fn coverage(step: &Step, name: &Name, expected: Coverage) -> String {
-    let Some(none) = step.zero_statistic(expected) else {
-        return String::new();
+fn coverage(step: &Step) -> String {
+    let assertion = |(name, statistic): (&Name, _)| {
+        let (name, statistic) = (text(name), text(statistic));
+        format!("assert ds.stats.index_stats({name})[{statistic}] == 0")
     };
-    format!(
-        "\nassert ds.stats.index_stats({})[\"{none}\"] == 0",
-        text(name)
-    )
+    step.zero_statistics().map(assertion).join("\n")
 }
 
-pub fn optimize(step: &Step, op: &OptimizeIndices) -> Result<String, Misfit> {
-    if op.is_bounded() || op.rebalance || op.stages != Stages::Together {
-        let cause = "pylance's optimize_indices has no bounds, rebalancing or stages";
-        return Err(Misfit(cause.to_owned()));
+impl ToPython for OptimizeIndices {
+    fn code(&self, step: &Context) -> Code {
+        match self.mode {
+            OptimizeMode::Auto => {}
+            OptimizeMode::Append => step.options.set("num_indices_to_merge", 0),
+            OptimizeMode::Merge(count) => step.options.set("num_indices_to_merge", count),
+            OptimizeMode::Retrain => step.options.set("retrain", true),
+        }
+        let options = step.options.handled("mode index_names").keywords()?;
+        let names = format!("index_names={}", texts(&self.index_names));
+        let names = only_if(!self.index_names.is_empty(), names);
+        let request = call!("ds.optimize.optimize_indices", options, names);
+        Ok(lines![request, coverage(step)])
     }
-    let mode = match op.mode {
-        OptimizeMode::Auto => None,
-        OptimizeMode::Append => keyword("num_indices_to_merge", Some(0)),
-        OptimizeMode::Merge(segments) => keyword("num_indices_to_merge", Some(segments)),
-        OptimizeMode::Retrain => keyword("retrain", Some("True")),
-    };
-    let names = (!op.names.is_empty()).then(|| texts(op.names.iter().map(|it| &**it)));
-    let arguments = mode.into_iter().chain(keyword("index_names", names));
-    let completed = op.completed(&step.before).into_iter();
-    let mut covered = completed.map(|name| coverage(step, name, Coverage::Everything));
-    Ok([
-        call("ds.optimize.optimize_indices", arguments),
-        covered.join(""),
-    ]
-    .concat())
 }
 
-pub fn drop(_: &Step, op: &DropIndex) -> Result<String, Misfit> {
-    Ok(format!("ds.drop_index({})", text(&op.name)))
+impl ToPython for DropIndex {
+    fn code(&self, _: &Context) -> Code {
+        Ok(format!("ds.drop_index({})", text(&self.name)))
+    }
 }
 
-pub fn prewarm(_: &Step, op: &Prewarm) -> Result<String, Misfit> {
-    let name = text(&op.name);
-    let set_up = match op.last_segment {
-        true => format!("[index] = [it for it in ds.describe_indices() if it.name == {name}]\n"),
-        false => String::new(),
-    };
-    let last = op.last_segment.then_some("[index.segments[-1].uuid]");
-    let arguments = [
-        Some(name),
-        keyword("with_position", op.positions.then_some("True")),
-        keyword("index_segments", last),
-    ];
-    Ok([
-        set_up,
-        call("ds.prewarm_index", arguments.into_iter().flatten()),
-    ]
-    .concat())
+impl ToPython for Prewarm {
+    fn code(&self, step: &Context) -> Code {
+        let (name, is_last) = (text(&self.name), self.last_segment);
+        let options = step.options.handled("last_segment").keywords()?;
+        let last = is_last.then(|| format!("index_segments=[last_segment(ds, {name})]"));
+        Ok(call!("ds.prewarm_index", name, options, last))
+    }
+}
+
+impl ToPython for DescribeIndex {
+    fn code(&self, step: &Context) -> Code {
+        let index = step.index(&self.name)?;
+        if index.kind == IndexKind::ZoneMap {
+            return refuse("pylance has no column_value_range");
+        }
+        let (name, column, kind) = (text(&self.name), text(&index.column), index.kind.plugin());
+        let arguments = format!("{name}, \"{kind}\", {column}, {}", step.before.rows.len());
+        Ok(format!("assert_described(ds, {arguments})"))
+    }
+}
+
+unsupported! {
+    SerializeCache => "pylance has no such cache",
 }

@@ -3,168 +3,142 @@
 
 //! The MemWAL, as far as pylance has it: writers that put, delete and close, and scans of one shard.
 
-use lance_fuzz_model::expect::{Misfit, rows_of};
-use lance_fuzz_model::op::Op;
-use lance_fuzz_model::op::mem_wal::{Sharding, WalInit, WalOpen, WalScan, WalWrite};
-use lance_fuzz_model::source::Source;
-use lance_fuzz_model::table::pick;
-use lance_fuzz_model::wal::{self, Wal};
+use lance_fuzz_model::ops::mem_wal::answer::is_plain_sql;
+use lance_fuzz_model::state::wal::Wal;
 
-use super::rows::{among_rows, same_rows};
-use super::{arrow, keyword, text, texts};
-use crate::layout::{call, group};
-use crate::plan::Step;
+use super::prelude::*;
 
-pub const IMPORTS: &[(&str, &str)] = &[];
-
-/// Definitions that go before the test, each if its first name occurs there.
-pub const HELPERS: &[(&str, &str)] = &[];
-
-fn lacks<T>(what: &str) -> Result<T, Misfit> {
-    Err(Misfit(format!("pylance cannot {what}")))
-}
-
+/// The variable that holds the shard's writer, or the one that it has replaced.
 fn writer(wal: &Wal, shard: u8, is_fenced: bool) -> String {
     let role = if is_fenced { "fenced" } else { "writer" };
     format!("{role}_{}", wal.id(shard))
 }
 
-pub fn request(step: &Step) -> Result<String, Misfit> {
-    match &step.op {
-        Op::WalInit(op) => Ok(init(op)),
-        Op::WalOpen(op) => open(step, op),
-        Op::WalPut(op) => write(step, op, "put"),
-        Op::WalDelete(op) => write(step, op, "delete"),
-        Op::WalClose(op) if op.abort => lacks("abort a writer"),
-        Op::WalClose(op) if op.fenced => Ok(format!(
-            "try:\n    {}.close()\nexcept OSError as error:\n    assert \"fenced\" in str(error), error",
-            writer(&step.model.wal, op.shard, true)
-        )),
-        Op::WalClose(op) => Ok(format!(
-            "{}.close()",
-            writer(&step.model.wal, op.shard, false)
-        )),
-        Op::WalScan(op) => scan(step, op),
-        Op::WalFlush(_) => lacks("freeze a memtable"),
-        Op::WalFold(_) => lacks("list a shard's SSTables"),
-        Op::WalMaintain(_) | Op::WalEvolve(_) => lacks("change a MemWAL or its writer"),
-        _ => lacks("look up or search in a writer's memtables"),
+impl ToPython for WalInit {
+    fn code(&self, step: &Context) -> Code {
+        step.options.handled("sharding maintained_indexes");
+        let sharding = match &self.sharding {
+            Sharding::Manual => String::new(),
+            Sharding::Unsharded => "unsharded=True".to_owned(),
+            Sharding::Bucket(column, count) => {
+                format!("bucket_column={}, num_buckets={count}", text(column))
+            }
+            Sharding::Identity(column) => format!("identity_column={}", text(column)),
+        };
+        let names = self.maintained_indexes.as_deref().map(texts);
+        let indices = keyword("maintained_indexes", names);
+        Ok(call!("ds.initialize_mem_wal", sharding, indices))
     }
 }
 
-fn init(op: &WalInit) -> String {
-    let sharding = match &op.sharding {
-        Sharding::Manual => None,
-        Sharding::Unsharded => Some("unsharded=True".to_owned()),
-        Sharding::Bucket(column, count) => Some(format!(
-            "bucket_column={}, num_buckets={count}",
-            text(column)
-        )),
-        Sharding::Identity(column) => Some(format!("identity_column={}", text(column))),
-    };
-    let indices = (op.indices.as_ref()).map(|names| texts(names.iter().map(|it| &**it)));
-    let arguments = [sharding, keyword("maintained_indexes", indices)];
-    call("ds.initialize_mem_wal", arguments.into_iter().flatten())
-}
-
-fn open(step: &Step, op: &WalOpen) -> Result<String, Misfit> {
-    if op.linger {
-        return lacks("keep flushed memtables");
+impl ToPython for WalOpen {
+    fn code(&self, step: &Context) -> Code {
+        let (wal, shard) = (&step.model.wal, self.shard);
+        let request = call!(
+            "ds.mem_wal_writer",
+            format!("\"00000000-0000-0000-0000-{:012x}\"", wal.id(shard)),
+            step.options.keywords()?,
+            keyword("max_memtable_batches", self.max_memtable_rows),
+            only_if(!self.durable_write, "max_wal_flush_interval_ms=3600000"),
+        );
+        let (new, old) = (writer(wal, shard, false), writer(wal, shard, true));
+        let fence = only_if(wal.writer(shard, false).is_ok(), format!("{old} = {new}"));
+        Ok(lines![fence, format!("{new} = {request}")])
     }
-    let wal = &step.model.wal;
-    let arguments = [
-        Some(text(&format!(
-            "00000000-0000-0000-0000-{:012x}",
-            wal.id(op.shard)
-        ))),
-        keyword("max_memtable_rows", op.memtable_rows),
-        keyword("max_memtable_batches", op.memtable_rows),
-        keyword("durable_write", op.lazy.then_some("False")),
-        keyword("max_wal_flush_interval_ms", op.lazy.then_some(3_600_000)),
-    ];
-    let (new, old) = (writer(wal, op.shard, false), writer(wal, op.shard, true));
-    let request = call("ds.mem_wal_writer", arguments.into_iter().flatten());
-    Ok(match wal.writer(op.shard, false) {
-        Ok(_) => format!("{old} = {new}\n{new} = {request}"),
-        Err(_) => format!("{new} = {request}"),
-    })
 }
 
-fn write(step: &Step, op: &WalWrite, method: &str) -> Result<String, Misfit> {
+fn write(step: &Step, op: &WalWrite, method: &str) -> Code {
     if op.rows.is_empty() {
-        return lacks("write an empty batch to a MemWAL");
+        return refuse("pylance cannot write an empty batch to a MemWAL");
     }
-    let fields = pick(&step.before.schema, &step.before.positions(&op.columns)?);
-    let rows = rows_of(&fields, &op.rows, None)?;
-    let source = Source::new(&fields, &rows, op.batch_rows, op.layout);
-    let tables = source.batches.iter().map(|it| arrow::table_of(&source, it));
-    let data = match &tables.collect::<Result<Vec<_>, _>>()?[..] {
-        [table] => table.clone(),
-        tables => group("pa.concat_tables([", tables.to_vec(), "])"),
-    };
     let writer = writer(&step.model.wal, op.shard, op.fenced);
     let options = &step.model.wal.writer(op.shard, op.fenced)?.options;
-    let wait = (options.memtable_rows)
-        .map(|_| format!("\nwhile {writer}.memtable_stats()[\"frozen_count\"]:\n    pass"));
-    Ok(format!(
-        "data = {data}\n{writer}.{method}(data){}",
-        wait.unwrap_or_default()
-    ))
+    let wait = format!("while {writer}.memtable_stats()[\"frozen_count\"]:\n    pass");
+    Ok(lines![
+        super::write::data(step)?,
+        format!("{writer}.{method}(data)"),
+        only_if(options.max_memtable_rows.is_some(), wait),
+    ])
+}
+
+impl ToPython for WalPut {
+    fn code(&self, step: &Context) -> Code {
+        write(step, self, "put")
+    }
+}
+
+impl ToPython for WalDelete {
+    fn code(&self, step: &Context) -> Code {
+        write(step, self, "delete")
+    }
+}
+
+impl ToPython for WalClose {
+    fn code(&self, step: &Context) -> Code {
+        let writer = writer(&step.model.wal, self.shard, self.fenced);
+        let close = format!("{writer}.close()");
+        let handler = "except OSError as error:\n    assert \"fenced\" in str(error), error";
+        Ok(match self.fenced {
+            true => lines![block("try", &close), handler],
+            false => close,
+        })
+    }
 }
 
 /// A writer's scanner reads the base table as it was when the writer was opened, and its own shard.
-fn scanner(wal: &Wal, step: &Step) -> Result<String, Misfit> {
-    let mut shards = wal.shards.iter();
-    match (shards.next(), shards.next()) {
-        _ if step.after.primary_key().is_empty() => lacks("scan a MemWAL without a key"),
-        (Some((number, shard)), None)
-            if shard.writer.iter().any(|it| it.tick == step.after.tick) =>
-        {
-            Ok(format!("{}.lsm_scanner()", writer(wal, *number, false)))
+fn scanner(wal: &Wal, table: &Table) -> Code {
+    if table.primary_key().is_empty() {
+        return refuse("pylance cannot scan a MemWAL without a key");
+    }
+    if let Ok((number, shard)) = wal.shards.iter().exactly_one()
+        && shard.writer.iter().any(|open| open.commit == table.commit)
+    {
+        return Ok(format!("{}.lsm_scanner()", writer(wal, *number, false)));
+    }
+    refuse("pylance scans a MemWAL only through its one writer, opened on the latest version")
+}
+
+impl ToPython for WalScan {
+    fn code(&self, step: &Context) -> Code {
+        let (wal, table) = (&step.model.wal, &*step.before);
+        if !self.filter.iter().all(|filter| is_plain_sql(table, filter)) {
+            return refuse("pylance cannot give this filter to a scan of a MemWAL");
         }
-        _ => lacks("scan a MemWAL, but through its one writer, opened on the latest version"),
+        let (limit, offset) = (or_none(self.limit), or_none(self.offset));
+        let project = format!(".project({})", texts(&self.columns));
+        let calls = pieces![
+            scanner(wal, &step.after)?,
+            step.filter()?.map(|sql| format!(".filter({})", text(&sql))),
+            only_if(!self.columns.is_empty(), project),
+            (self.limit.or(self.offset)).map(|_| format!(".limit({limit}, {offset})")),
+            step.options.handled("limit offset").builder_calls()?,
+        ];
+        let assertion = match wal.scan(table, self)? {
+            (all, count) if count == all.rows.len() => same_rows(&all.schema, &all.rows)?,
+            (all, count) => some_rows(&all, count)?,
+        };
+        let scanner = calls.concat();
+        Ok(format!("actual = {scanner}.to_table()\n{assertion}"))
     }
 }
 
-fn scan(step: &Step, op: &WalScan) -> Result<String, Misfit> {
-    if op.indexed
-        || op
-            .filter
-            .iter()
-            .any(|it| !wal::is_plain_sql(&step.before, it))
-    {
-        return lacks("give this filter, or this option, to a scan of a MemWAL");
-    }
-    let number = |it: Option<u32>| it.map_or("None".to_owned(), |it| it.to_string());
-    let calls = [
-        Some(scanner(&step.model.wal, step)?),
-        step.filter()?.map(|it| format!(".filter({})", text(&it))),
-        (!op.columns.is_empty())
-            .then(|| format!(".project({})", texts(op.columns.iter().map(|it| &**it)))),
-        (op.limit.or(op.offset))
-            .map(|_| format!(".limit({}, {})", number(op.limit), number(op.offset))),
-    ];
-    let (all, count) = step.model.wal.scan(&step.before, op)?;
-    let assertions = match count == all.rows.len() {
-        true => same_rows(&all.schema, &all.rows)?,
-        false => format!(
-            "assert actual.num_rows == {count}, rows(actual)\n{}",
-            among_rows(&all.schema, &all.rows)?
-        ),
-    };
-    let request: String = calls.into_iter().flatten().collect();
-    Ok(format!("actual = {request}.to_table()\n{assertions}"))
+unsupported! {
+    WalFlush => "pylance cannot freeze a memtable",
+    WalCompact => "pylance cannot list a shard's SSTables",
+    WalMaintain => "pylance cannot change a MemWAL",
+    WalEvolve => "pylance cannot change a MemWAL's writer",
+    WalLookup => "pylance cannot look up a key in a writer's memtables",
+    WalNearest => "pylance cannot search a writer's memtables",
+    WalMatch => "pylance cannot search a writer's memtables",
+    WalSearch => "pylance cannot search a writer's memtables",
 }
 
 /// What is asserted of the MemWAL wherever the table is.
-pub fn assertion(step: &Step) -> Result<Option<String>, Misfit> {
-    let is_change = !step.op.kind().is_query() || step.op == Op::Reopen;
-    if !is_change || step.checks.is_empty() || !step.wal.is_readable() {
+pub fn assertion(step: &Step) -> Result<Option<String>> {
+    if !step.affects_table() || step.checks.is_empty() || !step.wal.is_readable() {
         return Ok(None);
     }
     let rows = same_rows(&step.after.schema, &step.wal.view(&step.after).rows)?;
-    Ok(Some(format!(
-        "actual = {}.to_table()\n{rows}",
-        scanner(&step.wal, step)?
-    )))
+    let scanner = scanner(&step.wal, &step.after)?;
+    Ok(Some(format!("actual = {scanner}.to_table()\n{rows}")))
 }

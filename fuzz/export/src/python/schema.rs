@@ -1,114 +1,122 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! Schema changes.
+//! Changes of columns, config and metadata.
 
-use lance_fuzz_model::expect::Misfit;
-use lance_fuzz_model::op::schema::{AddColumn, AddData, AlterColumn, DropColumn, Source};
-use lance_fuzz_model::sql;
+use lance_fuzz_model::ops::schema::Source;
 
-use super::{arrow, keyword, text, texts};
-use crate::layout::{call, group, indent};
-use crate::plan::Step;
+use super::prelude::*;
+use super::write::{COMMIT_OPERATION, each_fragment, reader};
 
-/// What this file's code may need to import, beyond the common names.
-pub const IMPORTS: &[(&str, &str)] = &[("pc", "import pyarrow.compute as pc")];
+fn definition(step: &Step, op: &AddColumn) -> Code {
+    let Some(expr) = &op.sql else {
+        return arrow::field(&op.declared(&step.before.schema)?);
+    };
+    let sql = sql::typed_expr(expr, &op.ty, &step.before.schema)?;
+    Ok(format!("{{{}}}", entry(&op.name, text(&sql))))
+}
 
-pub fn definition(step: &Step, op: &AddColumn) -> Result<String, Misfit> {
-    Ok(match &op.sql {
-        Some(definition) => {
-            let sql = sql::typed_expr(definition, &op.ty, &step.before.schema)?;
-            format!("{{{}: {}}}", text(&op.name), text(&sql))
+impl ToPython for AddColumn {
+    fn code(&self, step: &Context) -> Code {
+        let options = step.options.keywords()?;
+        Ok(call!("ds.add_columns", definition(step, self)?, options))
+    }
+}
+
+impl ToPython for FragmentAddColumn {
+    fn code(&self, step: &Context) -> Code {
+        if self.sql.is_none() {
+            return refuse("pylance adds no all-NULL column to a fragment");
         }
-        None => arrow::field(&op.declared(&step.before.schema)?)?,
-    })
-}
-
-pub fn add_column(step: &Step, op: &AddColumn) -> Result<String, Misfit> {
-    Ok(call(
-        "ds.add_columns",
-        [definition(step, op)?]
-            .into_iter()
-            .chain(keyword("batch_size", op.batch_rows)),
-    ))
-}
-
-pub fn drop_column(_: &Step, op: &DropColumn) -> Result<String, Misfit> {
-    Ok(format!("ds.drop_columns([{}])", text(&op.name)))
-}
-
-pub fn add_data(step: &Step, op: &AddData) -> Result<String, Misfit> {
-    let schema = &step.before.schema;
-    let lookup = arrow::table(&op.lookup(schema)?, &op.rows)?;
-    let reader = |table: &str| match op.source_rows {
-        Some(size) => format!("{table}.to_reader({size})"),
-        None => table.to_owned(),
-    };
-    if op.from == Source::Join {
-        let request = call("ds.merge", [reader("lookup"), text(&op.on)]);
-        return Ok(format!("lookup = {lookup}\n{request}"));
+        let options = step.options.handled("renumber_fields").keywords()?;
+        let arguments = pieces![definition(step, &self.whole())?, options];
+        let request = call!("new, schema = fragment.merge_columns", arguments);
+        let renumber =
+            "# Arrow keeps no field ids.\nschema = LanceSchema.from_pyarrow(schema.to_pyarrow())";
+        Ok(lines![
+            "fragments = []",
+            each_fragment(&lines![request, "fragments.append(new)"]),
+            only_if(self.renumber_fields, renumber),
+            "operation = LanceOperation.Merge(fragments, schema)",
+            COMMIT_OPERATION,
+        ])
     }
-    let (set_up, arguments) = match op.from {
-        Source::Udf => {
-            let inputs = texts(op.inputs().iter().map(|it| &**it));
-            let udf = "udf = lance.batch_udf(schema)(compute)".to_owned();
-            (
-                udf,
-                vec!["udf".to_owned(), format!("read_columns={inputs}")],
-            )
+}
+
+impl ToPython for DropColumn {
+    fn code(&self, _: &Context) -> Code {
+        Ok(format!("ds.drop_columns([{}])", text(&self.name)))
+    }
+}
+
+impl ToPython for AddData {
+    fn code(&self, step: &Context) -> Code {
+        let (schema, size) = (&step.before.schema, self.source_batch_size);
+        let mut options = step.options.handled("nullable").keywords()?;
+        let lookup = arrow::table(&self.lookup(schema)?, &self.rows)?;
+        let stream = |spoil: &str| {
+            let values = "values = pa.Table.from_batches(map(compute, ds.to_batches()), schema)";
+            (lines![values, spoil], reader("values", size))
+        };
+        let (set_up, source) = match self.from {
+            Source::Join => {
+                let request = call!("ds.merge", reader("lookup", size), text(&self.on));
+                return Ok(format!("lookup = {lookup}\n{request}"));
+            }
+            Source::Udf => {
+                options.insert(0, format!("read_columns={}", texts(&self.inputs())));
+                (
+                    "udf = lance.batch_udf(schema)(compute)".into(),
+                    "udf".into(),
+                )
+            }
+            Source::Stream => stream(""),
+            Source::ShortStream => stream("values = values[1:]"),
+            Source::LongStream => stream("values = pa.concat_tables([values, values[:1]])"),
+        };
+        let root = self.name.is_nested().then(|| text(&self.name.root()));
+        let on = pieces![text(&self.on), keyword("struct", root)].join(", ");
+        let schema = arrow::schema(&[self.declared(schema)?], &Metadata::new())?;
+        Ok(lines![
+            format!("lookup = {lookup}\nschema = {schema}\n"),
+            format!("def compute(batch):\n    return looked_up(batch, lookup, schema, {on})\n"),
+            set_up,
+            call!("ds.add_columns", source, options),
+        ])
+    }
+}
+
+impl ToPython for AlterColumn {
+    fn code(&self, _: &Context) -> Code {
+        let ty = self.data_type.as_ref().map(arrow::data_type).transpose()?;
+        let changes = pieces![
+            self.rename.as_ref().map(|name| entry("name", text(name))),
+            self.nullable.map(|flag| entry("nullable", boolean(flag))),
+            ty.map(|ty| entry("data_type", ty)),
+        ];
+        if changes.is_empty() {
+            return refuse("pylance takes no empty alteration");
         }
-        _ => (stream(op.from), vec![reader("values")]),
-    };
-    let arguments = arguments.into_iter();
-    Ok(format!(
-        "lookup = {lookup}\nschema = {}\n\ndef compute(batch):\n{}\n\n{set_up}\n{}",
-        arrow::schema(&[op.declared(schema)?])?,
-        indent(&compute(op)),
-        call(
-            "ds.add_columns",
-            arguments.chain(keyword("batch_size", op.batch_rows))
-        )
-    ))
-}
-
-fn compute(op: &AddData) -> String {
-    let mut body = format!(
-        "found = pc.index_in(batch[{}], lookup.column(0))\n\
-         values = lookup.column(1).chunk(0).take(found)\n",
-        text(&op.on)
-    );
-    if op.name.is_nested() {
-        body += &format!(
-            "fields, mask = [lookup.field(1)], batch[{}].is_null()\n\
-             values = pa.StructArray.from_arrays([values], fields=fields, mask=mask)\n",
-            text(&op.name.root())
-        );
+        let entries = pieces![entry("path", text(&self.path)), changes];
+        Ok(group("ds.alter_columns({", entries, "})"))
     }
-    format!("{body}return pa.record_batch([values], schema=schema)")
 }
 
-fn stream(source: Source) -> String {
-    let spoiled = match source {
-        Source::ShortStream => "\nvalues = values[1:]",
-        Source::LongStream => "\nvalues = pa.concat_tables([values, values[:1]])",
-        _ => "",
-    };
-    format!("values = pa.Table.from_batches(map(compute, ds.to_batches()), schema){spoiled}")
-}
-
-pub fn alter_column(_: &Step, op: &AlterColumn) -> Result<String, Misfit> {
-    if op.rename.is_none() && op.required.is_none() && op.cast.is_none() {
-        return Err(Misfit("pylance takes no empty alteration".to_owned()));
+impl ToPython for SetMetadata {
+    fn code(&self, step: &Context) -> Code {
+        let entries = self.entries.iter();
+        let entries = dict(entries.map(|(key, value)| optional_entry(key, value)));
+        let (map, entries) = match &self.of {
+            Holder::Config => ("config", entries),
+            Holder::Table => ("metadata", entries),
+            Holder::Schema => ("schema_metadata", entries),
+            Holder::Field(name) => ("field_metadata", format!("{{{}}}", entry(name, entries))),
+        };
+        let options = step.options.keywords()?;
+        Ok(call!(format!("ds.update_{map}"), entries, options))
     }
-    let nullable = |is_required| if is_required { "False" } else { "True" };
-    let ty = op.cast.as_ref().map(arrow::data_type).transpose()?;
-    let entries = [
-        Some(format!("\"path\": {}", text(&op.name))),
-        (op.rename.as_ref()).map(|name| format!("\"name\": {}", text(name))),
-        op.required
-            .map(|it| format!("\"nullable\": {}", nullable(it))),
-        ty.map(|ty| format!("\"data_type\": {ty}")),
-    ];
-    let entries = entries.into_iter().flatten();
-    Ok(group("ds.alter_columns({", entries, "})"))
+}
+
+unsupported! {
+    EnableFeature => "pylance cannot migrate a table to a feature",
 }

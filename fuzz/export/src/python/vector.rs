@@ -3,262 +3,154 @@
 
 //! Vector indices and searches.
 
-use itertools::Itertools;
-use lance_fuzz_model::check::vector::ranking::locate;
-use lance_fuzz_model::expect::Misfit;
-use lance_fuzz_model::op::index::{CreateIndex, IndexKind};
-use lance_fuzz_model::op::vector::{Approx, Metric, Nearest, Shape, has_codebook};
-use lance_fuzz_model::types::Field;
+use lance_fuzz_model::eval::distance::Metric;
+use lance_fuzz_model::ops::vector::ranking::locate_vectors;
 
+use super::prelude::*;
 use super::read::{ask, prefilter};
-use super::rows::literal;
-use super::{keyword, text};
-use crate::answer::{self, Neighbours};
-use crate::layout::{call, group};
-use crate::plan::{Outcome, Step};
-
-/// What this file's code may need to import, beyond the common names.
-pub const IMPORTS: &[(&str, &str)] = &[("pc", "import pyarrow.compute as pc")];
+use crate::answer::Neighbours;
 
 fn metric(metric: Metric) -> String {
     text(&format!("{metric:?}").to_lowercase())
 }
 
-fn numbers(values: &[f32]) -> String {
-    let number = |it: &f32| format!("{:?}", f64::from(*it)).to_lowercase();
-    group("[", values.iter().map(number), "]")
+/// Every digit of the number, since Python reads it as a double.
+fn exact(number: f32) -> String {
+    format!("{:?}", f64::from(number)).to_lowercase()
+}
+
+fn vector(numbers: &[f32]) -> String {
+    list(numbers.iter().copied().map(exact))
 }
 
 /// A distance is compared with a tolerance, so its shortest spelling will do.
-fn distances(values: &[f32]) -> String {
-    group(
-        "[",
-        values.iter().map(|it| format!("{it:?}").to_lowercase()),
-        "]",
-    )
+fn distances(numbers: &[f32]) -> String {
+    list(numbers.iter().map(|number| format!("{number:?}"))).to_lowercase()
 }
 
-fn list_type(shape: Shape, size: usize) -> String {
-    format!(
-        "pa.list_(pa.{}(), {size})",
-        shape.item.to_string().to_lowercase()
-    )
-}
-
-fn centroids(centroids: &[Vec<f32>], shape: Shape) -> String {
-    let vector = |it: &Vec<f32>| match shape.is_binary() {
-        true => group("[", it.iter().map(f32::to_string), "]"),
-        false => numbers(it),
-    };
-    let vectors = group("[", centroids.iter().map(vector), "]");
-    call("pa.array", [vectors, list_type(shape, shape.dimension)])
-}
-
-/// The index type, then the keyword arguments, of `ds.create_index`.
-pub fn index_arguments(step: &Step, op: &CreateIndex) -> Result<Vec<String>, Misfit> {
-    let (_, shape) = locate(&step.before, &op.column)?;
-    let options = &op.vector;
-    let parts = has_codebook(op.kind).then(|| options.pq_parts(shape));
-    let is_given = !options.centroids.is_empty();
-    if parts.is_some_and(|it| !shape.dimension.is_multiple_of(it)) {
-        return Err(Misfit(
-            "pylance checks the sub-vectors before Lance can".to_owned(),
-        ));
+/// The keyword arguments of `ds.create_index`.
+pub fn index_arguments(step: &Step, op: &CreateIndex) -> Result<Vec<String>> {
+    let (options, (_, shape)) = (&op.vector, locate_vectors(&step.before, &op.column)?);
+    let (item, dimension) = (arrow::data_type(shape.item)?, shape.dimension);
+    let parts = op.kind.has_codebook().then(|| options.pq_parts(shape));
+    if parts.is_some_and(|parts| !dimension.is_multiple_of(parts)) {
+        return refuse("pylance checks the sub-vectors before Lance can");
     }
-    if options.codebook && !is_given {
-        return Err(Misfit(
-            "pylance takes a codebook only with centroids".to_owned(),
-        ));
+    if options.codebook && options.centroids.is_empty() {
+        return refuse("pylance takes a codebook only with centroids");
     }
-    if options.matrix {
-        return Err(Misfit("pylance has no choice of rotation".to_owned()));
-    }
-    let streaming = options.streaming;
-    let kind = match op.kind {
-        IndexKind::IvfPq => "IVF_PQ",
-        IndexKind::IvfSq => "IVF_SQ",
-        IndexKind::IvfRq => "IVF_RQ",
-        IndexKind::IvfHnswFlat => "IVF_HNSW_FLAT",
-        IndexKind::IvfHnswPq => "IVF_HNSW_PQ",
-        IndexKind::IvfHnswSq => "IVF_HNSW_SQ",
-        _ => "IVF_FLAT",
+    let centroid = |numbers: &Vec<f32>| match shape.is_binary() {
+        true => list(numbers),
+        false => vector(numbers),
     };
-    let partitions = match is_given {
-        true => options.centroids.len(),
-        false => op.size.unwrap_or(1) as usize,
-    };
+    let centroids = list(options.centroids.iter().map(centroid));
+    let ty = format!("pa.list_({item}, {dimension})");
+    let centroids = format!("ivf_centroids={}", call!("pa.array", centroids, ty));
     let codebook = options.codebook.then(|| {
-        let values = format!(
-            "[i % 17 / 2 - 4 for i in range({})]",
-            options.codebook_length(shape)
-        );
-        let item = format!("pa.{}()", shape.item.to_string().to_lowercase());
-        let size = shape.dimension / parts.unwrap_or(1);
-        let arguments = [call("pa.array", [values, item]), size.to_string()];
-        call("pa.FixedSizeListArray.from_arrays", arguments)
+        let length = options.codebook_length(shape);
+        let size = dimension / parts.unwrap_or(1);
+        format!("codebook({item}, {length}, {size})")
     });
-    let arguments = [
-        Some(text(kind)),
-        keyword("metric", Some(metric(op.metric))),
-        keyword(
-            "num_partitions",
-            options.partition_rows.is_none().then_some(partitions),
-        ),
-        keyword("target_partition_size", options.partition_rows),
-        keyword(
-            "ivf_centroids",
-            is_given.then(|| centroids(&options.centroids, shape)),
-        ),
-        keyword("sample_rate", options.sample_rate),
-        keyword("max_iters", options.iterations),
-        keyword("num_bits", options.bits),
+    Ok(pieces![
+        format!("metric={}", metric(op.metric)),
+        OptionList::of_vector_index(op).keywords()?,
+        only_if(!options.centroids.is_empty(), centroids),
         keyword("num_sub_vectors", parts),
         keyword("pq_codebook", codebook),
-        keyword("m", options.m),
-        keyword("ef_construction", options.ef_construction),
-        keyword("max_level", options.max_level),
-        keyword("streaming_sample_rate", streaming.map(|it| it.rate)),
-        keyword(
-            "streaming_coreset_rate",
-            streaming.and_then(|it| it.coreset),
-        ),
-        keyword(
-            "streaming_refine_passes",
-            streaming.map(|it| it.passes).filter(|it| *it > 0),
-        ),
-        keyword("index_file_version", options.legacy.then(|| text("Legacy"))),
-    ];
-    Ok(arguments.into_iter().flatten().collect())
+    ])
 }
 
-fn query(step: &Step, op: &Nearest) -> Result<String, Misfit> {
-    if [Some(op.k), op.probes.count(), op.refine, op.ef].contains(&Some(0)) {
-        return Err(Misfit(
-            "pylance refuses a zero option before Lance can".to_owned(),
-        ));
+fn query(step: &Context, op: &Nearest) -> Code {
+    if [Some(op.k), op.nprobes.count(), op.refine_factor, op.ef].contains(&Some(0)) {
+        return refuse("pylance refuses a zero option before Lance can");
     }
-    let is_indexed = step.before.indices_on(&op.column).next().is_some();
-    let vectors = match op.more.is_empty() {
-        true => numbers(&op.query),
-        false => group("[", op.vectors().map(|it| numbers(it)), "]"),
+    let vectors = match op.more_queries.is_empty() {
+        true => vector(&op.query),
+        false => list(op.vectors().map(|query| vector(query))),
     };
-    let range = op
-        .has_range()
-        .then(|| call("", [op.lower, op.upper].map(bound)));
-    let mode =
-        (op.approx != Approx::Normal).then(|| text(&format!("{:?}", op.approx).to_lowercase()));
-    let number = |value: Option<u32>| value.map(|it| it.to_string());
-    let entries = [
-        ("column", Some(text(&op.column))),
-        ("q", Some(vectors)),
-        ("k", number(Some(op.k))),
-        ("metric", Some(metric(op.metric))),
-        ("distance_range", range),
-        ("nprobes", number(op.probes.count().filter(|_| is_indexed))),
-        (
-            "search_effort",
-            op.probes.effort().map(|it| format!("{it:?}")),
-        ),
-        ("refine_factor", number(op.refine)),
-        ("ef", number(op.ef)),
-        ("approx_mode", mode),
-        (
-            "use_index",
-            step.is_asked_twice.then(|| "use_index".to_owned()),
-        ),
+    let [lower, upper] = [op.lower_bound, op.upper_bound].map(|bound| or_none(bound.map(exact)));
+    let entries = pieces![
+        entry("column", text(&op.column)),
+        entry("q", vectors),
+        entry("k", op.k),
+        entry("metric", metric(op.metric)),
+        (op.has_range()).then(|| entry("distance_range", call!("", lower, upper))),
+        step.search_options(op).dict_entries()?,
+        only_if(step.is_asked_twice, entry("use_index", "use_index")),
     ];
-    let entry = |(key, value): (&str, Option<String>)| Some(format!("{}: {}", text(key), value?));
-    Ok(group(
-        "nearest={",
-        entries.into_iter().filter_map(entry),
-        "}",
-    ))
+    Ok(group("nearest={", entries, "}"))
 }
 
-/// In full, since a distance may equal it.
-fn bound(bound: Option<f32>) -> String {
-    bound.map_or("None".to_owned(), |it| format!("{:?}", f64::from(it)))
-}
-
-fn assertions(schema: &[Field], op: &Nearest, right: &Neighbours) -> Result<String, Misfit> {
-    let tolerance = right.tolerance;
-    let unscored = if right.may_not_score {
-        "distance == inf or "
-    } else {
-        ""
+fn assertions(schema: &[Field], op: &Nearest, right: &Neighbours) -> Code {
+    let (tolerance, most) = (right.tolerance, right.rows.len().min(op.k as usize));
+    let all = |test, bound| {
+        let bound = exact(bound);
+        format!("assert all(distance {test} {bound} for distance in ranked), found")
     };
-    let excess = match right.is_exact {
-        true => "abs(ranked[rank] - distance)",
-        false => "ranked[rank] - distance",
-    };
-    let lines = [
-        Some(
-            "found = actual[\"_distance\"].fill_null(nan).to_pylist()\n\
-             actual = actual.drop_columns(\"_distance\")\n\
-             ranked = [distance for distance in found if distance == distance]\n\
-             assert ranked == sorted(ranked), found"
-                .to_owned(),
-        ),
-        Some(match (right.least, right.most(op)) {
-            (least, most) if least == most => format!("assert len(found) == {most}, found"),
-            (least, most) => format!("assert {least} <= len(found) <= {most}, found"),
-        }),
-        op.lower.map(|_| {
-            format!(
-                "assert all(it >= {} for it in ranked), found",
-                bound(op.lower)
-            )
-        }),
-        op.upper.map(|_| {
-            format!(
-                "assert all(it < {} for it in ranked), found",
-                bound(op.upper)
-            )
-        }),
-        Some(format!(
-            "allowed = {}\nassert not Counter(rows(actual)) - Counter(rows(allowed)), rows(actual)",
-            literal(schema, &right.rows)?
-        )),
-        (!right.distances.is_empty()).then(|| {
-            format!(
-                "true = dict(zip(rows(allowed), {}))\n\
-                 for row, distance in zip(rows(actual), found):\n    \
-                 assert {unscored}not abs(distance - true[row]) > {tolerance:?}, (row, distance)",
-                distances(&right.distances)
-            )
-        }),
-        (!right.limits.is_empty()).then(|| {
-            format!(
-                "nearest = {}\nfor rank, distance in enumerate(nearest):\n    \
-                 assert {excess} <= {tolerance:?}, found",
-                distances(&right.limits)
-            )
-        }),
-    ];
-    Ok(lines.into_iter().flatten().join("\n"))
+    let (unscored, is_exact) = (boolean(right.may_not_score), boolean(right.is_exact));
+    let (known, limits) = (distances(&right.distances), distances(&right.limits));
+    let known = format!("true = dict(zip(rows(allowed), {known}))");
+    let true_distances =
+        format!("assert_true_distances(actual, found, true, {tolerance:?}, {unscored})");
+    let limits = format!("assert_nearest(ranked, {limits}, {tolerance:?}, {is_exact})");
+    Ok(lines![
+        "found = actual[\"_distance\"].fill_null(nan).to_pylist()",
+        "actual = actual.drop_columns(\"_distance\")",
+        "ranked = [distance for distance in found if distance == distance]",
+        "assert ranked == sorted(ranked), found",
+        format!("assert {}, found", within("len(found)", right.least, most)),
+        op.lower_bound.map(|bound| all(">=", bound)),
+        op.upper_bound.map(|bound| all("<", bound)),
+        among_rows(schema, &right.rows)?,
+        only_if(!right.distances.is_empty(), lines![known, true_distances]),
+        only_if(!right.limits.is_empty(), limits),
+    ])
 }
 
-pub fn nearest(step: &Step, op: &Nearest) -> Result<String, Misfit> {
-    let schema = &step.before.schema;
-    let then = match &answer::nearest(&step.before, op)?[..] {
-        _ if matches!(step.outcome, Outcome::MustBeRefused(_)) => String::new(),
-        [only] => format!("\n{}", assertions(schema, op, only)?),
-        batch => {
-            let mut code = "\nbatch = actual".to_owned();
-            for (number, right) in batch.iter().enumerate() {
-                code.push_str(&format!(
-                    "\nactual = batch.filter(pc.field(\"query_index\") == {number})\
-                     .drop_columns(\"query_index\")\n{}",
-                    assertions(schema, op, right)?
-                ));
+impl ToPython for Nearest {
+    fn code(&self, step: &Context) -> Code {
+        let schema = &step.before.schema;
+        let then = match &answer::nearest(&step.before, self)?[..] {
+            _ if step.must_be_refused() => String::new(),
+            [only] => format!("\n{}", assertions(schema, self, only)?),
+            batch => {
+                let queries = try_map(batch.iter().enumerate(), |(number, right)| {
+                    let own = format!("batch.filter(pc.field(\"query_index\") == {number})");
+                    let own = format!("actual = {own}.drop_columns(\"query_index\")");
+                    Ok(lines![own, assertions(schema, self, right)?])
+                })?;
+                lines!["\nbatch = actual", queries]
             }
-            code
-        }
-    };
-    let arguments = vec![
-        Some(query(step, op)?),
-        prefilter(step).filter(|_| !op.postfilter),
-        keyword("fast_search", op.indexed_only.then_some("True")),
-    ];
-    ask(step, "to_table", arguments, &then)
+        };
+        // Only this option is a keyword of the scan. The others go into the query.
+        let fast = step.options.split_off("fast_search").keywords()?;
+        let prefilter = prefilter(step).filter(|_| self.prefilter);
+        let arguments = pieces![query(step, self)?, prefilter, fast];
+        ask(step, "to_table", arguments, &then)
+    }
+}
+
+impl ToPython for DuplicatePairs {
+    fn code(&self, step: &Context) -> Code {
+        step.options.handled("spill");
+        let (right, column) = (answer::pairs(&step.before, self)?, text(&self.column));
+        let vectors = literal(std::slice::from_ref(&right.field), &right.vectors)?;
+        let bounds = right.bounds.iter().map(|(a, b, least, most)| {
+            format!("({a}, {b}): ({}, {})", exact(*least), exact(*most))
+        });
+        let (most, spill) = (exact(self.distance_threshold), self.spill);
+        let near = format!("pair: d for pair, d in pairs.items() if d <= {most}");
+        let (bounds, spill) = (dict(bounds), only_if(spill, ", memory_limit=0"));
+        let statistics = format!("ds.stats.index_stats({})", text(&right.index));
+        let complete = format!("assert_partitions_paired(pairs, usable, {statistics})");
+        Ok(lines![
+            format!("pairs = pairs_within(ds, {column}, 3.4e38)"),
+            format!("near = pairs_within(ds, {column}, {most}{spill})"),
+            format!("assert near == {{{near}}}, near"),
+            format!("vectors = {vectors}[0].to_pylist()\nbounds = {bounds}"),
+            format!("scanned = ds.to_table([{column}], with_row_id=True)"),
+            "usable = assert_pair_distances(pairs, scanned, vectors, bounds)",
+            only_if(right.is_complete, complete),
+        ])
+    }
 }

@@ -1,208 +1,176 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! Staged ops and their commits. What waits in between is named by the number of its step.
+//! Staged ops and their commits, and faults, which come from a wrapper around the test's store.
 
-use itertools::Itertools;
-use lance_fuzz_model::expect::Misfit;
-use lance_fuzz_model::op::Op;
-use lance_fuzz_model::op::commit::{Commit, Crowd, Staging};
-use lance_fuzz_model::op::read::Scan;
+use super::prelude::*;
+use super::{op_code, read};
 
-use super::rows::{literal, same_rows};
-use super::{TableCheck, compact, ending, fragment, index, read, request, table_check, write};
-use crate::answer;
-use crate::layout::indent;
-use crate::plan::{Outcome, Plan, Step};
+pub const BUILDER: &str = "CommitBuilder::new(Arc::new(dataset.clone()))";
 
-pub const IMPORTS: &[(&str, &str)] = &[
-    ("futures::future", "try_join_all"),
-    (
-        "lance::dataset",
-        "CommitBuilder DeleteBuilder InsertBuilder",
-    ),
-    ("lance::dataset::index", "DatasetIndexRemapperOptions"),
-    (
-        "lance::dataset::optimize",
-        "commit_compaction plan_compaction",
-    ),
-    (
-        "lance::index",
-        "commit_existing_index_segments=DatasetIndexExt",
-    ),
-    ("futures", "try_next=TryStreamExt"),
-];
+pub const WRAP_STORE: &str =
+    "dataset = dataset.with_object_store_wrappers([Arc::new(store.clone()) as _]);";
 
-const BUILDER: &str = "CommitBuilder::new(Arc::new(dataset.clone()))";
-const REWRITE: &str = "let mut rewrites = Vec::new();
-for task in plan_compaction(&dataset, &options).await?.compaction_tasks() {
-    rewrites.push(task.execute(&dataset).await?);
+const NO_PANIC: &str = r#"// Any error will do under a fault, except that of a task that panicked.
+if let Err(error) = &result {
+    assert!(!error.to_string().contains("panicked"), "{error}");
+}"#;
+
+const RETRY: &str = "if store.disarm() && result.is_err() {
+    dataset.checkout_latest().await?;
+    if dataset.version().version == start {
+        continue;
+    }
+    break;
 }";
 
-/// Binds `transaction`, or `done` where the op [reports its rows](reports_rows).
-fn transaction(step: &Step) -> Result<String, Misfit> {
-    match &step.op {
-        Op::WriteColumns(op) => fragment::write_columns(step, op),
-        Op::UpdateColumns(op) => fragment::update_columns(step, op),
-        Op::Overlay(op) => fragment::overlay(step, op),
-        Op::FragmentAppend(op) => fragment::fragment_append(step, op),
-        Op::FragmentDelete(op) => fragment::fragment_delete(step, op),
-        Op::FragmentAddColumn(op) => fragment::fragment_add_column(step, op),
-        _ => write::uncommitted(step),
-    }
+/// Staged work is committed once. Where that leaves no version, the old one must read in full.
+const NO_RETRY: &str = "if !store.disarm() || result.is_ok() {
+    result?;
+} else if dataset.latest_version_id().await? == start {
+    dataset.checkout_latest().await?;
+    dataset.scan().try_into_batch().await?;
+    return Ok(());
+}";
+
+/// Puts the wrapper around a handle that was just opened. Those made from it keep it.
+pub fn wrapping(plan: &Plan) -> String {
+    only_if(plan.needs_faulty_store(), WRAP_STORE)
 }
 
-fn reports_rows(op: &Op) -> bool {
-    matches!(op, Op::Delete(_) | Op::MergeInsert(_))
+/// If the step has a fault: the code that arms it, and one try that leaves its `result`.
+pub fn under_fault(step: &Step, request: &str) -> Option<(String, String)> {
+    let fault = step.fault()?;
+    let (kind, folder) = (fault.request, text(fault.files.marker()));
+    let (after, effect) = (fault.after, fault.effect);
+    let arm = format!("store.arm(\"{kind}\", {folder}, {after}, \"{effect:?}\");");
+    Some((arm, lines![attempt(request, "()"), NO_PANIC]))
 }
 
-pub fn at_once(step: &Step) -> Result<String, Misfit> {
-    Ok(format!(
-        "{}\ndataset = {BUILDER}.execute(transaction).await?;",
-        transaction(step)?
-    ))
+/// The request under the step's fault. If it fails and leaves no version, it is made again.
+/// `on_result` may leave the loop before the result is unwrapped.
+pub fn retrying(step: &Step, request: String, on_result: &str) -> String {
+    under_fault(step, &request).map_or(request, |(arm, once)| {
+        let body = lines![once, RETRY, on_result, "break result?;"];
+        let start = "let start = dataset.version().version;";
+        lines![start, arm, block("loop", &body)]
+    })
 }
 
-pub fn stage(plan: &Plan, step: &Step, staging: Staging) -> Result<String, Misfit> {
-    let (number, commit) = (step.number, plan.commit_of(step));
-    let is_held = commit.is_some_and(|it| it.needs_old_handle(staging));
-    let hold = is_held.then(|| format!("let old_{number} = dataset.clone();"));
-    let (code, value) = match (staging, &step.op) {
-        (Staging::Transaction, op) if reports_rows(op) => (transaction(step)?, "done"),
-        (Staging::Transaction, _) => (transaction(step)?, "transaction"),
-        (Staging::Rewrites, Op::Compact(op)) => (
-            format!("{}\n{REWRITE}", compact::options(op)),
-            "(rewrites, options)",
-        ),
-        (Staging::Segments, _) => (
-            format!(
-                "let mut dataset = dataset.clone();\n{}",
-                request(plan, step)?
-            ),
-            "segments",
-        ),
-        (Staging::Stream, Op::Scan(op)) => (read::start_scan(step, op)?, "(first, stream)"),
-        _ => return Ok(hold.unwrap_or_default()),
+/// Whether the op's transaction comes with the rows that it affects, by which Lance rebases it.
+fn reports_rows(step: &Step) -> bool {
+    step.op.kind().properties().is_retried
+}
+
+/// The part of the op that runs when it is staged.
+pub fn stage(plan: &Plan, step: &Step, staging: Staging) -> Code {
+    let commit = plan.commit_of(step);
+    let keeps_handle = commit.is_some_and(|commit| commit.needs_old_handle(staging));
+    let handle = format!("let old_{} = dataset.clone();", step.number);
+    let handle = only_if(keeps_handle, handle);
+    // The variables that the op binds in this phase.
+    let value = match staging {
+        Staging::Transaction if reports_rows(step) => "done",
+        Staging::Transaction => "transaction",
+        Staging::Rewrites => "(rewrites, options)",
+        Staging::Segments => "segments",
+        Staging::Stream => "(first, stream)",
+        Staging::Handle | Staging::Retrying => return Ok(handle),
     };
-    let name = format!("{}staged_{number}", if commit.is_some() { "" } else { "_" });
+    let code = op_code(plan, step, Phase::Stage)?;
+    let name = [only_if(commit.is_none(), "_"), step.staged_work()].concat();
     let work = match &step.outcome {
-        Outcome::MayEndHere(refusals) => format!(
-            "let result: lance::Result<_> = async {{\n{}\n    Ok({value})\n}}\n.await;\n{}\nlet {name} = result?;",
-            indent(&code),
-            ending(refusals)
-        ),
-        _ => format!("let {name} = {{\n{}\n    {value}\n}};", indent(&code)),
-    };
-    Ok(hold.into_iter().chain([work]).join("\n"))
-}
-
-pub fn commit(plan: &Plan, step: &Step, op: &Commit) -> Result<String, Misfit> {
-    let staged = plan.staged_for(step, &op.name)?;
-    let staging = staged.staging().map_or(Staging::Handle, |(_, it)| it);
-    let work = format!("staged_{}", staged.number);
-    let mut code = match (staging, &staged.op) {
-        (Staging::Transaction, _) => land(step, &staged, op, &work)?,
-        (Staging::Rewrites, _) => format!(
-            "let (rewrites, options) = {work};\nlet remapper = Arc::new(DatasetIndexRemapperOptions::default());\n\
-             commit_compaction(&mut dataset, rewrites, remapper, &options).await?;"
-        ),
-        (Staging::Segments, Op::CreateIndex(op)) => index::commit_segments(op, &work),
-        (Staging::Stream, Op::Scan(op)) => format!(
-            "let (first, stream) = {work};\nlet mut batches: Vec<_> = stream.try_collect().await?;\n\
-             batches.splice(..0, first);\n{}",
-            same_batches(&staged, op)?
-        ),
-        _ => request(plan, &staged)?,
-    };
-    if op.late {
-        code = format!("store.hide_versions_after(&dataset);\n{code}");
-    }
-    let old = format!("dataset = old_{};\n{code}", staged.number);
-    Ok(match op.needs_old_handle(staging) {
-        true if op.detached || staged.op.kind().is_query() => {
-            format!("{{\n{}\n}}", indent(&format!("let {old}")))
+        Outcome::MayEndHere(errors) => {
+            let unwrap = format!("let {name} = result?;");
+            lines![attempt(&code, value), if_refused(errors, true), unwrap]
         }
-        true => old,
-        false => code,
-    })
+        _ => format!("let {name} = {};", block("", &lines![code, value])),
+    };
+    Ok(lines![handle, work])
 }
 
-fn land(step: &Step, staged: &Step, op: &Commit, work: &str) -> Result<String, Misfit> {
-    let (set_up, builder, transaction) = match reports_rows(&staged.op) {
-        true => (
-            format!(
-                "let mut builder = {BUILDER};\nif let Some(rows) = {work}.affected_rows {{\n    \
-                 builder = builder.with_affected_rows(rows);\n}}\n"
-            ),
-            "builder",
-            format!("{work}.transaction"),
-        ),
-        false => (String::new(), BUILDER, work.to_owned()),
-    };
+impl ToRust for Stage {
+    const USAGE: Usage = Usage::SHARED;
+    fn code(&self, step: &Context) -> Code {
+        step.options.handled("stale_handle");
+        Ok(String::new())
+    }
+}
+
+impl ToRust for Fault {
+    const USAGE: Usage = Usage::SHARED;
+    fn code(&self, _: &Context) -> Code {
+        Ok(String::new())
+    }
+}
+
+impl ToRust for Commit {
+    const USAGE: Usage = Usage::MUTABLE.with_own_retry();
+    fn code(&self, step: &Context) -> Code {
+        step.options.handled("conflict_at_put detached");
+        let (staged, staging) = step.plan.staged_for(step, &self.name)?;
+        let rest = |phase| op_code(step.plan, &staged, phase);
+        let code = match staging {
+            Staging::Transaction => transaction(step, &staged, self)?,
+            Staging::Rewrites | Staging::Segments | Staging::Stream => rest(Phase::Commit)?,
+            Staging::Handle | Staging::Retrying => rest(Phase::Whole)?,
+        };
+        let hide = only_if(self.conflict_at_put, "store.hide_versions_after(&dataset);");
+        let mut code = lines![hide, code];
+        if self.needs_old_handle(staging) {
+            code = format!("dataset = old_{};\n{code}", staged.number);
+            if self.detached || staged.op.kind().is_query() {
+                code = block("", &format!("let {code}"));
+            }
+        }
+        let start = "let start = dataset.latest_version_id().await?;";
+        Ok(under_fault(step, &code).map_or(code, |(arm, once)| lines![start, arm, once, NO_RETRY]))
+    }
+}
+
+fn transaction(step: &Step, staged: &Step, op: &Commit) -> Code {
+    let (mut work, mut builder, mut set_up) = (staged.staged_work(), BUILDER, String::new());
+    if reports_rows(staged) {
+        set_up = lines![
+            format!("let mut builder = {BUILDER};"),
+            format!("if let Some(rows) = {work}.affected_rows {{"),
+            "    builder = builder.with_affected_rows(rows);\n}",
+        ];
+        (work, builder) = (format!("{work}.transaction"), "builder");
+    }
     if !op.detached {
-        return Ok(format!(
-            "{set_up}dataset = {builder}.execute({transaction}).await?;"
-        ));
+        let commit = format!("dataset = {builder}.execute({work}).await?;");
+        return Ok(lines![set_up, commit]);
     }
-    let own = step
-        .model
-        .rivals
-        .committing
-        .as_ref()
-        .and_then(|it| it.own.success.as_ref());
-    let after = own
-        .and_then(|it| it.table.clone())
-        .unwrap_or_else(|| staged.before.clone());
-    Ok(format!(
-        "{set_up}let dataset = {builder}.with_detached(true).execute({transaction}).await?;\n{}",
-        table_check(
-            &Step {
-                after,
-                ..staged.clone()
-            },
-            TableCheck::Rows
-        )?
-    ))
+    let committing = step.model.concurrency.committing.as_ref();
+    let after = committing.and_then(|staged| staged.own.success.as_ref()?.table.as_ref());
+    let commit = format!("let dataset = {builder}.with_detached(true).execute({work}).await?;");
+    let check = same_table(after.unwrap_or(&staged.before))?;
+    Ok(lines![set_up, commit, check])
 }
 
-/// Asserts that `batches` hold what the scan must return.
-fn same_batches(step: &Step, op: &Scan) -> Result<String, Misfit> {
-    let (all, _) = answer::scan(step, op)?;
-    Ok(match all.rows.is_empty() {
-        true => "assert!(batches.iter().all(|it| it.num_rows() == 0));".to_owned(),
-        false => format!(
-            "let actual = concat_batches(&batches[0].schema(), &batches)?;\n{}",
-            same_rows(&all.schema, &all.rows)?
-        ),
-    })
+/// After a commit the test goes on from the latest version, unless it has another allowed outcome.
+pub fn afterwards(step: &Step) -> Code {
+    let others = try_map(&step.others, |other| {
+        Ok(lines![
+            "// The write may also have been rebased, or run again.",
+            scan_of(other),
+            format!("let other = {};", literal(&other.schema, &other.rows)?),
+            "if sorted(rows(&actual)) == sorted(rows(&other)) {\n    return Ok(());\n}",
+        ])
+    })?;
+    let code = lines!["dataset.checkout_latest().await?;", others];
+    Ok(only_if(matches!(step.op, Op::Commit(_)), code))
 }
 
-/// The reproducer goes on from the latest version, unless that is another allowed outcome.
-pub fn afterwards(step: &Step) -> Result<String, Misfit> {
-    let mut code = "\ndataset.checkout_latest().await?;".to_owned();
-    for other in &step.others {
-        code.push_str(&format!(
-            "\n// The write may also have been rebased, or run again.\n{}\nlet other = {};\n\
-             if sorted(rows(&actual)) == sorted(rows(&other)) {{\n    return Ok(());\n}}",
-            super::scan_of(other),
-            literal(&other.schema, &other.rows)?
-        ));
+impl ToRust for ConcurrentScans {
+    const USAGE: Usage = Usage::SHARED;
+    fn code(&self, step: &Context) -> Code {
+        let (all, count) = (answer::filtered(step, &[])?, self.scans);
+        let scan = read::filtered(step, "batch", Vec::new())?;
+        let scan = block("async |_|", &lines![scan, "lance::Result::Ok(batch)"]);
+        let assertion = same_rows(&all.schema, &all.rows)?;
+        let each = block("for actual in try_join_all(scans).await?", &assertion);
+        Ok(format!("let scans = (0..{count}).map({scan});\n{each}"))
     }
-    Ok(code)
-}
-
-pub fn crowd(step: &Step, op: &Crowd) -> Result<String, Misfit> {
-    let scan = Scan {
-        filter: op.filter.clone(),
-        ..Scan::default()
-    };
-    let (all, _) = answer::scan(step, &scan)?;
-    let one = read::scanning(step, "batch", vec![Some(read::ALL.to_owned())])?;
-    Ok(format!(
-        "let scans = (0..{}).map(async |_| {{\n{}\n    lance::Result::Ok(batch)\n}});\n\
-         for actual in try_join_all(scans).await? {{\n{}\n}}",
-        op.scans,
-        indent(&one),
-        indent(&same_rows(&all.schema, &all.rows)?)
-    ))
 }

@@ -1,42 +1,56 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! Compaction.
+//! Compaction, reclustering, and the upkeep of deferred remaps.
 
-use lance_fuzz_model::op::compact::{Compact, CompactMode, Deletions};
+use super::prelude::*;
 
-use super::with_defaults;
+const RUN_TASKS: &str = "let mut rewrites = Vec::new();
+for task in plan_compaction(&dataset, &options).await?.compaction_tasks() {
+    rewrites.push(task.execute(&dataset).await?);
+}";
 
-pub fn compact(op: &Compact) -> String {
-    format!(
-        "{}\ncompact_files(&mut dataset, options, None).await?;",
-        options(op)
-    )
+impl ToRust for Compact {
+    const USAGE: Usage = Usage::MUTABLE;
+    fn code(&self, step: &Context) -> Code {
+        let options = with_defaults("CompactionOptions", step.options.struct_fields()?);
+        let options = format!("let options = {options};");
+        Ok(match step.phase {
+            Phase::Whole => {
+                format!("{options}\ncompact_files(&mut dataset, options, None).await?;")
+            }
+            Phase::Stage => lines![options, RUN_TASKS],
+            Phase::Commit => lines![
+                format!("let (rewrites, options) = {};", step.staged_work()),
+                "let remapper = Arc::new(DatasetIndexRemapperOptions::default());",
+                "commit_compaction(&mut dataset, rewrites, remapper, &options).await?;",
+            ],
+        })
+    }
 }
 
-/// Binds `options`.
-pub fn options(op: &Compact) -> String {
-    let is_copied = op.mode != CompactMode::Reencode;
-    let fields = [
-        op.target_rows
-            .map(|rows| format!("target_rows_per_fragment: {rows}")),
-        match op.deletions {
-            Deletions::Tenth => None,
-            Deletions::Any => Some("materialize_deletions_threshold: 0.0".to_owned()),
-            Deletions::Never => Some("materialize_deletions: false".to_owned()),
-        },
-        is_copied.then(|| format!("compaction_mode: Some(CompactionMode::{:?})", op.mode)),
-        op.defer_remap.then(|| "defer_index_remap: true".to_owned()),
-        op.compact_remap
-            .then(|| "index_remap_mode: IndexRemapMode::Compact".to_owned()),
-        op.batch_rows
-            .map(|rows| format!("batch_size: Some({rows})")),
-        op.version.and_then(super::write::version),
-        op.max_fragments
-            .map(|count| format!("max_source_fragments: Some({count})")),
-    ];
-    format!(
-        "let options = {};",
-        with_defaults("CompactionOptions", fields)
-    )
+impl ToRust for Recluster {
+    const USAGE: Usage = Usage::MUTABLE;
+    fn code(&self, step: &Context) -> Code {
+        step.options.handled("skip_fragments block_rows");
+        let (parts, skip, block) = (self.num_fragments, self.skip_fragments, self.block());
+        let call = format!("recluster(&dataset, {parts}, {skip}, {block})");
+        Ok(format!("dataset = {call}.await?;"))
+    }
+}
+
+impl ToRust for RemapIndex {
+    const USAGE: Usage = Usage::MUTABLE;
+    fn code(&self, step: &Context) -> Code {
+        let (column, name) = (text(&step.index(&self.name)?.column), owned(&self.name));
+        let arguments = format!("&mut dataset, &[{column}], Some({name})");
+        Ok(format!("remap_column_index({arguments}).await?;"))
+    }
+}
+
+impl ToRust for CleanupFragReuse {
+    const USAGE: Usage = Usage::MUTABLE;
+    fn code(&self, _: &Context) -> Code {
+        Ok("cleanup_frag_reuse_index(&mut dataset).await?;".to_owned())
+    }
 }

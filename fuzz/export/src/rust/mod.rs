@@ -3,151 +3,121 @@
 
 //! A `#[tokio::test]` on Lance's public API, which fails where the bug is present.
 
-mod alike;
-mod arrays;
-mod arrow;
-mod blob;
+/// An expression, and any pieces of code as calls on it, each on an indented line of its own.
+macro_rules! chained {
+    ($start:expr, $($call:expr),+ $(,)?) => {
+        lines![$start, indent(&lines![$($call),+])]
+    };
+}
+
 mod commit;
 mod compact;
-mod fault;
-mod fragment;
-mod full_text;
-mod history;
-mod imports;
+mod fts;
 mod index;
-mod inspect;
-mod lance_api;
-mod legacy;
-mod lineage;
 mod mem_wal;
-mod memtable;
-mod metadata;
 mod read;
-mod refusal;
-mod remap;
-mod request;
-mod rows;
+mod refs;
 mod schema;
-mod table;
 mod vector;
 mod write;
 
-use itertools::Itertools;
-use lance_fuzz_model::case::Storage;
-use lance_fuzz_model::expect::Misfit;
-use lance_fuzz_model::op::{Op, OpKind};
+mod arrow;
+mod checks;
+mod module;
+mod syntax;
 
-use self::refusal::{ending, guarded};
-use self::request::request;
-use self::table::{scan_of, table_check};
-use crate::layout::{self, indent};
-use crate::plan::{Outcome, Plan, Step, TableCheck};
+use lance_fuzz_model::base::settings::Storage;
+use lance_fuzz_model::match_op;
 
-const NAME_WORDS: usize = 10;
-/// Besides queries, the ops that need no mutable handle.
-const LEAVE_HANDLE: [OpKind; 4] = [OpKind::Tag, OpKind::DropTag, OpKind::Age, OpKind::Cleanup];
+use self::prelude::*;
+use crate::plan::links::needs_memory;
 
-const ROWS: &str = r#"/// As text, which sorts, and in which NaN equals NaN.
-fn rows(batch: &RecordBatch) -> Vec<String> {
-VALIDATION
-    let options = FormatOptions::new().with_null("NULL").with_quoted_strings(true);
-    let cell = |column: &ArrayRef, row| {
-        let formatter = ArrayFormatter::try_new(column, &options).unwrap();
-        formatter.value(row).to_string()
-    };
-    let cells = |row| batch.columns().iter().map(|column| cell(column, row)).collect::<Vec<_>>();
-    (0..batch.num_rows()).map(|row| cells(row).join(", ")).collect()
-}"#;
-
-const VALIDATION: &str = "    for column in batch.columns() {
-        column.to_data().validate_full().unwrap();
-    }
-";
-
-const SORTED: &str = "fn sorted(mut items: Vec<String>) -> Vec<String> {
-    items.sort();
-    items
-}";
-
-pub fn test(plan: &Plan) -> Result<String, Misfit> {
-    let steps: Vec<_> = plan.steps.iter().map(|it| step(plan, it)).try_collect()?;
-    let note = |name: &str| format!("let {name} = dataset.version().version;");
-    let steps = plan.noting_versions(steps, note).into_iter();
-    let steps = steps.filter(|it| !it.is_empty()).join("\n\n");
-    let has_external = layout::words(&steps).iter().any(|it| it == "blob_folder");
-    let folder = if has_external {
-        "let blob_folder = TempStrDir::default();\n"
-    } else {
-        ""
-    };
-    let writers = mem_wal::declarations(&steps);
-    let mut body = format!("{}{folder}{writers}{}\n{steps}", knobs(plan), uri(plan));
-    if plan.attempts > 1 {
-        let (attempts, once) = (plan.attempts, indent(&body));
-        body =
-            format!("// The bug shows only in some runs.\nfor _ in 0..{attempts} {{\n{once}\n}}");
-    }
-    let areas = [
-        history::HELPERS,
-        lineage::HELPERS,
-        metadata::HELPERS,
-        fragment::HELPERS,
-        fault::HELPERS,
-        mem_wal::HELPERS,
-        alike::HELPERS,
-        inspect::HELPERS,
-        remap::HELPERS,
-        lance_api::helpers(),
-    ]
-    .concat();
-    let filled = areas.iter().map(|(_, code)| lance_api::fill(code));
-    let filled = filled.collect_vec();
-    let areas = (areas.iter().zip(&filled)).map(|((name, _), code)| (*name, code.as_str()));
-    let of_areas = layout::called(&areas.collect_vec(), &body);
-    let words = layout::words(&format!("{body}\n{}", of_areas.join("\n")));
-    let validation = if plan.validates_arrays {
-        VALIDATION
-    } else {
-        ""
-    };
-    let rows = ROWS.replace("VALIDATION\n", validation);
-    let helpers = [
-        ("rows", rows.as_str()),
-        ("sorted", SORTED),
-        ("blobs", arrow::BLOBS),
-        ("external_blobs", arrow::EXTERNAL_BLOBS),
-    ]
-    .into_iter();
-    let helpers = helpers.filter(|(name, _)| words.iter().any(|word| word == name));
-    let helpers = helpers.map(|(_, code)| code).chain(of_areas);
-    let helpers = helpers
-        .map(|code| format!("{}\n\n", code.trim_end()))
-        .join("");
-    let about = plan.title.iter().chain(&plan.upstream);
-    Ok(format!(
-        "{}\n\n{helpers}{}#[tokio::test]\nasync fn {}() -> lance::Result<()> {{\n{}\n    Ok(())\n}}\n",
-        imports::of(&format!("{helpers}{body}")),
-        about.map(|line| format!("// {}\n", escape(line))).join(""),
-        name(plan),
-        indent(&body),
-    ))
+mod prelude {
+    pub(super) use super::checks::*;
+    pub(super) use super::syntax::*;
+    pub(super) use super::{ToRust, Usage, arrow};
+    pub(super) use crate::answer;
+    pub use crate::prelude::*;
 }
 
-fn knobs(plan: &Plan) -> String {
-    let knobs = plan.settings.knobs.iter();
-    let lines = knobs.map(|(name, value)| {
-        format!(
-            "unsafe {{ std::env::set_var({}, {}) }};\n",
-            text(name),
-            text(value)
-        )
-    });
-    match lines.collect::<String>() {
-        none if none.is_empty() => none,
-        lines => {
-            format!("// Lance reads these once, so run this test in a process of its own.\n{lines}")
+const NAME_WORDS: usize = 10;
+
+/// Every op implements this in its area.
+trait ToRust {
+    const USAGE: Usage;
+
+    /// The op's calls on the handle `dataset`, which return any error with `?`, and the assertions
+    /// of its answer. It spells each of `step.options`, or marks it as handled.
+    fn code(&self, step: &Context) -> Code;
+}
+
+/// What an op's code needs from the test around it.
+#[derive(Clone, Copy)]
+struct Usage {
+    handle: Handle,
+    opens_by_uri: bool,
+    retries_itself: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Handle {
+    Shared,
+    Mutable,
+    Declared,
+}
+
+impl Usage {
+    /// It leaves the variable `dataset` as it is.
+    const SHARED: Self = Self::of(Handle::Shared);
+    /// It assigns to that variable, or borrows it mutably.
+    const MUTABLE: Self = Self::of(Handle::Mutable);
+    /// It declares that variable, and so must catch any expected error itself.
+    const DECLARED: Self = Self::of(Handle::Declared);
+
+    const fn of(handle: Handle) -> Self {
+        Self {
+            handle,
+            opens_by_uri: false,
+            retries_itself: false,
         }
     }
+
+    /// It also opens files by the dataset's URI.
+    const fn by_uri(mut self) -> Self {
+        self.opens_by_uri = true;
+        self
+    }
+
+    /// It arms the step's fault and recovers from it in its own way.
+    const fn with_own_retry(mut self) -> Self {
+        self.retries_itself = true;
+        self
+    }
+}
+
+fn usage(step: &Step) -> Usage {
+    fn of<T: ToRust>(_: &T) -> Usage {
+        T::USAGE
+    }
+    match_op!(&step.op, op => of(op))
+}
+
+pub fn test(plan: &Plan) -> Code {
+    let mut steps = try_map(&plan.steps, |step| checked(plan, step))?;
+    let note = |commit| format!("let {} = dataset.version().version;", version(commit));
+    plan.note_versions(&mut steps, note);
+    let steps = pieces![steps].join("\n\n");
+    let mut body = lines![environment(plan), variables(&steps), uri(plan), steps];
+    if plan.attempts > 1 {
+        let repeated = block(&format!("for _ in 0..{}", plan.attempts), &body);
+        body = lines!["// The bug shows only in some runs.", repeated];
+    }
+    let about = plan.title.iter().chain(&plan.upstream);
+    let about = about.map(|line| format!("// {}\n", escape(line))).join("");
+    let head = format!("async fn {}() -> lance::Result<()>", name(plan));
+    let function = block(&head, &lines![body, "Ok(())"]);
+    let test = format!("{about}#[tokio::test]\n{function}\n");
+    Ok(module::around(plan, test))
 }
 
 /// The name of the test's function.
@@ -158,93 +128,70 @@ pub fn name(plan: &Plan) -> String {
     ["test"].into_iter().chain(words).join("_")
 }
 
+fn environment(plan: &Plan) -> String {
+    let mut code = plan.settings.env.iter().map(|(name, value)| {
+        let (name, value) = (text(name), text(value));
+        format!("unsafe {{ std::env::set_var({name}, {value}) }};")
+    });
+    let comment = "// Lance reads these once, so run this test in a process of its own.";
+    only_if(code.len() > 0, lines![comment, code.join("\n")])
+}
+
+/// Declares those variables that last for the whole test, if the steps use them.
+fn variables(steps: &str) -> Vec<String> {
+    let (words, map) = (words(steps), "HashMap::<u128, ShardWriter>::new()");
+    let writers = |name| only_if(words.contains(name), format!("let mut {name} = {map};"));
+    let folder = "let blob_folder = TempStrDir::default();";
+    let folder = only_if(words.contains("blob_folder"), folder);
+    pieces![folder, writers("writers"), writers("fenced")]
+}
+
 /// Each `memory://` that Lance opens is new and empty, so a test that reopens needs a folder.
-fn uri(plan: &Plan) -> &'static str {
-    let is_reopened = plan.steps.iter().any(|step| step.opens_anew());
+fn uri(plan: &Plan) -> String {
+    let reopens = |step: &Step| usage(step).opens_by_uri || !step.audit.readings.is_empty();
+    let shared = "let uri: &str = &format!(\"shared-memory://{}/table\", Uuid::new_v4());";
+    let in_folder = |uri| lines!["let folder = TempStrDir::default();", uri];
     match plan.storage() {
-        Storage::Memory if plan.scripts_store() => fault::URI,
-        _ if plan.needs_memory() => {
-            "let uri: &str = &format!(\"shared-memory://{}/table\", Uuid::new_v4());"
+        // Local files would bypass the faulty store.
+        Storage::Memory if plan.needs_faulty_store() => {
+            lines!["let store = FaultyStore::default();", shared]
         }
-        Storage::Memory if !is_reopened => "let uri = \"memory://\";",
-        Storage::FileUri => {
-            "let folder = TempStrDir::default();\n\
-             let uri: &str = &format!(\"file://{}\", folder.as_str());"
+        _ if needs_memory(&plan.settings, &plan.ops()) => shared.into(),
+        Storage::Memory if !plan.steps.iter().any(reopens) => "let uri = \"memory://\";".into(),
+        Storage::FileUri => in_folder("let uri: &str = &format!(\"file://{}\", folder.as_str());"),
+        Storage::Memory | Storage::Path => in_folder("let uri = folder.as_str();"),
+    }
+}
+
+/// The step's call, with all that is asserted around it.
+fn checked(plan: &Plan, step: &Step) -> Code {
+    let code = if let Some(staging) = step.staging() {
+        commit::stage(plan, step, staging)?
+    } else {
+        let mut code = op_code(plan, step, Phase::Whole)?;
+        if !usage(step).retries_itself {
+            code = commit::retrying(step, code, "");
         }
-        _ => "let folder = TempStrDir::default();\nlet uri = folder.as_str();",
-    }
-}
-
-fn step(plan: &Plan, step: &Step) -> Result<String, Misfit> {
-    let code = match step.staging() {
-        Some((_, staging)) => commit::stage(plan, step, staging)?,
-        None => fault::around(step, &request(plan, step)?)?,
+        if usage(step).handle != Handle::Declared {
+            code = guarded(code, &step.outcome);
+        }
+        lines![code, commit::afterwards(step)?]
     };
-    let code = match step.op {
-        _ if step.staging().is_some() => code,
-        Op::Create(_) | Op::Reopen => format!("{code}{}", fault::wrapping(plan)),
-        _ if history::opens_another_store(step) => format!("{code}{}", fault::wrapping(plan)),
-        Op::Commit(_) => format!(
-            "{}{}",
-            guarded(&code, &step.outcome),
-            commit::afterwards(step)?
-        ),
-        _ => guarded(&code, &step.outcome),
-    };
-    let checks = step.checks.iter().map(|check| table_check(step, *check));
-    let mut parts: Vec<_> = [Ok(code)].into_iter().chain(checks).try_collect()?;
-    parts.extend(mem_wal::assertions(plan, step)?);
-    history::audited(plan, step, parts.join("\n\n"))
+    let checks = try_map(&step.checks, |check| table_check(step, *check))?;
+    let blocks = pieces![code, checks, mem_wal::assertions(plan, step)?];
+    refs::audited(plan, step, blocks.join("\n\n"))
 }
 
-/// Declares the handle, mutable only if it changes before the next reopen declares another.
-fn binding(plan: &Plan, step: &Step) -> &'static str {
-    let later = plan.steps[step.number..].iter().map(|it| it.op.kind());
-    let later = later.filter(|kind| !mem_wal::OF_WRITERS.contains(kind));
-    let mut served = later.take_while(|kind| *kind != OpKind::Reopen);
-    let is_read_only = |kind: OpKind| {
-        matches!(kind, OpKind::Stage | OpKind::Fault)
-            || LEAVE_HANDLE.contains(&kind)
-            || kind.is_query()
-    };
-    match plan.scripts_store() || !served.all(is_read_only) {
-        true => "let mut dataset",
-        false => "let dataset",
-    }
+fn op_code(plan: &Plan, step: &Step, phase: Phase) -> Code {
+    let write = |step: &Context| match_op!(&step.op, op => ToRust::code(op, step));
+    plan.spell(step, phase, write)
 }
 
-/// `set_up` binds `reader` and `params`.
-fn create(plan: &Plan, step: &Step, set_up: &str) -> String {
-    let (handle, request) = (
-        binding(plan, step),
-        "Dataset::write(reader, uri, Some(params)).await",
-    );
-    match &step.outcome {
-        Outcome::MayEndHere(refusals) => format!(
-            "{set_up}\nlet result = {request};\n{}\n{handle} = result?;",
-            ending(refusals)
-        ),
-        _ => format!("{set_up}\n{handle} = {request}?;"),
-    }
-}
-
-fn escape(text: &str) -> String {
-    layout::escape(text, |code| format!("\\u{{{code:x}}}"))
-}
-
-fn text(text: &str) -> String {
-    format!("\"{}\"", escape(text))
-}
-
-/// A struct with these fields set, and the others at their defaults.
-fn with_defaults(name: &str, fields: impl IntoIterator<Item = Option<String>>) -> String {
-    match fields
-        .into_iter()
-        .flatten()
-        .map(|field| format!("    {field},\n"))
-        .join("")
-    {
-        fields if fields.is_empty() => format!("{name}::default()"),
-        fields => format!("{name} {{\n{fields}    ..Default::default()\n}}"),
-    }
+/// Declares the handle, mutable only if it changes before another is declared.
+fn declaration(step: &Context, value: &str) -> String {
+    let mut later = step.plan.steps[step.number..].iter().map(usage);
+    let next = later.find(|usage| usage.handle != Handle::Shared);
+    let changes = next.is_some_and(|usage| usage.handle == Handle::Mutable);
+    let mutable = only_if(changes || step.plan.needs_faulty_store(), "mut ");
+    format!("let {mutable}dataset = {value};")
 }

@@ -1,160 +1,185 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! Schema changes.
+//! Changes of columns, config and metadata.
 
-use itertools::Itertools;
-use lance_fuzz_model::expect::Misfit;
-use lance_fuzz_model::op::schema::{AddColumn, AddData, AlterColumn, DropColumn, Source};
-use lance_fuzz_model::sql;
+use lance_fuzz_model::ops::schema::Source;
 
-use super::{arrow, text};
-use crate::layout::{group, indent};
-use crate::plan::Step;
+use super::prelude::*;
+use super::write::{each_fragment, transaction};
 
-/// What this file's code may need to import, beyond the common names.
-pub const IMPORTS: &[(&str, &str)] = &[("lance::dataset", "BatchUDF ColumnAlteration")];
-
-const READER: &str =
-    "let reader = RecordBatchIterator::new(batches.into_iter().map(Ok), values.schema());";
+const UDF: &str = "let transform = NewColumnTransform::BatchUDF(BatchUDF {
+    mapper: Box::new(compute),
+    output_schema: schema,
+    result_checkpoint: None,
+});";
 
 /// Binds `transform`.
-pub fn transform(step: &Step, op: &AddColumn) -> Result<String, Misfit> {
-    let transform = match &op.sql {
-        Some(definition) => {
-            let sql = sql::typed_expr(definition, &op.ty, &step.before.schema)?;
-            format!(
-                "SqlExpressions(vec![({}.into(), {}.into())])",
-                text(&op.name),
-                text(&sql)
-            )
-        }
-        None => {
-            let fields = arrow::fields(&[op.declared(&step.before.schema)?]);
-            format!("AllNulls(Arc::new(Schema::new({fields})))")
-        }
+fn transform(step: &Step, op: &AddColumn) -> Code {
+    let schema = &step.before.schema;
+    let transform = if let Some(expr) = &op.sql {
+        let sql = owned(&sql::typed_expr(expr, &op.ty, schema)?);
+        format!("SqlExpressions(vec![({}, {sql})])", owned(&op.name))
+    } else {
+        let fields = arrow::fields(&[op.declared(schema)?]);
+        format!("AllNulls(Arc::new(Schema::new({fields})))")
     };
     Ok(format!("let transform = NewColumnTransform::{transform};"))
 }
 
-pub fn add_column(step: &Step, op: &AddColumn) -> Result<String, Misfit> {
-    Ok(format!(
-        "{}\ndataset.add_columns(transform, None, {:?}).await?;",
-        transform(step, op)?,
-        op.batch_rows
-    ))
+/// A call that applies `transform`, which reads these columns.
+fn add_columns(step: &Context, inputs: &str, batch_size: Option<u32>) -> String {
+    step.options.handled("batch_size");
+    format!("add_columns(transform, {inputs}, {batch_size:?}).await?;")
 }
 
-pub fn drop_column(_: &Step, op: &DropColumn) -> Result<String, Misfit> {
-    Ok(format!(
-        "dataset.drop_columns(&[{}]).await?;",
-        text(&op.name)
-    ))
+impl ToRust for AddColumn {
+    const USAGE: Usage = Usage::MUTABLE;
+    fn code(&self, step: &Context) -> Code {
+        let request = add_columns(step, "None", self.batch_size);
+        Ok(format!("{}\ndataset.{request}", transform(step, self)?))
+    }
 }
 
-pub fn add_data(step: &Step, op: &AddData) -> Result<String, Misfit> {
-    let schema = &step.before.schema;
-    let lookup = arrow::batch(&op.lookup(schema)?, &op.rows)?;
-    let request = match op.from {
-        Source::Join => format!(
-            "let values = lookup;\n{}\n{READER}\ndataset.merge(reader, {on}, {on}).await?;",
-            in_batches(op),
-            on = text(&op.on)
-        ),
-        Source::Udf => format!("{}\n{}", compute(step, op)?, udf(op)),
-        _ => format!("{}\n{}", compute(step, op)?, stream(op)),
-    };
-    Ok(format!("let lookup = {lookup};\n{request}"))
+impl ToRust for FragmentAddColumn {
+    const USAGE: Usage = Usage::MUTABLE;
+    fn code(&self, step: &Context) -> Code {
+        step.options.handled("renumber_fields");
+        let request = add_columns(step, "None", self.batch_size);
+        let body = lines![
+            transform(step, &self.whole())?,
+            format!("let (fragment, wider) = fragment.{request}"),
+            "fragments.push(fragment);\nschema = wider;",
+        ];
+        let renumber =
+            "// Arrow keeps no field ids.\nschema = (&Schema::from(&schema)).try_into()?;";
+        let preserves = format!("preserves_nullability: {}", self.preserves_nullability());
+        Ok(lines![
+            "let (mut fragments, mut schema) = (Vec::new(), dataset.schema().clone());",
+            each_fragment(&body),
+            only_if(self.renumber_fields, renumber),
+            transaction(step, &format!("Merge {{ fragments, schema, {preserves} }}")),
+        ])
+    }
+}
+
+impl ToRust for DropColumn {
+    const USAGE: Usage = Usage::MUTABLE;
+    fn code(&self, _: &Context) -> Code {
+        let name = text(&self.name);
+        Ok(format!("dataset.drop_columns(&[{name}]).await?;"))
+    }
+}
+
+impl ToRust for AddData {
+    const USAGE: Usage = Usage::MUTABLE;
+    fn code(&self, step: &Context) -> Code {
+        step.options.handled("nullable");
+        let lookup = arrow::batch(&self.lookup(&step.before.schema)?, &self.rows)?;
+        let add = |inputs: &str| format!("dataset.{}", add_columns(step, inputs, self.batch_size));
+        let request = match self.from {
+            Source::Join => lines![
+                format!("let values = lookup;\n{}", reader(self, "values.schema()")),
+                format!("dataset.merge(reader, {0}, {0}).await?;", text(&self.on)),
+            ],
+            Source::Udf => {
+                let inputs = format!("let inputs = {};", strings(&self.inputs()));
+                lines![compute(step, self)?, UDF, inputs, add("Some(inputs)")]
+            }
+            Source::Stream | Source::ShortStream | Source::LongStream => lines![
+                compute(step, self)?,
+                "let values = compute(&dataset.scan().try_into_batch().await?)?;",
+                reader(self, "schema"),
+                "let transform = NewColumnTransform::Reader(Box::new(reader));",
+                add("None"),
+            ],
+        };
+        Ok(format!("let lookup = {lookup};\n{request}"))
+    }
 }
 
 /// Binds `schema` to that of the new column, and `compute` to what gives it for some rows.
-fn compute(step: &Step, op: &AddData) -> Result<String, Misfit> {
-    let schema = &step.before.schema;
-    let mut body = format!(
-        "let (keys, known) = (&batch[{}], lookup.column(0));
-let find = |row| (0..known.len()).find(|at| *known.slice(*at, 1) == *keys.slice(row, 1));
-let found: UInt32Array = (0..keys.len()).map(|row| Some(find(row)? as u32)).collect();
-let values = arrow::compute::take(lookup.column(1), &found, None)?;\n",
-        text(&op.on)
-    );
-    if op.name.is_nested() {
-        body += &format!(
-            "let fields = lookup.schema().fields()[1..].into();
-let nulls = batch[{}].nulls().cloned();
-let values = Arc::new(StructArray::new(fields, vec![values], nulls));\n",
-            text(&op.name.root())
+fn compute(step: &Step, op: &AddData) -> Code {
+    let (on, root) = (text(&op.on), text(&op.name.root()));
+    let into_struct = lines![
+        "let fields = lookup.schema().fields()[1..].into();",
+        format!("let nulls = batch[{root}].nulls().cloned();"),
+        "let values = Arc::new(StructArray::new(fields, vec![values], nulls));",
+    ];
+    let body = lines![
+        format!("let found = positions_in(&batch[{on}], lookup.column(0));"),
+        "let values = arrow::compute::take(lookup.column(1), &found, None)?;",
+        only_if(op.name.is_nested(), into_struct),
+        "Ok(RecordBatch::try_new(output.clone(), vec![values])?)",
+    ];
+    let fields = arrow::fields(&[op.declared(&step.before.schema)?]);
+    let head = "move |batch: &RecordBatch| -> lance::Result<RecordBatch>";
+    Ok(lines![
+        format!("let schema = Arc::new(Schema::new({fields}));\nlet output = schema.clone();"),
+        format!("let compute = {};", block(head, &body)),
+    ])
+}
+
+/// Binds `reader` to `values` in batches, none of them empty.
+fn reader(op: &AddData, schema: &str) -> String {
+    let first = u8::from(op.from == Source::ShortStream);
+    let is_long = op.from == Source::LongStream;
+    let size = op.source_batch_size.unwrap_or(1 << 20);
+    let starts = format!("({first}..values.num_rows()).step_by({size})");
+    let mutable = only_if(is_long, "mut ");
+    lines![
+        format!("let cut = |at| values.slice(at, (values.num_rows() - at).min({size}));"),
+        format!("let {mutable}batches: Vec<_> = {starts}.map(cut).collect();"),
+        only_if(is_long, "batches.push(values.slice(0, 1));"),
+        format!("let reader = RecordBatchIterator::new(batches.into_iter().map(Ok), {schema});"),
+    ]
+}
+
+impl ToRust for AlterColumn {
+    const USAGE: Usage = Usage::MUTABLE;
+    fn code(&self, _: &Context) -> Code {
+        let alteration = chained!(
+            format!("ColumnAlteration::new({})", owned(&self.path)),
+            (self.rename.as_ref()).map(|name| format!(".rename({})", owned(name))),
+            self.nullable.map(|flag| format!(".set_nullable({flag})")),
+            (self.data_type.as_ref()).map(|ty| format!(".cast_to({})", arrow::data_type(ty))),
         );
+        let request = "dataset.alter_columns(&[alteration]).await?;";
+        Ok(format!("let alteration = {alteration};\n{request}"))
     }
-    body += "Ok(RecordBatch::try_new(output.clone(), vec![values])?)";
-    Ok(format!(
-        "let schema = Arc::new(Schema::new({}));\nlet output = schema.clone();\n\
-         let compute = move |batch: &RecordBatch| -> lance::Result<RecordBatch> {{\n{}\n}};",
-        arrow::fields(&[op.declared(schema)?]),
-        indent(&body)
-    ))
 }
 
-fn udf(op: &AddData) -> String {
-    let inputs = op.inputs().into_iter();
-    format!(
-        "let transform = NewColumnTransform::BatchUDF(BatchUDF {{
-    mapper: Box::new(compute),
-    output_schema: schema,
-    result_checkpoint: None,
-}});
-let inputs = {};
-dataset.add_columns(transform, Some(inputs), {:?}).await?;",
-        group(
-            "vec![",
-            inputs.map(|it| format!("{}.into()", text(&it))),
-            "]"
-        ),
-        op.batch_rows
-    )
+impl ToRust for SetMetadata {
+    const USAGE: Usage = Usage::MUTABLE;
+    fn code(&self, step: &Context) -> Code {
+        step.options.handled("replace");
+        let entries = (self.entries.iter()).map(|(key, value)| {
+            format!("({}, {})", text(key), optional(value.as_deref().map(text)))
+        });
+        let replace = only_if(self.replace, ".replace()");
+        let update = |map| format!("dataset.update_{map}(entries){replace}.await?;");
+        let request = match &self.of {
+            Holder::Config => update("config"),
+            Holder::Table => update("metadata"),
+            Holder::Schema => update("schema_metadata"),
+            Holder::Field(name) => {
+                let (name, method) = (text(name), if self.replace { "replace" } else { "update" });
+                let call = format!("update_field_metadata().{method}({name}, entries.clone())?");
+                format!("dataset.{call}.await?;\nassert_field_metadata(&dataset, {name}, entries);")
+            }
+        };
+        let (ty, entries) = ("Vec<(&str, Option<&str>)>", group("vec![", entries, "]"));
+        Ok(format!("let entries: {ty} = {entries};\n{request}"))
+    }
 }
 
-/// Cuts `values` into `batches`, none of them empty.
-fn in_batches(op: &AddData) -> String {
-    let first = usize::from(op.from == Source::ShortStream);
-    let size = op.source_rows.unwrap_or(1 << 20);
-    format!(
-        "let cut = |at| values.slice(at, (values.num_rows() - at).min({size}));\n\
-         let {}batches: Vec<_> = ({first}..values.num_rows()).step_by({size}).map(cut).collect();",
-        if op.from == Source::LongStream {
-            "mut "
-        } else {
-            ""
-        }
-    )
-}
-
-fn stream(op: &AddData) -> String {
-    let lines = [
-        "let values = compute(&dataset.scan().try_into_batch().await?)?;",
-        &in_batches(op),
-        match op.from {
-            Source::LongStream => "batches.push(values.slice(0, 1));",
-            _ => "",
-        },
-        "let reader = RecordBatchIterator::new(batches.into_iter().map(Ok), schema);",
-        "let transform = NewColumnTransform::Reader(Box::new(reader));",
-        &format!(
-            "dataset.add_columns(transform, None, {:?}).await?;",
-            op.batch_rows
-        ),
-    ];
-    lines.iter().filter(|line| !line.is_empty()).join("\n")
-}
-
-pub fn alter_column(_: &Step, op: &AlterColumn) -> Result<String, Misfit> {
-    let chain = [
-        Some(format!("ColumnAlteration::new({}.into())", text(&op.name))),
-        (op.rename.as_ref()).map(|name| format!(".rename({}.into())", text(name))),
-        op.required.map(|it| format!(".set_nullable({})", !it)),
-        (op.cast.as_ref()).map(|ty| format!(".cast_to({})", arrow::data_type(ty))),
-    ];
-    Ok(format!(
-        "let alteration = {};\ndataset.alter_columns(&[alteration]).await?;",
-        chain.iter().flatten().join("\n    ")
-    ))
+impl ToRust for EnableFeature {
+    const USAGE: Usage = Usage::MUTABLE;
+    fn code(&self, _: &Context) -> Code {
+        let feature = match self.feature {
+            Feature::StableRowIds => "stable_row_ids",
+            Feature::NonReusableFieldIds => "non_reusable_field_ids",
+        };
+        Ok(format!("dataset.migrate_to_{feature}().await?;"))
+    }
 }

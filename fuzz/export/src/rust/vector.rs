@@ -3,41 +3,17 @@
 
 //! Vector indices and searches.
 
-use itertools::Itertools;
-use lance_fuzz_model::check::vector::ranking::locate;
-use lance_fuzz_model::expect::Misfit;
-use lance_fuzz_model::op::index::{CreateIndex, IndexKind};
-use lance_fuzz_model::op::vector::{
-    Approx, Nearest, Shape, VectorOptions, has_codebook, has_graph,
-};
-use lance_fuzz_model::types::{Field, Type};
+use lance_fuzz_model::eval::distance::Shape;
+use lance_fuzz_model::ops::vector::ranking::locate_vectors;
+use lance_fuzz_model::state::index::Quantizer;
 
-use super::read::{ALL, ask, prefilter};
-use super::rows::{among_rows, literal};
-use super::{text, with_defaults};
-use crate::answer::{self, Neighbours};
-use crate::layout::{call, group};
-use crate::plan::{Outcome, Step};
-
-/// What this file's code may need to import, beyond the common names.
-pub const IMPORTS: &[(&str, &str)] = &[
-    ("arrow::compute", "filter_record_batch"),
-    ("arrow::datatypes", "Int32Type"),
-    ("lance::index::vector", "IndexFileVersion"),
-    ("lance_index::vector", "ApproxMode"),
-    ("lance_index::vector::bq", "RQBuildParams"),
-    ("lance_index::vector::bq", "RQRotationType"),
-    ("lance_index::vector::hnsw::builder", "HnswBuildParams"),
-    ("lance_index::vector::ivf", "IvfBuildParams"),
-    ("lance_index::vector::pq", "PQBuildParams"),
-    ("lance_index::vector::sq::builder", "SQBuildParams"),
-];
+use super::index::statistics;
+use super::prelude::*;
+use super::read::{ask, own_columns, prefilter};
+use crate::answer::Neighbours;
 
 pub fn floats<'a>(open: &str, values: impl IntoIterator<Item = &'a f32>, close: &str) -> String {
-    let number = |it: &f32| match it.is_nan() {
-        true => "f32::NAN".to_owned(),
-        false => format!("{it:?}"),
-    };
+    let number = |number: &f32| format!("{number:?}").replace("NaN", "f32::NAN");
     group(open, values.into_iter().map(number), close)
 }
 
@@ -49,242 +25,152 @@ fn as_type(array: &str, item: &Type) -> String {
     }
 }
 
-fn vectors<'a>(vectors: impl Iterator<Item = &'a Vec<f32>>, shape: Shape) -> String {
+fn vectors<'a>(vectors: impl Iterator<Item = &'a Vec<f32>>, shape: Shape, item: &Type) -> String {
     let values = floats("Float32Array::from(vec![", vectors.flatten(), "])");
-    let arguments = [
-        format!(
-            "Arc::new(Field::new_list_field(DataType::{}, true))",
-            shape.item
-        ),
-        shape.dimension.to_string(),
-        as_type(&values, shape.item),
-        "None".to_owned(),
-    ];
-    call("FixedSizeListArray::new", arguments)
+    let (field, size) = (arrow::item_field(item), shape.dimension.to_string());
+    let values = as_type(&values, item);
+    call!("FixedSizeListArray::new", field, size, values, "None")
 }
 
-fn set(name: &str, value: Option<impl std::fmt::Display>) -> Option<String> {
-    value.map(|it| format!("{name}: {it}"))
-}
-
-fn ivf(op: &CreateIndex, shape: Shape) -> String {
-    let (options, streaming) = (&op.vector, op.vector.streaming);
-    let some = |value: u8| format!("Some({value})");
-    let is_given = !options.centroids.is_empty();
-    let partitions = match is_given {
-        true => options.centroids.len(),
-        false => op.size.unwrap_or(1) as usize,
-    };
-    let fields = [
-        Some(match options.partition_rows {
-            Some(rows) => format!("target_partition_size: Some({rows})"),
-            None => format!("num_partitions: Some({partitions})"),
-        }),
-        set("centroids", is_given.then_some("Some(Arc::new(centroids))")),
-        set("sample_rate", options.sample_rate),
-        set("max_iters", options.iterations),
-        set("streaming_sample_rate", streaming.map(|it| some(it.rate))),
-        set(
-            "streaming_coreset_rate",
-            streaming.and_then(|it| it.coreset).map(some),
-        ),
-        set(
-            "streaming_refine_passes",
-            streaming.map(|it| it.passes).filter(|it| *it > 0),
-        ),
-    ];
-    let centroids = is_given.then(|| {
-        format!(
-            "let centroids = {};\n",
-            vectors(options.centroids.iter(), shape)
-        )
+/// Binds `params`, and before that each of its stages.
+pub fn index_params(step: &Step, op: &CreateIndex, quantizer: Quantizer) -> Code {
+    let (given, (_, shape)) = (&op.vector, locate_vectors(&step.before, &op.column)?);
+    let fields = |names| OptionList::of(given).split_off(names).struct_fields();
+    let (options, mut code) = (OptionList::of_vector_index(op), Vec::new());
+    let graph = options.split_off("m ef_construction max_level");
+    let mut ivf = (options.handled("num_bits rotation_type version")).struct_fields()?;
+    if !given.centroids.is_empty() {
+        let centroids = vectors(given.centroids.iter(), shape, shape.item);
+        code.push(format!("let centroids = {centroids};"));
+        ivf.push("centroids: Some(Arc::new(centroids))".to_owned());
+    }
+    let mut stages = vec![("ivf", with_defaults("IvfBuildParams", ivf))];
+    let graph = with_defaults("HnswBuildParams", graph.struct_fields()?);
+    stages.extend(op.kind.has_graph().then_some(("hnsw", graph)));
+    stages.extend(match quantizer {
+        Quantizer::Flat => None,
+        Quantizer::Product => {
+            let mut pq = fields("num_bits sample_rate max_iters")?;
+            pq.push(format!("num_sub_vectors: {}", given.pq_parts(shape)));
+            if given.codebook {
+                let (count, number) = (given.codebook_length(shape), "(i % 17) as f32 / 2.0 - 4.0");
+                code.push(format!("let codebook = (0..{count}).map(|i| {number});"));
+                let array = as_type("Float32Array::from_iter_values(codebook)", shape.item);
+                pq.push(format!("codebook: Some({array})"));
+            }
+            Some(("pq", with_defaults("PQBuildParams", pq)))
+        }
+        Quantizer::Scalar => Some(("sq", with_defaults("SQBuildParams", fields("sample_rate")?))),
+        Quantizer::RaBitQ if given.rotation_type.is_matrix() => {
+            let bits = given.rq_bits();
+            let constructor = format!("with_rotation_type({bits}, RQRotationType::Matrix)");
+            Some(("rq", format!("RQBuildParams::{constructor}")))
+        }
+        Quantizer::RaBitQ => Some(("rq", format!("RQBuildParams::new({})", given.rq_bits()))),
     });
-    let params = with_defaults("IvfBuildParams", fields);
-    format!("{}let ivf = {params};", centroids.unwrap_or_default())
-}
-
-fn pq(options: &VectorOptions, shape: Shape) -> String {
-    let codebook = options.codebook.then(|| {
-        format!(
-            "let codebook = (0..{}).map(|i| (i % 17) as f32 / 2.0 - 4.0);\n",
-            options.codebook_length(shape)
-        )
-    });
-    let array = as_type("Float32Array::from_iter_values(codebook)", shape.item);
-    let fields = [
-        set("num_sub_vectors", Some(options.pq_parts(shape))),
-        set("num_bits", options.bits),
-        set(
-            "codebook",
-            options.codebook.then(|| format!("Some({array})")),
-        ),
-        set("sample_rate", options.sample_rate),
-        set("max_iters", options.iterations),
-    ];
-    let params = with_defaults("PQBuildParams", fields);
-    format!("{}let pq = {params};", codebook.unwrap_or_default())
-}
-
-/// Statements that bind `params`.
-pub fn index_params(step: &Step, op: &CreateIndex) -> Result<String, Misfit> {
-    let (_, shape) = locate(&step.before, &op.column)?;
-    let options = &op.vector;
-    let (constructor, stages) = match op.kind {
-        IndexKind::IvfPq => ("with_ivf_pq_params", "ivf, pq"),
-        IndexKind::IvfSq => ("with_ivf_sq_params", "ivf, sq"),
-        IndexKind::IvfRq => ("with_ivf_rq_params", "ivf, rq"),
-        IndexKind::IvfHnswFlat => ("ivf_hnsw", "ivf, hnsw"),
-        IndexKind::IvfHnswPq => ("with_ivf_hnsw_pq_params", "ivf, hnsw, pq"),
-        IndexKind::IvfHnswSq => ("with_ivf_hnsw_sq_params", "ivf, hnsw, sq"),
-        _ => ("with_ivf_flat_params", "ivf"),
+    code.extend((stages.iter()).map(|(name, stage)| format!("let {name} = {stage};")));
+    let names = stages.iter().map(|(name, _)| *name).collect_vec();
+    let constructor = match names[..] {
+        ["ivf"] => "with_ivf_flat_params",
+        ["ivf", "hnsw"] => "ivf_hnsw",
+        _ => &format!("with_{}_params", names.join("_")),
     };
-    let graph = [
-        set("m", options.m),
-        set("ef_construction", options.ef_construction),
-        set("max_level", options.max_level),
-    ];
-    let sq = with_defaults("SQBuildParams", [set("sample_rate", options.sample_rate)]);
-    let bits = options.rq_bits();
-    let rq = match options.matrix {
-        true => format!("with_rotation_type({bits}, RQRotationType::Matrix)"),
-        false => format!("new({bits})"),
-    };
-    let lines = [
-        Some(ivf(op, shape)),
-        has_graph(op.kind)
-            .then(|| format!("let hnsw = {};", with_defaults("HnswBuildParams", graph))),
-        has_codebook(op.kind).then(|| pq(options, shape)),
-        stages.ends_with("sq").then(|| format!("let sq = {sq};")),
-        stages
-            .ends_with("rq")
-            .then(|| format!("let rq = RQBuildParams::{rq};")),
-        Some(format!(
-            "let params = VectorIndexParams::{constructor}(DistanceType::{:?}, {stages});",
-            op.metric
-        )),
-        options.legacy.then(|| {
-            "let params = VectorIndexParams { version: IndexFileVersion::Legacy, ..params };"
-                .to_owned()
-        }),
-    ];
-    Ok(lines.into_iter().flatten().join("\n"))
+    let arguments = format!("DistanceType::{:?}, {}", op.metric, names.join(", "));
+    let params = format!("let params = VectorIndexParams::{constructor}({arguments});");
+    let legacy = "let params = VectorIndexParams { version: IndexFileVersion::Legacy, ..params };";
+    let legacy = only_if(given.version.is_legacy(), legacy);
+    Ok(lines![code, params, legacy])
 }
 
 fn query(op: &Nearest, shape: Shape) -> String {
-    match (op.more.is_empty(), shape.is_binary()) {
-        (true, true) => group(
-            "UInt8Array::from(vec![",
-            op.query.iter().map(|it| (*it as u8).to_string()),
-            "])",
-        ),
+    let bytes = op.query.iter().map(|number| *number as u8);
+    match (op.more_queries.is_empty(), shape.is_binary()) {
+        (true, true) => group("UInt8Array::from(vec![", bytes, "])"),
         (true, false) => floats("Float32Array::from(vec![", &op.query, "])"),
-        (false, true) => vectors(op.vectors(), shape),
-        (false, false) => vectors(
-            op.vectors(),
-            Shape {
-                item: &Type::Float32,
-                ..shape
-            },
-        ),
+        (false, true) => vectors(op.vectors(), shape, shape.item),
+        (false, false) => vectors(op.vectors(), shape, &Type::Float32),
     }
 }
 
-fn calls(step: &Step, op: &Nearest) -> Vec<Option<String>> {
-    let is_indexed = step.before.indices_on(&op.column).next().is_some();
-    vec![
-        prefilter(step).filter(|_| !op.postfilter),
-        Some(format!(".nearest({}, &query, {})?", text(&op.column), op.k)),
-        Some(format!(".distance_metric(DistanceType::{:?})", op.metric)),
-        op.has_range()
-            .then(|| format!(".distance_range({:?}, {:?})", op.lower, op.upper)),
-        (op.probes.count().filter(|_| is_indexed)).map(|it| format!(".nprobes({it})")),
-        op.probes
-            .effort()
-            .map(|it| format!(".search_effort({it:?})?")),
-        op.refine.map(|it| format!(".refine({it})")),
-        op.ef.map(|it| format!(".ef({it})")),
-        (op.approx != Approx::Normal).then(|| format!(".approx_mode(ApproxMode::{:?})", op.approx)),
-        op.indexed_only.then(|| ".fast_search()".to_owned()),
-        step.is_asked_twice
-            .then(|| ".use_index(use_index)".to_owned()),
-    ]
-}
-
 /// The table's own columns start at `first`.
-pub fn assertions(
-    schema: &[Field],
-    first: usize,
-    op: &Nearest,
-    right: &Neighbours,
-) -> Result<String, Misfit> {
-    let (tolerance, columns) = (right.tolerance, (first..first + schema.len()).collect_vec());
-    let all =
-        |test: String| format!("assert!(ranked.iter().all(|it| *it {test}), \"{{found:?}}\");");
-    let unscored = if right.may_not_score {
-        " && *distance != f32::INFINITY"
-    } else {
-        ""
-    };
-    let excess = match right.is_exact {
-        true => "(ranked[rank] - distance).abs()",
-        false => "ranked[rank] - distance",
-    };
-    let distances = match right.distances.is_empty() {
-        true => None,
-        false => Some(format!(
-            "let known = rows(&{});\nlet true_distances: &[f32] = {};\n\
-             for (row, distance) in rows(&actual).iter().zip(&found) {{\n    \
-             let at = known.iter().position(|it| it == row).unwrap();\n    \
-             let is_wrong = (distance - true_distances[at]).abs() > {tolerance:?}{unscored};\n    \
-             assert!(!is_wrong, \"{{row}} is at {{distance}}\");\n}}",
-            literal(schema, &right.rows)?,
-            floats("&[", &right.distances, "]")
-        )),
-    };
-    let lines = [
-        Some(format!(
-            "let found = actual[\"_distance\"].as_primitive::<Float32Type>().iter();\n\
-             let found: Vec<_> = found.map(|it| it.unwrap_or(f32::NAN)).collect();\n\
-             let actual = actual.project(&{columns:?})?;\n\
-             let ranked: Vec<_> = found.iter().copied().filter(|it| !it.is_nan()).collect();\n\
-             assert!(ranked.is_sorted(), \"{{found:?}}\");\n\
-             assert!(({}..={}).contains(&found.len()), \"{{found:?}}\");",
-            right.least, right.most(op)
-        )),
-        op.lower.map(|it| all(format!(">= {it:?}"))),
-        op.upper.map(|it| all(format!("< {it:?}"))),
-        Some(among_rows(schema, &right.rows)?),
-        distances,
-        (!right.limits.is_empty()).then(|| {
-            format!(
-                "let nearest: &[f32] = {};\nfor (rank, distance) in nearest.iter().enumerate() {{\n    \
-                 assert!({excess} <= {tolerance:?}, \"{{found:?}}\");\n}}",
-                floats("&[", &right.limits, "]")
-            )
-        }),
-    ];
-    Ok(lines.into_iter().flatten().join("\n"))
+pub fn assertions(schema: &[Field], first: usize, op: &Nearest, right: &Neighbours) -> Code {
+    let (least, most) = (right.least, right.rows.len().min(op.k as usize));
+    let holds = |test: &str| format!("assert!({test}, \"{{found:?}}\");");
+    let all = |test, bound| format!("ranked.iter().all(|distance| *distance {test} {bound:?})");
+    let (tolerance, unscored, is_exact) = (right.tolerance, right.may_not_score, right.is_exact);
+    let distances = floats("let distances = &[", &right.distances, "];");
+    let arguments = format!("&actual, &found, &allowed, distances, {tolerance:?}, {unscored}");
+    let distances = format!("{distances}\nassert_true_distances({arguments});");
+    let limits = floats("let nearest = &[", &right.limits, "];");
+    let limits = format!("{limits}\nassert_nearest(&ranked, nearest, {tolerance:?}, {is_exact});");
+    Ok(lines![
+        "let (found, ranked) = ranked_distances(&actual);",
+        own_columns(first, schema),
+        holds("ranked.is_sorted()"),
+        holds(&format!("({least}..={most}).contains(&found.len())")),
+        op.lower_bound.map(|bound| holds(&all(">=", bound))),
+        op.upper_bound.map(|bound| holds(&all("<", bound))),
+        among_rows(schema, &right.rows)?,
+        only_if(!right.distances.is_empty(), distances),
+        only_if(!right.limits.is_empty(), limits),
+    ])
 }
 
-pub fn nearest(step: &Step, op: &Nearest) -> Result<String, Misfit> {
-    let (schema, (_, shape)) = (&step.before.schema, locate(&step.before, &op.column)?);
-    let then = match &answer::nearest(&step.before, op)?[..] {
-        _ if matches!(step.outcome, Outcome::MustBeRefused(_)) => "drop(actual);".to_owned(),
-        [only] => assertions(schema, 0, op, only)?,
-        batch => {
-            let mut code = "let batch = actual;\n\
-                let numbers = batch[\"query_index\"].as_primitive::<Int32Type>();"
-                .to_owned();
-            for (number, right) in batch.iter().enumerate() {
-                code.push_str(&format!(
-                    "\nlet actual = filter_record_batch(&batch, \
-                     &BooleanArray::from_unary(numbers, |it| it == {number}))?;\n{}",
-                    assertions(schema, 1, op, right)?
-                ));
-            }
-            code
-        }
-    };
-    let search = ask(step, calls(step, op), ALL, &then)?;
-    Ok(format!("let query = {};\n{search}", query(op, shape)))
+impl ToRust for Nearest {
+    const USAGE: Usage = Usage::SHARED;
+    fn code(&self, step: &Context) -> Code {
+        let (table, schema) = (&step.before, &step.before.schema);
+        let of_query = |(number, right)| {
+            let mask = format!("BooleanArray::from_unary(numbers, |query| query == {number})");
+            let own = format!("let actual = filter_record_batch(&batch, &{mask})?;");
+            Ok(lines![own, assertions(schema, 1, self, right)?])
+        };
+        let answers = answer::nearest(table, self)?;
+        let then = match &answers[..] {
+            _ if step.must_be_refused() => "drop(actual);".to_owned(),
+            [only] => assertions(schema, 0, self, only)?,
+            batch => lines![
+                "let batch = actual;",
+                "let numbers = batch[\"query_index\"].as_primitive::<Int32Type>();",
+                try_map(batch.iter().enumerate(), of_query)?,
+            ],
+        };
+        let (lower, upper) = (self.lower_bound, self.upper_bound);
+        let calls = pieces![
+            prefilter(step).filter(|_| self.prefilter),
+            format!(".nearest({}, &query, {})?", text(&self.column), self.k),
+            format!(".distance_metric(DistanceType::{:?})", self.metric),
+            (self.has_range()).then(|| format!(".distance_range({lower:?}, {upper:?})")),
+            step.search_options(self).calls("")?,
+            only_if(step.is_asked_twice, ".use_index(use_index)"),
+        ];
+        let (_, shape) = locate_vectors(table, &self.column)?;
+        let query = format!("let query = {};", query(self, shape));
+        Ok(lines![query, ask(step, calls, &then)?])
+    }
+}
+
+impl ToRust for DuplicatePairs {
+    const USAGE: Usage = Usage::SHARED;
+    fn code(&self, step: &Context) -> Code {
+        step.options.handled("spill");
+        let (right, column) = (answer::pairs(&step.before, self)?, text(&self.column));
+        let vectors = literal(std::slice::from_ref(&right.field), &right.vectors)?;
+        let bounds = list(right.bounds.iter().map(|bound| format!("{bound:?}")));
+        let (most, spill) = (self.distance_threshold, self.spill);
+        let check = "assert_pair_distances(&all, &scanned, &vectors, &bounds)";
+        let complete = format!("assert_partitions_paired(&all, &{check}, &statistics);");
+        let check = match right.is_complete {
+            true => lines![statistics(&right.index), complete],
+            false => format!("{check};"),
+        };
+        Ok(format!(
+            "let all = pairs_within(&dataset, {column}, f32::MAX, false).await?;
+let near = pairs_within(&dataset, {column}, {most:?}, {spill}).await?;
+let within = all.clone().into_iter().filter(|(_, distance)| *distance <= {most:?});
+assert_eq!(near, HashMap::from_iter(within));
+let vectors = rows(&{vectors});\nlet bounds = {bounds};
+let scanned = dataset.scan().project(&[{column}])?.with_row_id().try_into_batch().await?;\n{check}"
+        ))
+    }
 }

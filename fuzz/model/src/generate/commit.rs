@@ -1,19 +1,17 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! Rounds of rival writers, and of ops that meet a fault.
-
-use rand::Rng as _;
+//! Rounds of concurrent writers, and of ops that meet a fault of the store.
 
 use super::Generator;
-use crate::op::Op;
-use crate::op::OpKind::{self, *};
-use crate::op::commit::{self, Blow, Folder, Request};
-use crate::swarm::one_of;
+use crate::base::prelude::*;
+use crate::ops::OpKind::*;
+use crate::ops::commit::{FaultEffect, Folder, Request};
+use crate::ops::{Op, OpKind, commit};
 
-/// Ops of one group are likely to meet, and each group is as likely as any other.
+/// Ops of one group are likely to conflict, and each group is as likely as any other.
 const WRITERS: [&[OpKind]; 7] = [
-    &[Delete, Update, MergeInsert],
+    ROW_WRITERS,
     &[
         MergeInsert,
         Append,
@@ -35,6 +33,7 @@ const WRITERS: [&[OpKind]; 7] = [
     &[CreateIndex, OptimizeIndices, DropIndex],
     &[Compact],
 ];
+const ROW_WRITERS: &[OpKind] = &[Delete, Update, MergeInsert];
 const READERS: &[OpKind] = &[Scan, Count, Take, Nearest, Search, Sql];
 
 fn writer(generator: &mut Generator<'_>) -> Op {
@@ -64,11 +63,8 @@ pub fn race(generator: &mut Generator<'_>) -> Vec<Op> {
     }
     for _ in 0..staged {
         if generator.rng.random_bool(0.08) {
-            ops.push(aimed(
-                generator,
-                Request::Put,
-                &[Folder::Manifests, Folder::Any],
-            ));
+            let folders = [Folder::Manifests, Folder::Any];
+            ops.push(fault_on(generator, Request::Put, &folders));
         }
         ops.push(generator.op_of(Commit));
     }
@@ -77,62 +73,42 @@ pub fn race(generator: &mut Generator<'_>) -> Vec<Op> {
 }
 
 /// A fault of the request on one of the folders.
-pub fn aimed(generator: &mut Generator<'_>, request: Request, folders: &[Folder]) -> Op {
-    let drawn: commit::Fault = generator.draw(|u| u.arbitrary());
-    let files = one_of(&mut generator.rng, folders);
-    Op::Fault(commit::Fault {
-        request,
-        files,
-        // An op seldom puts more than one of these.
-        after: match files {
-            Folder::Manifests | Folder::Transactions | Folder::Refs => drawn.after / 3,
-            _ => drawn.after,
-        },
-        effect: match (request.writes(), drawn.effect) {
-            (false, Blow::Crash) => Blow::Outage,
-            (_, effect) => effect,
-        },
-    })
+pub fn fault_on(generator: &mut Generator<'_>, request: Request, folders: &[Folder]) -> Op {
+    let mut fault: commit::Fault = generator.draw(|u| u.arbitrary());
+    (fault.request, fault.files) = (request, one_of(&mut generator.rng, folders));
+    // An op seldom puts more than one of these.
+    if let Folder::Manifests | Folder::Transactions | Folder::Refs = fault.files {
+        fault.after /= 3;
+    }
+    if !request.writes() && fault.effect == FaultEffect::Crash {
+        fault.effect = FaultEffect::Outage;
+    }
+    fault.into()
 }
 
 /// A fault, an op that is likely to meet it, and a query on the same handle.
 pub fn fault(generator: &mut Generator<'_>) -> Vec<Op> {
     use Folder::*;
+    use Request::{Get, List, Put};
+    let puts = [Any, Any, Any, Manifests, Manifests, Data, Transactions];
+    let gets = [Any, Any, Any, Data, Indices];
+    let indexers = [CreateIndex, OptimizeIndices, Compact];
+    let history = [Tag, Restore, ChangeFileVersion, EnableFeature];
+    let deleters = [Cleanup, DropTag];
     let (request, folders, op): (_, &[_], _) = match generator.rng.random_range(0..20) {
-        0..8 => (
-            Request::Put,
-            &[Any, Any, Any, Manifests, Manifests, Data, Transactions],
-            writer(generator),
-        ),
-        8 => (
-            Request::Put,
-            &[Indices],
-            generator.op_among(&[CreateIndex, OptimizeIndices, Compact]),
-        ),
-        9 => (Request::Put, &[Deletions], generator.op_among(WRITERS[0])),
-        10 => (
-            Request::Put,
-            &[Any],
-            generator.op_among(&[Tag, Restore, Migrate, Upgrade]),
-        ),
-        11..16 => (
-            Request::Get,
-            &[Any, Any, Any, Data, Indices],
-            writer_or_reader(generator, 0.4),
-        ),
-        16..18 => (Request::List, &[Any], writer(generator)),
-        18 => (
-            Request::Delete,
-            &[Any],
-            generator.op_among(&[Cleanup, DropTag]),
-        ),
+        0..8 => (Put, &puts, writer(generator)),
+        8 => (Put, &[Indices], generator.op_among(&indexers)),
+        9 => (Put, &[Deletions], generator.op_among(ROW_WRITERS)),
+        10 => (Put, &[Any], generator.op_among(&history)),
+        11..16 => (Get, &gets, writer_or_reader(generator, 0.4)),
+        16..18 => (List, &[Any], writer(generator)),
+        18 => (Request::Delete, &[Any], generator.op_among(&deleters)),
         _ => return vec![generator.op_of(Fault), generator.op()],
     };
     // Warm caches would spare the op most of its reads.
-    let is_cold = request == Request::Get && generator.rng.random_bool(0.6);
-    let fault = aimed(generator, request, folders);
-    let start = is_cold.then_some(Op::Reopen).into_iter();
-    start
-        .chain([fault, op, generator.op_among(READERS)])
-        .collect()
+    let is_cold = request == Get && generator.rng.random_bool(0.6);
+    let mut ops = Vec::from_iter(is_cold.then_some(Op::REOPEN));
+    ops.extend([fault_on(generator, request, folders), op]);
+    ops.push(generator.op_among(READERS));
+    ops
 }

@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! MemWAL chains: rounds of writes, one event in the life of a shard, and reads.
-
-use rand::Rng as _;
+//! Rounds on a MemWAL: writes, one event in the life of a shard, and reads.
 
 use super::{Generator, commit};
-use crate::op::OpKind::*;
-use crate::op::commit::{Folder, Request};
-use crate::op::index::{self, IndexKind};
-use crate::op::{Op, OpKind};
-use crate::swarm::one_of;
+use crate::base::prelude::*;
+use crate::ops::OpKind::*;
+use crate::ops::commit::{Folder, Request};
+use crate::ops::{Op, OpKind};
+use crate::state::index::IndexKind;
 
 /// Each event as its ops. One that is listed twice is twice as likely.
 const EVENTS: [&[OpKind]; 19] = [
@@ -18,9 +16,9 @@ const EVENTS: [&[OpKind]; 19] = [
     &[WalFlush],
     &[WalFlush],
     &[WalFlush],
-    &[WalFlush, WalFold],
-    &[WalFlush, WalPut, WalFold],
-    &[WalFlush, WalFold, OptimizeIndices],
+    &[WalFlush, WalCompact],
+    &[WalFlush, WalPut, WalCompact],
+    &[WalFlush, WalCompact, OptimizeIndices],
     &[WalClose, WalOpen],
     &[WalClose, WalOpen],
     &[WalClose, WalScan, WalOpen],
@@ -34,22 +32,23 @@ const EVENTS: [&[OpKind]; 19] = [
     &[WalMaintain, WalEvolve],
     &[CreateIndex, WalEvolve],
 ];
-/// The writer before then tries to go on.
+
+/// A new writer fences the old one, which then tries to go on.
 const TAKEOVER: &[OpKind] = &[WalOpen];
+
 /// The share of rounds in which the store fails one op.
 const FAULT_RATE: f64 = 0.6;
 
-/// Starts a case whose theme this is. The table may have the index of a chain already.
+/// Starts a case with the MemWAL theme. The table may have an index already.
 pub fn open(generator: &mut Generator<'_>, ops: &mut Vec<Op>) {
     for kind in [IndexKind::BTree, IndexKind::Inverted, IndexKind::IvfFlat] {
         if generator.rng.random_bool(0.35) {
-            let index = generator.draw(|u| u.arbitrary());
-            ops.push(Op::CreateIndex(index::CreateIndex { kind, ..index }));
+            ops.push(generator.index_of(kind));
         }
     }
     ops.push(generator.op_of(WalInit));
     for shard in 0..=u8::from(generator.rng.random_bool(0.3)) {
-        ops.push(aimed(generator, WalOpen, shard, false));
+        ops.push(on_shard(generator, WalOpen, shard, false));
     }
     ops.extend(round(generator));
 }
@@ -58,11 +57,9 @@ pub fn round(generator: &mut Generator<'_>) -> Vec<Op> {
     let rng = &mut generator.rng;
     let (shard, event) = (u8::from(rng.random_bool(0.25)), one_of(rng, &EVENTS));
     let second = one_of(rng, &[None, Some(WalPut), Some(WalDelete), Some(WalDelete)]);
-    let kinds = [WalPut]
-        .into_iter()
-        .chain(second)
-        .chain(event.iter().copied());
-    let mut steps: Vec<_> = kinds.map(|kind| (kind, false)).collect();
+    let kinds = itertools::chain!([WalPut], second, event.iter().copied());
+    // Each step's kind, and whether the fenced writer runs it.
+    let mut steps = kinds.map(|kind| (kind, false)).collect_vec();
     if event == TAKEOVER {
         steps.push((one_of(rng, &[WalPut, WalPut, WalDelete, WalFlush]), true));
         steps.extend(rng.random_bool(0.4).then_some((WalClose, true)));
@@ -80,34 +77,28 @@ pub fn round(generator: &mut Generator<'_>) -> Vec<Op> {
     let faulty = rng.random_range(0..steps.len() - 2);
     let is_faulty =
         generator.swarm.has("MemWAL faults", 0.5) && generator.rng.random_bool(FAULT_RATE);
-    let ops = steps.into_iter();
-    let mut ops: Vec<_> =
-        (ops.map(|(kind, fenced)| aimed(generator, kind, shard, fenced))).collect();
+    let op = |(kind, is_fenced)| on_shard(generator, kind, shard, is_fenced);
+    let mut ops = steps.into_iter().map(op).collect_vec();
     if is_faulty {
-        let request = one_of(
-            &mut generator.rng,
-            &[Request::Put, Request::Put, Request::Get],
-        );
-        ops.insert(
-            faulty,
-            commit::aimed(generator, request, &[Folder::MemWal, Folder::Any]),
-        );
+        let requests = [Request::Put, Request::Put, Request::Get];
+        let request = one_of(&mut generator.rng, &requests);
+        let fault = commit::fault_on(generator, request, &[Folder::MemWal, Folder::Any]);
+        ops.insert(faulty, fault);
     }
     ops
 }
 
-fn aimed(generator: &mut Generator<'_>, kind: OpKind, shard: u8, is_fenced: bool) -> Op {
+fn on_shard(generator: &mut Generator<'_>, kind: OpKind, shard: u8, is_fenced: bool) -> Op {
     let mut op = generator.op_of(kind);
-    match &mut op {
-        Op::WalPut(op) | Op::WalDelete(op) => (op.shard, op.fenced) = (shard, is_fenced),
-        Op::WalFlush(op) => (op.shard, op.fenced) = (shard, is_fenced),
-        Op::WalClose(op) => (op.shard, op.fenced) = (shard, is_fenced),
-        Op::WalOpen(op) => op.shard = shard,
-        Op::WalFold(op) => op.shard = shard,
-        Op::WalEvolve(op) => op.shard = shard,
-        // Ops between the rounds ask for computed columns, which Lance refuses.
-        Op::AddColumn(op) => op.sql = None,
-        _ => {}
+    if let Some(own) = op.field_mut("shard") {
+        *own = shard;
+    }
+    if let Some(own) = op.field_mut("fenced") {
+        *own = is_fenced;
+    }
+    // Lance refuses computed columns here, and ops between the rounds ask for those.
+    if let Op::AddColumn(op) = &mut op {
+        op.sql = None;
     }
     op
 }

@@ -9,24 +9,19 @@ mod verify;
 mod writer;
 
 use lance::dataset::mem_wal::DatasetMemWalExt;
-use lance_fuzz_model::op::mem_wal::{Sharding, WalFold, WalInit, WalMaintain};
-use lance_fuzz_model::types::Name;
+use lance_fuzz_model::ops::mem_wal::{Sharding, WalCompact, WalInit, WalMaintain};
 use lance_index::mem_wal::CompactedSsTable;
 
 pub use self::read::{lookup, nearest, scan, search, text_match};
 pub use self::recovery::recover;
 pub use self::verify::{is_intact, verify};
 pub use self::writer::{Writers, close, evolve, flush, open, write};
-use super::{Reported, change, merge_insert};
+use super::write::merge_insert::merge_insert;
 use crate::lance_api::mem_wal::MemWal;
-use crate::trial::{Failure, Trial};
+use crate::prelude::*;
 
-fn strings(names: &[Name]) -> Vec<String> {
-    names.iter().map(|it| it.0.clone()).collect()
-}
-
-pub fn init(trial: &mut Trial, op: &WalInit) -> Result<(), Failure> {
-    change(trial, async |dataset| {
+pub fn init(harness: &mut Harness, op: &WalInit) -> Result<()> {
+    harness.change(async |dataset| {
         let builder = dataset.initialize_mem_wal();
         let mut builder = match &op.sharding {
             Sharding::Manual => builder,
@@ -34,28 +29,27 @@ pub fn init(trial: &mut Trial, op: &WalInit) -> Result<(), Failure> {
             Sharding::Bucket(column, count) => builder.bucket_sharding(&column.0, *count),
             Sharding::Identity(column) => builder.identity_sharding(&column.0),
         };
-        if let Some(names) = &op.indices {
+        if let Some(names) = &op.maintained_indexes {
             builder = builder.maintained_indexes(strings(names));
         }
         Box::pin(builder.execute()).await
     })
 }
 
-pub fn maintain(trial: &mut Trial, op: &WalMaintain) -> Result<(), Failure> {
-    let names = op.indices.as_deref().map(strings);
-    change(trial, async |dataset| {
-        dataset.update_mem_wal_maintained_indexes(names).await
-    })
+pub fn maintain(harness: &mut Harness, op: &WalMaintain) -> Result<()> {
+    let names = op.maintained_indexes.as_deref().map(strings);
+    harness.change(async |dataset| dataset.update_mem_wal_maintained_indexes(names).await)
 }
 
-/// Lance leaves it to its caller to say what the SSTables hold. Here the model does.
-pub fn fold(trial: &mut Trial, op: &WalFold) -> Result<Reported, Failure> {
-    let merge = trial.model.wal.fold(&trial.model.table, op.shard)?;
-    let snapshot = read::snapshot(trial, op.shard)?;
-    let newest = snapshot.sstables.iter().map(|it| it.generation).max();
-    let marks = newest.map(|it| CompactedSsTable::new(snapshot.shard_id, it));
-    let mem_wal = trial.call(MemWal::of(trial.handle()?))?;
-    merge_insert::with_options(trial, &merge, &|builder| {
-        mem_wal.mark_as_compacted(builder, Vec::from_iter(marks.clone()));
+/// Lance leaves it to its caller to merge the SSTables' rows. The model says what they are.
+pub fn compact(harness: &mut Harness, op: &WalCompact) -> Result<Reported> {
+    let merge = harness.model.wal.compaction(&harness.table(), op.shard)?;
+    let (snapshot, _) = read::tiers(harness, op.shard)?;
+    let generations = snapshot.sstables.iter().map(|sstable| sstable.generation);
+    let compacted = |newest| CompactedSsTable::new(snapshot.shard_id, newest);
+    let sstables = Vec::from_iter(generations.max().map(compacted));
+    let mem_wal = harness.call(MemWal::of(harness.handle()?))?;
+    merge_insert(harness, &merge, &|builder| {
+        mem_wal.mark_as_compacted(builder, sstables.clone())
     })
 }

@@ -5,33 +5,23 @@
 
 use std::collections::BTreeSet;
 
-use lance_fuzz_model::check::{mem_wal, outcome};
-use lance_fuzz_model::expect::Model;
-use lance_fuzz_model::finding::{Check, Mismatch};
-use lance_fuzz_model::op::Op;
-use lance_fuzz_model::symptom::Symptom;
-use lance_fuzz_model::value::Row;
-use lance_fuzz_model::wal::{Wal, lists_unmaintainable};
+use lance_fuzz_model::ops::mem_wal::check as mem_wal;
+use lance_fuzz_model::state::wal::{Wal, lists_unmaintainable};
 
 use super::{read, verify, writer};
-use crate::trial::{Failure, Trial};
+use crate::prelude::*;
 
-/// After a fault has fired in the op, with the store sound again and the model as it was before.
+/// Runs after a fault in the op, when the store works again and the model is as it was before.
 /// Says whether the op must be made again to have the effect that later ops count on.
-pub fn recover(trial: &mut Trial, op: &Op, acknowledged: bool) -> Result<bool, Mismatch> {
-    let before = trial.model.clone();
-    let start = trial
-        .versions
-        .get(&before.table.tick)
-        .map_or(0, |it| *it.end());
+pub fn recover(harness: &mut Harness, op: &Op, acknowledged: bool) -> Verdict<bool> {
+    let before = harness.model.clone();
+    let start = harness.version_after(before.table.commit).unwrap_or(0);
     let expectation = before.expect(op).map_err(Mismatch::harness)?;
     if acknowledged {
         outcome::success(expectation.clone())?;
     }
-    writer::stop(trial, |_, is_fenced| !is_fenced)?;
-    let store = trial.store.clone();
-    let cold = trial.call(store.open());
-    trial.dataset = Some(cold.map_err(|it| it.in_check(Check::Recovery))?);
+    writer::stop(harness, |_, is_fenced| !is_fenced)?;
+    harness.dataset = Some(harness.open(None).must_succeed(Check::Recovery)?);
     // These change no row, and how far one got is not known.
     let is_upkeep = match op {
         Op::WalClose(op) => !op.fenced,
@@ -39,30 +29,28 @@ pub fn recover(trial: &mut Trial, op: &Op, acknowledged: bool) -> Result<bool, M
     };
     let mut keys = BTreeSet::from_iter(before.wal.homes(&before.table).into_keys());
     if let Some(effect) = expectation.success.filter(|_| acknowledged || !is_upkeep) {
-        trial.apply(effect, start);
-        keys.extend(trial.model.wal.homes(&trial.model.table).into_keys());
+        harness.apply(effect, start);
+        keys.extend(harness.model.wal.homes(&harness.model.table).into_keys());
         if let Op::WalOpen(op) = op {
             // The writer that it replaced has crashed too.
-            let shard = trial.model.wal.shards_mut().entry(op.shard).or_default();
+            let shard = harness.model.wal.shards_mut().entry(op.shard).or_default();
             shard.fenced = before.wal.writer(op.shard, true).ok().cloned();
         }
-        match is_state(trial, op, &keys) {
+        match check_state(harness, op, &keys) {
             Ok(()) => return Ok(is_upkeep || matches!(op, Op::WalOpen(_))),
-            Err(Failure::Found(it)) if !acknowledged && is_difference(&it) => trial.model = before,
-            Err(failure) => return Err(after_fault(failure)),
+            Err(Failure::Found(mismatch)) if !acknowledged && is_difference(&mismatch) => {
+                harness.model = before
+            }
+            Err(failure) => return after_fault(Err(failure)),
         }
     }
-    is_state(trial, op, &keys).map_err(after_fault)?;
-    Ok(true)
+    after_fault(check_state(harness, op, &keys).map(|()| true))
 }
 
-fn after_fault(failure: Failure) -> Mismatch {
-    let mismatch = failure.in_check(Check::Recovery);
-    Mismatch {
-        check: Check::Recovery,
-        ..mismatch
-    }
-    .at("from cold, after the fault")
+fn after_fault(result: Result<bool>) -> Verdict<bool> {
+    let verdict = result.must_succeed(Check::Recovery);
+    let verdict = verdict.map_err(|mismatch| mismatch.in_check(Check::Recovery));
+    verdict.at("from cold, after the fault")
 }
 
 fn is_difference(mismatch: &Mismatch) -> bool {
@@ -73,47 +61,43 @@ fn is_difference(mismatch: &Mismatch) -> bool {
     )
 }
 
-/// Whether the store holds what the model does, less writes that were never durable.
-fn is_state(trial: &mut Trial, op: &Op, keys: &BTreeSet<Row>) -> Result<(), Failure> {
-    crate::verify::table(trial, Check::Recovery, None)?;
-    verify::state(trial, op)?;
-    if !matches!(op, Op::WalFold(_)) {
-        trial.model.wal.blur();
+/// Checks that the store holds what the model does, less writes that were never durable.
+fn check_state(harness: &mut Harness, op: &Op, keys: &BTreeSet<Row>) -> Result<()> {
+    crate::verify::table(harness, Check::Recovery, None)?;
+    verify::state(harness, op)?;
+    if !matches!(op, Op::WalCompact(_)) {
+        harness.model.wal.note_possible_flush();
     }
-    if trial.model.wal.shards.is_empty() || lists_unmaintainable(&trial.model.table) {
-        trial.model.wal = trial.model.wal.abandoned();
+    if harness.model.wal.shards.is_empty() || lists_unmaintainable(&harness.model.table) {
+        harness.model.wal = harness.model.wal.abandoned();
         return Ok(());
     }
-    let Model { wal, table, .. } = trial.model.clone();
+    let Model { wal, table, .. } = harness.model.clone();
     for shard in wal.shards.keys() {
-        writer::replay(trial, &wal.reopening(*shard))?;
+        writer::replay(harness, &wal.reopening(*shard))?;
     }
-    let (answer, written) = (verify::view(trial)?, written(trial, keys)?);
+    let (answer, written) = (verify::view(harness)?, written(harness, keys)?);
     let judge = |wal: &Wal| {
         mem_wal::view(wal, &table, &answer)?;
         mem_wal::written(wal, &table, &written)
     };
-    match wal
-        .survivors(&table)
-        .into_iter()
-        .find(|it| judge(it).is_ok())
-    {
-        Some(survivor) => trial.model.wal = survivor,
+    let mut survivors = wal.survivors(&table).into_iter();
+    match survivors.find(|wal| judge(wal).is_ok()) {
+        Some(survivor) => harness.model.wal = survivor,
         None => judge(&wal)?,
     }
     Ok(())
 }
 
 /// Those of the keys that the MemWAL has. A write that changes no row shows only here.
-fn written(trial: &mut Trial, keys: &BTreeSet<Row>) -> Result<BTreeSet<Row>, Failure> {
+fn written(harness: &mut Harness, keys: &BTreeSet<Row>) -> Result<BTreeSet<Row>> {
     let keys = Vec::from_iter(keys.iter().cloned());
     if keys.is_empty() {
         return Ok(BTreeSet::new());
     }
-    let (scanner, batch) = (read::scanner(trial, None)?, read::key_batch(trial, &keys)?);
-    let found = trial.call(Box::pin(scanner.contains_pks(&batch)))?;
-    let pairs = keys.into_iter().zip(found);
-    Ok(pairs
-        .filter_map(|(key, is_found)| is_found.then_some(key))
-        .collect())
+    let scanner = read::scanner(harness, None)?;
+    let batch = read::key_batch(harness, &keys)?;
+    let found = harness.call(Box::pin(scanner.contains_pks(&batch)))?;
+    let found = keys.into_iter().zip(found).filter(|(_, found)| *found);
+    Ok(found.map(|(key, _)| key).collect())
 }

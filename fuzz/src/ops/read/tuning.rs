@@ -3,11 +3,11 @@
 
 //! Applies the settings that must not change an answer.
 
-use lance::dataset::scanner::{MaterializationStyle, Scanner};
-use lance_fuzz_model::op::read::{Materialization, Tuning};
+use lance::dataset::scanner::MaterializationStyle;
+use lance_fuzz_model::ops::read::{Materialization, Tuning};
 
-use super::at;
-use crate::trial::{Failure, Trial};
+use crate::prelude::*;
+use crate::store::empty_session;
 
 pub fn apply(scanner: &mut Scanner, tuning: &Tuning) {
     if let Some(size) = tuning.batch_size {
@@ -28,7 +28,7 @@ pub fn apply(scanner: &mut Scanner, tuning: &Tuning) {
     if let Some(size) = tuning.target_parallelism {
         scanner.target_parallelism(size as usize);
     }
-    if let Some(style) = tuning.materialization {
+    if let Some(style) = tuning.materialization_style {
         scanner.materialization_style(match style {
             Materialization::AllEarly => MaterializationStyle::AllEarly,
             Materialization::AllLate => MaterializationStyle::AllLate,
@@ -36,25 +36,24 @@ pub fn apply(scanner: &mut Scanner, tuning: &Tuning) {
     }
     scanner
         .strict_batch_size(tuning.strict_batch_size)
-        .use_stats(!tuning.ignore_stats)
-        .scan_in_order(!tuning.unordered);
+        .use_stats(tuning.use_stats)
+        .scan_in_order(tuning.scan_in_order);
 }
 
 /// Asks on the case's handle, or twice on a new one if the caches have a size of their own.
 pub fn with_caches(
-    trial: &mut Trial,
+    harness: &mut Harness,
     tuning: &Tuning,
-    ask: &dyn Fn(&mut Trial) -> Result<(), Failure>,
-) -> Result<(), Failure> {
-    let Some(bytes) = tuning.cache_bytes else {
-        return ask(trial);
+    ask: &dyn Fn(&mut Harness) -> Result<()>,
+) -> Result<()> {
+    let Some(bytes) = tuning.cache_size_bytes else {
+        return ask(harness);
     };
-    let (store, warm) = (trial.store.clone(), trial.handle()?);
-    let cold = trial.call(store.open_again(&warm, bytes as usize))?;
-    let own = trial.dataset.replace(cold);
+    let cold = harness.open_again(empty_session(bytes as usize))?;
+    let own = harness.dataset.replace(cold);
     let mut states = ["cold caches", "warm caches"].into_iter();
-    let result = states.try_for_each(|state| ask(trial).map_err(|failure| at(failure, state)));
-    let result = result.and_then(|()| Ok(crate::verify::caches(trial, bytes as usize)?));
-    trial.dataset = own;
+    let result = states.try_for_each(|state| ask(harness).at(state));
+    let result = result.and_then(|()| Ok(crate::verify::caches(harness, bytes as usize)?));
+    harness.dataset = own;
     result
 }

@@ -2,16 +2,18 @@
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
 //! Names the symptom of a failed assertion as the driver would, so that a crash file fits both.
+//!
+//! It knows the assertions by their text, so a change to one of them may need a change here.
 
 use std::cmp::Ordering;
 
 use itertools::{EitherOrBoth, Itertools};
-use lance_fuzz_model::check::rows::count;
-use lance_fuzz_model::finding::{Check, Mismatch};
-use lance_fuzz_model::op::history::AutoCleanup;
-use lance_fuzz_model::op::lineage::System;
-use lance_fuzz_model::symptom::Symptom;
-use lance_fuzz_model::table::Table;
+use lance_fuzz_model::base::compare::count;
+use lance_fuzz_model::base::mismatch::{Check, Mismatch};
+use lance_fuzz_model::base::symptom::Symptom;
+use lance_fuzz_model::ops::read::lineage::System;
+use lance_fuzz_model::state::history::AutoCleanup;
+use lance_fuzz_model::state::table::Table;
 
 /// The part of an `assert` statement that did not hold.
 #[derive(Debug, Default)]
@@ -55,48 +57,35 @@ const HISTORY: [(&str, &str); 9] = [
 impl Assertion {
     /// `table` is the one that the step should have left.
     pub fn mismatch(&self, check: Check, table: &Table) -> Mismatch {
-        let found = |symptom, expected: String, actual: String| {
-            Mismatch::new(check, symptom, expected, actual)
-        };
         match (self.shape(table), &self.operands[..]) {
             (Shape::Rows, [actual, expected]) => {
-                let are_parts = matches!(check, Check::Paging | Check::Partition)
+                let are_parts = matches!(check, Check::Paging | Check::TernaryPartition)
                     && self.test.starts_with("sorted(");
-                let (symptom, expected, actual) = difference(expected, actual, are_parts);
-                let has_ids = self.test.contains("origins") && symptom == Symptom::WrongCell;
-                let symptom = if has_ids {
-                    lineage(System::RowId)
-                } else {
-                    symptom
-                };
-                found(symptom, expected, actual)
+                let (mut symptom, expected, actual) = difference(expected, actual, are_parts);
+                if self.test.contains("origins") && symptom == Symptom::WrongCell {
+                    symptom = lineage(System::RowId);
+                }
+                Mismatch::new(check, symptom, expected, actual)
             }
             (Shape::Size, [left, right]) => {
-                let (left, right) = (left.concat(), right.concat());
-                let is_lower_bound = self
-                    .test
-                    .starts_with(|letter: char| letter.is_ascii_digit());
-                let [expected, actual] = match is_lower_bound {
-                    true => [left, right],
-                    false => [right, left],
+                let mut sides = [right, left].map(|side| side.concat().parse().unwrap_or(0));
+                if self.test.starts_with(|first: char| first.is_ascii_digit()) {
+                    sides.reverse();
                 }
-                .map(|number| number.parse().unwrap_or(0));
+                let [expected, actual] = sides;
                 let symptom = match actual < expected {
                     true => Symptom::MissingRow,
                     false => Symptom::ExtraRow,
                 };
-                found(symptom, count(expected), count(actual)).at(&self.test)
+                Mismatch::new(check, symptom, count(expected), count(actual)).at(&self.test)
             }
-            (Shape::Surplus(Symptom::MissingRow), [rows, ..]) if !rows.is_empty() => found(
-                Symptom::MissingRow,
-                format!("the row {}", rows[0]),
-                "none".to_owned(),
-            ),
-            (Shape::Surplus(symptom), [rows, ..]) if !rows.is_empty() => found(
-                symptom,
-                "only rows that the query allows, each once".to_owned(),
-                rows[0].clone(),
-            ),
+            (Shape::Surplus(symptom @ Symptom::MissingRow), [rows, ..]) if !rows.is_empty() => {
+                Mismatch::new(check, symptom, format!("the row {}", rows[0]), "none")
+            }
+            (Shape::Surplus(symptom), [rows, ..]) if !rows.is_empty() => {
+                let expected = "only rows that the query allows, each once";
+                Mismatch::new(check, symptom, expected, &rows[0])
+            }
             (Shape::Other(symptom) | Shape::Surplus(symptom), _) => self.quoted(check, symptom),
             (Shape::Rows | Shape::Size, _) => self.quoted(check, Symptom::WrongCell),
         }
@@ -144,16 +133,7 @@ impl Assertion {
                 history("the dry run names other files than are removed")
             }
             _ if has(&["dry_run.stats"]) => history("the dry run has other counts"),
-            _ if starts(&[
-                "ds.schema ",
-                "ds.schema.",
-                "declared(",
-                "ds.schema_metadata",
-                "actual.schema",
-            ]) =>
-            {
-                Other(WrongSchema)
-            }
+            _ if starts(&["ds.schema", "declared(", "actual.schema"]) => Other(WrongSchema),
             _ if starts(&["ds.config()", "ds.metadata"]) => Other(WrongMetadata),
             _ if starts(&["sorted(names", "'<unknown>'", "covered", "described"]) => {
                 Other(WrongIndices)
@@ -202,33 +182,27 @@ fn difference(
         false => missing.len().cmp(&extra.len()),
     };
     match balance {
-        Ordering::Greater => (
-            Symptom::MissingRow,
-            format!("{right}, with {}", missing[0]),
-            format!("{found}, without it"),
-        ),
-        Ordering::Less => (
-            Symptom::ExtraRow,
-            right,
-            format!("{found}, with an extra {}", extra[0]),
-        ),
+        Ordering::Greater => {
+            let right = format!("{right}, with {}", missing[0]);
+            (Symptom::MissingRow, right, format!("{found}, without it"))
+        }
+        Ordering::Less => {
+            let found = format!("{found}, with an extra {}", extra[0]);
+            (Symptom::ExtraRow, right, found)
+        }
         Ordering::Equal if missing.is_empty() => {
-            let first = expected
-                .iter()
-                .zip(actual)
-                .find(|(right, found)| right != found);
+            let first = expected.iter().zip(actual).find(|(a, b)| a != b);
             let (right, found) = first.unwrap_or((&right, &found));
             (Symptom::WrongOrder, right.clone(), found.clone())
         }
         Ordering::Equal => {
-            let shared = |row: &&&String| {
-                row.bytes()
-                    .zip(missing[0].bytes())
-                    .take_while(|(a, b)| a == b)
-                    .count()
+            let common_prefix = |row: &&&String| {
+                let pairs = row.bytes().zip(missing[0].bytes());
+                pairs.take_while(|(a, b)| a == b).count()
             };
-            let likest = extra.iter().max_by_key(shared).unwrap_or(&missing[0]);
-            (Symptom::WrongCell, missing[0].clone(), (*likest).clone())
+            let closest = extra.iter().max_by_key(common_prefix);
+            let closest = closest.unwrap_or(&missing[0]);
+            (Symptom::WrongCell, missing[0].clone(), (*closest).clone())
         }
     }
 }

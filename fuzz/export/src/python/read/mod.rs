@@ -1,225 +1,185 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! Reads, each with the assertion of its answer.
+//! Scans and counts, each with the assertion of its answer.
 
-mod sql;
-mod tuning;
+mod lineage;
+mod query;
+mod take;
 
-use lance_fuzz_model::check::read::passing;
-use lance_fuzz_model::expect::Misfit;
-use lance_fuzz_model::op::read::{Count, Paging, Partition, Scan, Take};
-use lance_fuzz_model::sql::predicate;
-use lance_fuzz_model::types::Name;
+use lance_fuzz_model::state::table::passing;
 
-pub use self::sql::sql;
-use super::rows::{among_rows, same_rows};
-use super::{keyword, text, texts};
-use crate::answer::{self, Page};
-use crate::layout::{call, group, indent};
-use crate::plan::Step;
+use super::prelude::*;
+use super::{op_code, refs};
+use crate::answer::Page;
 
-/// What this file's code may need to import, beyond the common names.
-pub const IMPORTS: &[(&str, &str)] =
-    &[("ColumnOrdering", "from lance.dataset import ColumnOrdering")];
-
-pub fn columns(names: &[Name]) -> Option<String> {
-    keyword(
-        "columns",
-        (!names.is_empty()).then(|| texts(names.iter().map(|it| &**it))),
-    )
+fn columns(names: &[Name]) -> Option<String> {
+    keyword("columns", (!names.is_empty()).then(|| texts(names)))
 }
 
-pub fn filter(step: &Step) -> Result<Option<String>, Misfit> {
+pub fn filter(step: &Step) -> Result<Option<String>> {
     Ok(keyword("filter", step.filter()?.as_deref().map(text)))
-}
-
-/// Calls `method` with the step's filter, then runs `then`, with and without indices if need be.
-pub fn ask(
-    step: &Step,
-    method: &str,
-    more: Vec<Option<String>>,
-    then: &str,
-) -> Result<String, Misfit> {
-    let more = [more, vec![filter(step)?, index_switch(step)]].concat();
-    let mut code = format!(
-        "{}{then}",
-        scanning(step, &format!("actual = ds.{method}"), more)
-    );
-    if step.is_explained {
-        code.push_str(&format!(
-            "\n{}.explain_plan(True)",
-            call("ds.scanner", filter(step)?)
-        ));
-    }
-    Ok(either_way(step, code))
-}
-
-/// A call that scans, and returns blobs as their bytes.
-pub fn scanning(step: &Step, function: &str, arguments: Vec<Option<String>>) -> String {
-    let has_blobs = step.before.has_blobs() && !function.ends_with("count_rows");
-    let blobs = keyword("blob_handling", has_blobs.then_some("\"all_binary\""));
-    call(function, arguments.into_iter().flatten().chain(blobs))
-}
-
-pub fn index_switch(step: &Step) -> Option<String> {
-    keyword(
-        "use_scalar_index",
-        step.is_asked_twice.then_some("use_index"),
-    )
-}
-
-/// The code once, or without indices and then with them.
-pub fn either_way(step: &Step, code: String) -> String {
-    match step.is_asked_twice {
-        true => format!("for use_index in (False, True):\n{}", indent(&code)),
-        false => code,
-    }
-}
-
-pub fn scan(step: &Step, op: &Scan) -> Result<String, Misfit> {
-    let (all, page) = answer::scan(step, op)?;
-    let assertion = match page {
-        Page::Whole => same_rows(&all.schema, &all.rows)?,
-        Page::Any(count) => format!(
-            "assert actual.num_rows == {count}, rows(actual)\n{}",
-            among_rows(&all.schema, &all.rows)?
-        ),
-        Page::Slice(start, end) => {
-            let unindexed = filter(step)?.map(|it| format!("{it}, use_scalar_index=False"));
-            format!(
-                "{}\nassert whole.num_rows == {}, rows(whole)\n\
-                 assert rows(actual) == rows(whole)[{start}:{end}], rows(actual)",
-                scanning(
-                    step,
-                    "whole = ds.to_table",
-                    vec![columns(&op.columns), unindexed]
-                ),
-                all.rows.len()
-            )
-        }
-    };
-    let arguments = vec![
-        columns(&op.columns),
-        keyword("limit", op.limit),
-        keyword("offset", op.offset),
-    ];
-    let code = tuning::ask(step, &op.tuning, arguments, &assertion)?;
-    Ok(tuning::with_caches(step, &op.tuning, code))
-}
-
-pub fn count(step: &Step, op: &Count) -> Result<String, Misfit> {
-    let right = passing(&step.before, op.filter.as_ref()).count();
-    let assertion = format!("\nassert actual == {right}, actual");
-    if !step.is_asked_twice {
-        return ask(step, "count_rows", Vec::new(), &assertion);
-    }
-    let only_ids = vec![Some("columns=[], with_row_id=True".to_owned())];
-    ask(
-        step,
-        "scanner",
-        only_ids,
-        &format!(".count_rows(){assertion}"),
-    )
-}
-
-pub fn take(step: &Step, op: &Take) -> Result<String, Misfit> {
-    let table = &*step.before;
-    let (source, positions) = match op.fragment {
-        Some(fragment) => (
-            "fragment",
-            format!(
-                "fragments = ds.get_fragments()\nfragment = fragments[{fragment} % len(fragments)]\n\
-                 positions = [min(i, fragment.count_rows() - 1) for i in {}]",
-                group("[", op.offsets.iter().map(u32::to_string), "]")
-            ),
-        ),
-        None => {
-            let positions = op.positions(table.rows.len());
-            let positions = positions.iter().map(usize::to_string);
-            ("ds", group("positions = [", positions, "]"))
-        }
-    };
-    let take = |positions: &str| {
-        let arguments = [positions.to_owned()]
-            .into_iter()
-            .chain(columns(&op.columns));
-        call(&format!("actual = {source}.take"), arguments)
-    };
-    // A scan returns nested fields in another shape, so there the order comes from a take.
-    let whole = match op.columns.iter().any(|it| it.is_nested()) {
-        true => {
-            let all = answer::takeable(step, op)?;
-            format!(
-                "{}\n{}\nwhole = rows(actual)",
-                take(&format!("list(range({source}.count_rows()))")),
-                among_rows(&all.schema, &all.rows)?
-            )
-        }
-        false => {
-            let scan = call(&format!("{source}.to_table"), columns(&op.columns));
-            format!("whole = rows({scan})")
-        }
-    };
-    Ok(format!(
-        "{positions}\n{whole}\n{}\n\
-         assert rows(actual) == [whole[i] for i in positions], rows(actual)",
-        take("positions")
-    ))
 }
 
 pub fn prefilter(step: &Step) -> Option<String> {
     keyword("prefilter", step.op.filter().map(|_| "True"))
 }
 
-pub fn partition(step: &Step, op: &Partition) -> Result<String, Misfit> {
-    let table = &*step.before;
-    let parts = op.parts();
-    let filters = parts
-        .iter()
-        .map(|it| Ok(text(&predicate(it, &table.schema, "")?)));
-    let filters: Vec<_> = filters.collect::<Result<_, Misfit>>()?;
-    let part = |variable, more: &str| {
-        let arguments = vec![Some(format!("filter=test{more}"))];
-        scanning(step, &format!("{variable} = ds.to_table"), arguments)
+pub fn index_switch(step: &Step) -> String {
+    only_if(step.is_asked_twice, "use_scalar_index=use_index")
+}
+
+/// The code once, or without indices and then with them.
+pub fn either_way(step: &Step, code: String) -> String {
+    match step.is_asked_twice {
+        true => block("for use_index in (False, True)", &code),
+        false => code,
+    }
+}
+
+/// A call that scans, and returns blobs as their bytes.
+pub fn scanning(step: &Step, function: &str, arguments: Vec<String>) -> String {
+    let has_blobs = step.before.has_blobs() && !function.ends_with("count_rows");
+    call!(function, arguments, only_if(has_blobs, BLOBS_AS_BYTES))
+}
+
+/// Binds `actual` to a call with the step's filter, and goes on with `then` on the same line.
+/// It all runs with and without indices if need be.
+pub fn ask(step: &Step, method: &str, arguments: Vec<String>, then: &str) -> Code {
+    let arguments = pieces![arguments, filter(step)?, index_switch(step)];
+    let scan = scanning(step, &format!("actual = ds.{method}"), arguments);
+    let explain = format!("{}.explain_plan(True)", call!("ds.scanner", filter(step)?));
+    let code = lines![format!("{scan}{then}"), only_if(step.is_explained, explain)];
+    Ok(either_way(step, code))
+}
+
+/// A scan with the step's options too. `to_table` takes fewer of them than `scanner` does.
+fn ask_tuned(step: &Context, tuning: &Tuning, arguments: Vec<String>, assertion: &str) -> Code {
+    let options = step.options.handled("cache_size_bytes").keywords()?;
+    let (method, then) = match tuning.strict_batch_size {
+        true => ("scanner", format!(".to_table()\n{assertion}")),
+        false => ("to_table", format!("\n{assertion}")),
     };
-    let body = format!(
-        "{}\n{}\nassert rows(part) == rows(unindexed), test\nparts.append(part)",
-        part("part", ""),
-        part("unindexed", ", use_scalar_index=False")
-    );
-    Ok(format!(
-        "{}\n{}",
-        group("tests = [", filters, "]"),
-        joined(
-            "test in tests",
-            &body,
-            &same_rows(&table.schema, &table.rows)?
-        )
-    ))
+    ask(step, method, pieces![arguments, options], &then)
 }
 
-pub fn paging(step: &Step, op: &Paging) -> Result<String, Misfit> {
-    let table = &*step.before;
-    let right: Vec<_> = passing(table, op.filter.as_ref()).cloned().collect();
-    let (size, offsets) = op.pages(right.len());
-    let limit = Some(format!("limit={size}, offset=offset"));
-    let arguments = vec![filter(step)?, limit, index_switch(step)];
-    let body = format!(
-        "{}\nparts.append(page)",
-        scanning(step, "page = ds.to_table", arguments)
-    );
-    let each = format!("offset in {offsets:?}");
-    Ok(either_way(
-        step,
-        joined(&each, &body, &same_rows(&table.schema, &right)?),
-    ))
+/// Runs the code twice on a new handle, if the read has caches of its own.
+fn with_caches(step: &Step, tuning: &Tuning, code: String) -> String {
+    let Some(bytes) = tuning.cache_size_bytes else {
+        return code;
+    };
+    let sizes = ["index", "metadata"].map(|cache| format!("{cache}_cache_size_bytes={bytes}"));
+    let (function, handle) = (block("def ask(ds)", &code), refs::reopening(step, &sizes));
+    format!("{function}\n\nfresh = {handle}\nask(fresh)  # cold\nask(fresh)  # warm")
 }
 
-/// A loop whose body adds to `parts`, which are then `actual`.
-fn joined(each: &str, body: &str, then: &str) -> String {
-    format!(
-        "parts = []\nfor {each}:\n{}\nactual = pa.concat_tables(parts)\n{then}",
-        indent(body)
-    )
+fn page(limit: Option<u32>, offset: Option<u32>) -> Vec<String> {
+    pieces![keyword("limit", limit), keyword("offset", offset)]
+}
+
+impl ToPython for Scan {
+    fn code(&self, step: &Context) -> Code {
+        let assertion = match answer::scan(step, self)? {
+            (all, Page::Whole) => same_rows(&all.schema, &all.rows)?,
+            (all, Page::Any(count)) => some_rows(&all, count)?,
+            (all, Page::Slice(start, end)) => {
+                let filter =
+                    filter(step)?.map(|filter| format!("{filter}, use_scalar_index=False"));
+                let arguments = pieces![columns(&self.columns), filter];
+                lines![
+                    scanning(step, "whole = ds.to_table", arguments),
+                    format!("assert whole.num_rows == {}, rows(whole)", all.rows.len()),
+                    format!("assert rows(actual) == rows(whole)[{start}:{end}], rows(actual)"),
+                ]
+            }
+        };
+        let arguments = pieces![columns(&self.columns), page(self.limit, self.offset)];
+        let code = ask_tuned(step, &self.tuning, arguments, &assertion)?;
+        Ok(with_caches(step, &self.tuning, code))
+    }
+}
+
+impl ToPython for Count {
+    fn code(&self, step: &Context) -> Code {
+        let count = passing(&step.before, self.filter.as_ref()).count();
+        let assertion = format!("\nassert actual == {count}, actual");
+        if !step.is_asked_twice {
+            return ask(step, "count_rows", Vec::new(), &assertion);
+        }
+        let then = format!(".count_rows(){assertion}");
+        let only_ids = pieces!["columns=[], with_row_id=True"];
+        ask(step, "scanner", only_ids, &then)
+    }
+}
+
+/// A loop whose body adds to `parts`, which together must be all that passes the filter.
+fn joined(each: &str, body: &str, table: &Table, rows: &[Row]) -> Code {
+    Ok(lines![
+        "parts = []",
+        block(&format!("for {each}"), body),
+        "actual = pa.concat_tables(parts)",
+        same_rows(&table.schema, rows)?,
+    ])
+}
+
+impl ToPython for TernaryPartition {
+    fn code(&self, step: &Context) -> Code {
+        let table = &*step.before;
+        let as_sql = |filter| Ok(text(&sql::predicate(&filter, &table.schema, "")?));
+        let tests = group("tests = [", try_map(self.parts(), as_sql)?, "]");
+        let unindexed = pieces!["filter=test, use_scalar_index=False"];
+        let body = lines![
+            scanning(step, "part = ds.to_table", pieces!["filter=test"]),
+            scanning(step, "unindexed = ds.to_table", unindexed),
+            "assert rows(part) == rows(unindexed), test\nparts.append(part)",
+        ];
+        let each = joined("test in tests", &body, table, &table.rows)?;
+        Ok(lines![tests, each])
+    }
+}
+
+impl ToPython for Paging {
+    fn code(&self, step: &Context) -> Code {
+        let table = &*step.before;
+        let rows = passing(table, self.filter.as_ref()).cloned().collect_vec();
+        let (size, offsets) = self.pages(rows.len());
+        let page = format!("limit={size}, offset=offset");
+        let arguments = pieces![filter(step)?, page, index_switch(step)];
+        let scan = scanning(step, "page = ds.to_table", arguments);
+        let body = lines![scan, "parts.append(page)"];
+        let code = joined(&format!("offset in {offsets:?}"), &body, table, &rows)?;
+        Ok(either_way(step, code))
+    }
+}
+
+impl ToPython for Reopen {
+    fn code(&self, step: &Context) -> Code {
+        let handle = refs::reopening(step, &[]);
+        Ok(format!("ds = {handle}\nds.validate()"))
+    }
+}
+
+/// It runs in a function, so that its `ds` is not the table's.
+impl ToPython for LegacyCopy {
+    fn code(&self, step: &Context) -> Code {
+        let (copy, left) = (Self::copy(&step.before), self.left(&step.before));
+        let arguments = "data, \"memory://\", data_storage_version=\"legacy\"";
+        let options = step.options.keywords()?;
+        let deletes = try_map(&self.delete, |filter| {
+            let filter = text(&sql::predicate(filter, &copy.schema, "")?);
+            Ok(format!("ds.delete({filter})"))
+        })?;
+        let read = |read| op_code(step.plan, &read, Phase::Whole);
+        let body = lines![
+            format!("data = {}", arrow::table(&copy.schema, &copy.rows)?),
+            call!("ds = lance.write_dataset", arguments, options),
+            deletes,
+            only_if(self.compact, "ds.optimize.compact_files()"),
+            "actual = ds.to_table()",
+            same_rows(&left.schema, &left.rows)?,
+            try_map(step.on_copy(self)?, read)?,
+        ];
+        let function = block("def on_a_copy()", &body);
+        Ok(format!("{function}\n\non_a_copy()"))
+    }
 }

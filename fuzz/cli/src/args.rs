@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! The options that several commands share.
+
+use crate::baseline::Baseline;
+use crate::prelude::*;
+
+pub fn parse_time(text: &str) -> Result<Duration> {
+    let time = humantime::parse_duration(text)?;
+    ensure!(!time.is_zero(), "the time must be above zero");
+    ensure!(time.as_secs() <= 365 * 86_400, "the limit is a year");
+    Ok(time)
+}
+
+#[derive(clap::Args)]
+pub struct SuiteArgs {
+    /// The crash suite, which holds the known bugs [default: fuzz/crashes/dataset_ops]
+    #[arg(long, value_name = "DIR")]
+    pub crashes: Option<PathBuf>,
+}
+
+impl SuiteArgs {
+    pub fn load(&self) -> Result<Suite> {
+        Suite::load(self.crashes.as_deref())
+    }
+}
+
+#[derive(clap::Args)]
+pub struct TargetArgs {
+    /// Use this published wheel, such as 15.0.0 or newest, and compile no Lance
+    #[arg(long, value_name = "RELEASE")]
+    pub pylance: Option<String>,
+}
+
+impl TargetArgs {
+    pub fn prepare(&self) -> Result<Target> {
+        Target::under_test(self.pylance.as_deref())
+    }
+}
+
+#[derive(clap::Args)]
+pub struct BuildArgs {
+    #[command(flatten)]
+    pub target: TargetArgs,
+    /// Fail only for what passes on this: a built dataset_ops, an archive or its folder, a git ref
+    /// or, with --pylance, another release
+    #[arg(long, value_name = "BUILD")]
+    baseline: Option<String>,
+}
+
+impl BuildArgs {
+    /// The baseline comes first, so that a wrong name is refused before Lance is compiled.
+    pub fn prepare(&self) -> Result<(Target, Option<Baseline>)> {
+        let Some(name) = &self.baseline else {
+            return Ok((self.target.prepare()?, None));
+        };
+        let baseline = Baseline::prepare(name, self.target.pylance.is_some())?;
+        let target = self.target.prepare()?;
+        if !baseline.has_fuzzer_of(&target) {
+            note(
+                "The baseline has another fuzzer or sanitizer, so what only this build shows is \
+                 backlog. A git ref as the baseline gets today's fuzzer.",
+            );
+        }
+        Ok((target, Some(baseline)))
+    }
+}

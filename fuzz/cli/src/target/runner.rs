@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Runs cases in a serving target process, and turns that process's death into a finding.
+
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+
+use lance_fuzz_model::base::env::Env;
+use lance_fuzz_model::base::mismatch::{Check, Mismatch};
+use lance_fuzz_protocol::{Build, CrossVersion, Event, Request, SERVE_VAR};
+use tempfile::TempDir;
+
+use super::Target;
+use crate::clock::{POLL, Stopped};
+use crate::prelude::*;
+use crate::process::{Process, death};
+
+const START_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// Its methods fail with [`Stopped`] at the deadline.
+pub struct Runner {
+    target: Target,
+    deadline: Deadline,
+    reuses_process: bool,
+    /// With the variables that its cases set, since Lance reads those once in a process.
+    idle: Option<(Server, Env)>,
+    /// Set if an older release has run the first ops of the next case.
+    pub cross_version: Option<CrossVersion>,
+}
+
+impl Target {
+    /// A runner that starts a new process for each run.
+    pub fn fresh(&self, deadline: Deadline) -> Runner {
+        Runner {
+            target: self.clone(),
+            deadline,
+            reuses_process: false,
+            idle: None,
+            cross_version: None,
+        }
+    }
+
+    /// A runner that keeps its process for as long as that survives, which is far faster.
+    pub fn reused(&self, deadline: Deadline) -> Runner {
+        let mut runner = self.fresh(deadline);
+        runner.reuses_process = true;
+        runner
+    }
+}
+
+impl Runner {
+    /// `None` if the case passes.
+    pub fn run(&mut self, case: &Case) -> Result<Option<Finding>> {
+        ensure!(!self.deadline.has_passed(), Stopped);
+        let variables = &case.settings.env;
+        let mut server = match self.idle.take().filter(|(_, old)| old == variables) {
+            Some((server, _)) => server,
+            None => Server::start(&self.target)?.0,
+        };
+        server.process.send(&Request {
+            case: case.to_text(),
+            cross_version: self.cross_version.take(),
+        });
+        let finding = server.follow(case, self.deadline, self.target.step_timeout())?;
+        if finding.is_some() {
+            self.target.ensure_room()?;
+        }
+        let is_fatal = finding.as_ref().is_some_and(|finding| {
+            finding.check == Check::Survival
+                || matches!(finding.kind, Kind::Hang | Kind::Memory)
+                || finding.kind == Kind::HarnessFault && !finding.is_unsupported()
+        });
+        self.idle = (self.reuses_process && !is_fatal).then(|| (server, variables.clone()));
+        Ok(finding)
+    }
+
+    /// Runs a case up to `max_runs` times, until it fails.
+    pub fn reproduce(&mut self, case: &Case, max_runs: u32) -> Result<Option<Failure>> {
+        self.reproduce_if(case, max_runs, |_| true)
+    }
+
+    /// The same, where only a finding that `counts` is a failure.
+    pub fn reproduce_if(
+        &mut self,
+        case: &Case,
+        max_runs: u32,
+        counts: impl Fn(&Finding) -> bool,
+    ) -> Result<Option<Failure>> {
+        for runs in 1..=max_runs {
+            if let Some(finding) = self.run(case)?.filter(&counts) {
+                return Ok(Some(Failure::new(case, finding, runs)));
+            }
+        }
+        Ok(None)
+    }
+}
+
+pub fn handshake(target: &Target) -> Result<Build> {
+    Ok(Server::start(target)?.1)
+}
+
+struct Server {
+    // Dropped first, so that nothing writes into the folder while it is removed.
+    process: Process,
+    lines: Receiver<Vec<u8>>,
+    _folder: TempDir,
+}
+
+impl Server {
+    fn start(target: &Target) -> Result<(Self, Build)> {
+        let folder = target.scratch.subfolder()?;
+        let (mut command, log) = (target.command(folder.path()), folder.path().join("log"));
+        let (process, lines) = Process::spawn_server(command.env(SERVE_VAR, "1"), log)?;
+        let mut server = Self {
+            process,
+            lines,
+            _folder: folder,
+        };
+        let path = target.path.display();
+        match server.next_event(Deadline::NEVER, START_TIMEOUT)? {
+            Ok(Event::Ready(build)) => Ok((server, build)),
+            Ok(other) => bail!("the target {path} began with {other:?}"),
+            Err(mismatch) => bail!("the target {path} did not start: {}", mismatch.actual),
+        }
+    }
+
+    /// Gives a mismatch if the process dies or stalls. The timeout is counted in polls, so that it
+    /// leaves out any time for which this command is suspended.
+    fn next_event(&mut self, end: Deadline, timeout: Duration) -> Result<Result<Event, Mismatch>> {
+        for _ in 0..timeout.as_millis() / POLL.as_millis() {
+            match self.lines.recv_timeout(POLL) {
+                // A line that is no event is a stray print from a library.
+                Ok(line) if let Ok(event) = serde_json::from_slice(&line) => return Ok(Ok(event)),
+                Ok(_) => {}
+                Err(RecvTimeoutError::Disconnected) => {
+                    return Ok(Err(self.process.cause_of_death()));
+                }
+                Err(_) if end.has_passed() => bail!(Stopped),
+                Err(_) if self.process.is_frozen() => {
+                    let cause = "a target process was stopped from outside, and not continued";
+                    return Ok(Err(Mismatch::harness(cause)));
+                }
+                Err(_) => {}
+            }
+        }
+        let actual = format!("no answer in {} s", timeout.as_secs());
+        let hang = Mismatch::new(Check::Deadline, Symptom::Hang, "an answer", actual);
+        Ok(Err(hang))
+    }
+
+    fn follow(&mut self, case: &Case, end: Deadline, timeout: Duration) -> Result<Option<Finding>> {
+        let mut step = None;
+        let mismatch = loop {
+            match self.next_event(end, timeout)? {
+                Ok(Event::Step(next)) => step = Some(next),
+                Ok(Event::Done { finding, .. }) => {
+                    return Ok(finding.map(|finding| death::unless_disk_is_full(*finding, case)));
+                }
+                Ok(Event::Ready(_)) => bail!("the target said twice that it is ready"),
+                // Lance was never called. An older build ends so if the case has a new op.
+                Err(death) if step.is_none() && death.check == Check::Survival => {
+                    let cause = "the target ended before the first step of a case";
+                    break Mismatch::harness(format!("{cause}: {}", death.actual));
+                }
+                Err(mismatch) => break mismatch,
+            }
+        };
+        Ok(Some(mismatch.in_step(case, step.unwrap_or_default())))
+    }
+}

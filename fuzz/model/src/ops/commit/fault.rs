@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! The op that makes a request to the store fail.
+
+use strum::{Display, EnumIter, IntoEnumIterator};
+
+use super::{Prefix, with_prefix};
+use crate::ops::prelude::*;
+
+/// Makes one of the next op's requests to the store fail.
+#[options]
+#[derive(Copy)]
+pub struct Fault {
+    /// The kind of request that fails.
+    #[field(operand)]
+    pub request: Request,
+    /// Only requests for files in this folder count.
+    // A case may leave it out. It is `required` so that the shrinker never resets it to `Any`.
+    #[field(required)]
+    #[serde(default, skip_serializing_if = "crate::base::options::is_default")]
+    pub files: Folder,
+    /// How many such requests succeed first.
+    #[field(operand, draw = among(&[0, 0, 0, 0, 1, 1, 2, 3, 5]))]
+    pub after: u32,
+    /// How the request fails, and whether later ones do.
+    #[field(operand)]
+    pub effect: FaultEffect,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Display)]
+#[strum(serialize_all = "snake_case")]
+#[derive(Arbitrary, Serialize, Deserialize)]
+pub enum Request {
+    /// A put or a copy.
+    #[default]
+    Put,
+    /// A get or a head.
+    Get,
+    List,
+    Delete,
+}
+
+impl Request {
+    pub fn writes(self) -> bool {
+        matches!(self, Self::Put | Self::Delete)
+    }
+}
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Arbitrary,
+    Serialize,
+    Deserialize,
+    EnumIter,
+)]
+pub enum Folder {
+    #[default]
+    Any,
+    Manifests,
+    Transactions,
+    Data,
+    Deletions,
+    Indices,
+    Refs,
+    MemWal,
+}
+
+impl Folder {
+    /// What the path of every such file contains, in any release.
+    pub fn marker(self) -> &'static str {
+        match self {
+            // From Lance 15 on, an id comes first in this folder's name.
+            Self::MemWal => "_mem_wal",
+            _ => self.in_path(),
+        }
+    }
+
+    /// The folder as descriptions and triggers name it.
+    pub fn in_path(self) -> &'static str {
+        match self {
+            Self::Any => "",
+            Self::Manifests => "/_versions",
+            Self::Transactions => "/_transactions",
+            Self::Data => "/data",
+            Self::Deletions => "/_deletions",
+            Self::Indices => "/_indices",
+            Self::Refs => "/_refs",
+            Self::MemWal => "/_mem_wal",
+        }
+    }
+}
+
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Arbitrary, Serialize, Deserialize,
+)]
+pub enum FaultEffect {
+    /// The one request fails.
+    #[default]
+    Fail,
+    /// It is carried out, and yet reported as failed.
+    LoseReply,
+    /// It fails, and so do all such requests after it.
+    Outage,
+    /// It fails, and nothing is put or deleted after it.
+    Crash,
+}
+
+impl Operation for Fault {
+    const PROPERTIES: Properties = Properties::write(0, None).without_faults();
+
+    fn bind(self, _: &mut Binder<'_>) -> Op {
+        self.into()
+    }
+
+    fn expect(&self, model: &Model) -> Result<Expectation, InvalidOp> {
+        let is_in_memory = model.settings.storage == Storage::Memory;
+        ensure!(is_in_memory, "only the store in memory can fail");
+        Ok(with_prefix(model, Prefix::Fault(*self)))
+    }
+
+    fn describe(&self, _: &Table) -> Result<String, InvalidOp> {
+        let place = match self.files {
+            Folder::Any => String::new(),
+            files => format!(" under {}/", files.in_path().trim_start_matches('/')),
+        };
+        let effect = match self.effect {
+            FaultEffect::Fail => "fails",
+            FaultEffect::LoseReply => "is carried out, but reported as failed",
+            FaultEffect::Outage => "fails, as do all such requests after it",
+            FaultEffect::Crash => "fails, and nothing is written after it",
+        };
+        let (request, number) = (self.request, u64::from(self.after) + 1);
+        Ok(format!(
+            "FAULT in the next step: {request} number {number}{place} {effect}"
+        ))
+    }
+
+    fn facts(&self, _: &Table, _: &mut StepFacts) {}
+
+    fn simplify(&self, _: &Table) -> Vec<Op> {
+        let mut simpler = Vec::new();
+        // A folder says more than a count of requests, and holds in a reproducer with other caches.
+        if self.files == Folder::Any {
+            for files in Folder::iter().filter(|files| *files != Folder::Any) {
+                let placed = Self { files, ..*self };
+                simpler.append(&mut vary!(placed, after = 0..=self.after.min(2)));
+            }
+        }
+        simpler.append(&mut vary!(self, after = [self.after.saturating_sub(1)]));
+        simpler
+    }
+}

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Checks of what Lance says about an index.
+
+use crate::ops::prelude::*;
+
+/// One entry of `describe_indices`.
+pub struct Description {
+    pub column: String,
+    /// Such as `BTree` or `IVF_HNSW_SQ`.
+    pub kind: String,
+}
+
+/// `described` are the entries with the index's name.
+pub fn description(index: &Index, described: &[Description]) -> Result<(), Mismatch> {
+    let say = |Description { column, kind }: &Description| {
+        format!("{} on {column}", kind.to_lowercase().replace('_', ""))
+    };
+    let expected = [format!("{} on {}", index.kind.plugin(), index.column.0)];
+    let actual = described.iter().map(say).collect_vec();
+    let [expected, actual] = [&expected[..], &actual].map(|entries| format!("{entries:?}"));
+    Mismatch::unless_equal(Check::Description, Symptom::WrongIndices, expected, actual)
+}
+
+/// `counted` is the sum of the indexed rows and the unindexed ones.
+pub fn rows(table: &Table, counted: u64) -> Result<(), Mismatch> {
+    let rows = table.rows.len() as u64;
+    Mismatch::unless_equal(Check::Description, Symptom::WrongCount, rows, counted)
+        .map_err(|mismatch| mismatch.at("indexed and unindexed rows"))
+}
+
+/// The range must be safe to prune with (`DatasetStatistics::column_value_range`). 0 equals -0.
+pub fn range(table: &Table, index: &Index, least: &Value, most: &Value) -> Result<(), Mismatch> {
+    let plain = |value: &Value| match value {
+        Value::Float(number) if number.0 == 0.0 => Value::float(0.0),
+        _ => value.clone(),
+    };
+    let range = plain(least)..=plain(most);
+    let mut cells = table.cells(&index.column).filter(|cell| !cell.is_null());
+    let Some(cell) = cells.find(|cell| !range.contains(&plain(cell))) else {
+        return Ok(());
+    };
+    let (check, expected) = (Check::Description, format!("a range with {cell} in it"));
+    let actual = format!("{least} to {most}");
+    Err(Mismatch::new(check, Symptom::WrongCell, expected, actual))
+}

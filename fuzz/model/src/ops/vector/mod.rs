@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Vector indices, and the searches for nearest neighbours and for near duplicates.
+//!
+//! [`check`] judges the answers of the former, and [`duplicate_pairs`] those of the latter.
+
+mod bind;
+pub mod check;
+pub mod duplicate_pairs;
+pub mod errors;
+pub mod guarantee;
+mod index;
+mod nearest;
+pub mod ranking;
+mod values;
+
+pub use self::duplicate_pairs::DuplicatePairs;
+pub use self::index::{simpler_vector_indices, vector_training};
+pub use self::nearest::*;
+
+/// More partitions than any index of a case has.
+pub const EVERY_PARTITION: u32 = 1 << 16;
+
+/// Past this many, k-means splits clusters in turn, and a streaming one does so on a coreset.
+pub const MOST_FLAT_PARTITIONS: u32 = 256;
+
+/// Too many to reserve memory for.
+const HUGE: u64 = 1 << 24;

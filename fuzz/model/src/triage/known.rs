@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Which findings the bugs of the crash suite account for.
+
+use std::cell::LazyCell;
+
+use crate::base::prelude::*;
+use crate::format::bug::{Bug, Signature, Status, Trigger};
+use crate::format::case::Case;
+use crate::triage::finding::Finding;
+use crate::triage::trigger::Trace;
+
+impl Signature {
+    /// The signature of a finding in a shrunk case.
+    pub fn of(case: &Case, finding: &Finding) -> Self {
+        Self {
+            symptom: finding.symptom.clone(),
+            trigger: Trigger::derive(case, finding.step),
+        }
+    }
+
+    pub fn explains(&self, trace: &Trace, finding: &Finding) -> bool {
+        self.symptom.is_like(&finding.symptom) && self.trigger.matches(trace, finding.step)
+    }
+}
+
+/// The open bugs of a suite, each under its file's stem.
+#[derive(Debug, Clone, Default)]
+pub struct KnownBugs {
+    open: Vec<(String, Bug)>,
+}
+
+impl KnownBugs {
+    pub fn new(bugs: impl IntoIterator<Item = (String, Bug)>) -> Self {
+        let mut open = Vec::from_iter(bugs);
+        open.retain(|(_, bug)| bug.status == Status::Open);
+        Self { open }
+    }
+
+    /// The open bug that accounts for a finding.
+    pub fn explaining(&self, trace: &Trace, finding: &Finding) -> Option<&str> {
+        self.find(|bug| bug.explains(trace, finding))
+    }
+
+    /// An open abort, hang or memory bug that the case is likely to meet.
+    pub fn fatal_to(&self, case: &Case) -> Option<&str> {
+        let trace = LazyCell::new(|| Trace::of(case));
+        self.find(|bug| {
+            bug.signatures().any(|(symptom, trigger)| {
+                matches!(symptom.kind(), Kind::Abort | Kind::Hang | Kind::Memory)
+                    && (0..=case.ops.len()).any(|step| trigger.matches(&trace, step))
+            })
+        })
+    }
+
+    fn find(&self, test: impl Fn(&Bug) -> bool) -> Option<&str> {
+        (self.open.iter()).find_map(|(name, bug)| test(bug).then_some(&**name))
+    }
+}
+
+impl Bug {
+    /// Whether the finding has this bug's symptom and trigger, whatever the bug's status.
+    pub fn explains(&self, trace: &Trace, finding: &Finding) -> bool {
+        self.signatures().any(|(symptom, trigger)| {
+            symptom.is_like(&finding.symptom) && trigger.matches(trace, finding.step)
+        })
+    }
+}

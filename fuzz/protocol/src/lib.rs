@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! How the `lance-fuzz` command talks to the `dataset_ops` target.
+//!
+//! libFuzzer owns the target's arguments, so the mode comes from the environment:
+//!
+//! - With [`SERVE_VAR`] set, the target never enters libFuzzer. It prints [`Event::Ready`], then
+//!   runs each [`Request`] line on stdin and answers with [`Event`] lines on stdout. Nothing is
+//!   muted without [`MUTE_VAR`]. It exits at the end of stdin, and after the `Done` of a hang or a
+//!   memory finding. All cases of one process have the same environment variables.
+//! - With [`WORKER_VAR`] set, it is a libFuzzer worker of a campaign. It writes each new finding
+//!   into its folder and goes on; it exits after writing a hang or a memory finding, and when its
+//!   parent dies.
+//! - With neither, it is a plain libFuzzer target that aborts on the first new finding.
+
+pub mod deadline;
+mod stats;
+
+use std::path::PathBuf;
+
+use lance_fuzz_model::base::release::Major;
+use lance_fuzz_model::ops::Family;
+use lance_fuzz_model::ops::cross_version::Record;
+use lance_fuzz_model::triage::finding::Finding;
+use serde::{Deserialize, Serialize};
+
+pub use self::stats::*;
+
+/// Any value selects the serving mode.
+pub const SERVE_VAR: &str = "LANCE_FUZZ_SERVE";
+/// In the serving mode, a suite whose open bugs are muted, as in a campaign.
+pub const MUTE_VAR: &str = "LANCE_FUZZ_MUTE";
+/// A [`Worker`] as JSON.
+pub const WORKER_VAR: &str = "LANCE_FUZZ_WORKER";
+/// Comma-separated `NAME@OP` or `NAME@OP%PERCENT`, such as `lose_row@write.delete%50`.
+pub const SABOTAGE_VAR: &str = "LANCE_FUZZ_SABOTAGE";
+/// Seconds after which an op is a hang. The default is [`DEFAULT_DEADLINE_SECONDS`].
+pub const DEADLINE_VAR: &str = "LANCE_FUZZ_DEADLINE";
+/// Resident MiB above which a case is a memory finding. The default is [`DEFAULT_MEMORY_MIB`].
+pub const MEMORY_VAR: &str = "LANCE_FUZZ_MEMORY";
+
+pub const DEFAULT_DEADLINE_SECONDS: f64 = 30.0;
+pub const DEFAULT_MEMORY_MIB: u64 = 3072;
+/// A mutant mostly repeats its parent, so new cases reach more for their time (`docs/figures.md`).
+pub const DEFAULT_FRESH_PERCENT: u8 = 100;
+
+/// The running case, as text. Missing between cases.
+pub const JOURNAL_FILE: &str = "journal.ron";
+/// The worker process's [`Stats`] so far, replaced atomically after each case.
+pub const STATS_FILE: &str = "stats.json";
+/// A byte for each case of a merge, in order: 1 if it is kept.
+pub const VERDICTS_FILE: &str = "verdicts";
+/// `HASH.ron` for each new finding, after a `HASH.json` that holds its [`Finding`].
+pub const FINDINGS_DIR: &str = "findings";
+/// `BUG/HASH.ron` and `BUG/HASH.json`, for each hit on a known bug.
+pub const KNOWN_DIR: &str = "known";
+
+/// The dataset, in a [`CrossVersion`]'s folder.
+pub const TABLE_DIR: &str = "table";
+/// Beside it, the target leaves a [`Record`] of each op of a case that passed, as a JSON list.
+pub const RECORDS_FILE: &str = "records.json";
+
+/// The start of a case, as another release of Lance has run it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CrossVersion {
+    pub folder: PathBuf,
+    /// The major version of the release that wrote there.
+    pub major: Major,
+    /// One for each op that it ran.
+    pub records: Vec<Record>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Worker {
+    /// The worker's own folder. Its datasets go under `TMPDIR`.
+    pub folder: PathBuf,
+    /// The suite whose open bugs are muted.
+    pub crashes: Option<PathBuf>,
+    pub focus: Option<Family>,
+    /// The file to which all workers append the records of their ledgers.
+    pub ledger: Option<PathBuf>,
+    pub task: Task,
+}
+
+/// Where a worker's cases come from, and which of them it keeps.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Task {
+    /// Mutates the corpus, but for this share of new cases.
+    Guided { fresh_percent: u8 },
+    /// Generates every case afresh, and keeps none.
+    Blind,
+    /// Is given its cases, and notes in [`VERDICTS_FILE`] which have at least so many new features.
+    Merge { least: usize },
+    /// As `Guided`, with a mutation that changes nothing.
+    Repeat,
+    /// Runs the cases without libFuzzer, and exits. Without `checks`, it runs only their writes.
+    Bench { cases: Workload, checks: bool },
+}
+
+impl Default for Task {
+    fn default() -> Self {
+        Self::Guided {
+            fresh_percent: DEFAULT_FRESH_PERCENT,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Workload {
+    /// The generator's cases for the seeds below this.
+    Generated(u32),
+    /// The files that this JSON file lists. A long list would not fit in [`WORKER_VAR`].
+    Listed(PathBuf),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    /// The case, as text.
+    pub case: String,
+    /// Present if an older release has run the case's first ops.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cross_version: Option<CrossVersion>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    Ready(Build),
+    /// This step is about to run, so a death is its doing.
+    Step(usize),
+    Done {
+        finding: Option<Box<Finding>>,
+        stats: Stats,
+    },
+}
+
+/// What the target is made of.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Build {
+    pub lance_version: String,
+    /// `published crate`, or the path of the checkout.
+    pub lance_source: String,
+    pub lance_commit: Option<String>,
+    /// Equal in two builds whose ops and checks are the same, whichever Lance they link.
+    pub fuzzer: Option<String>,
+    #[serde(default)]
+    pub missing_areas: Vec<MissingArea>,
+    pub sanitizer: Option<String>,
+    /// The sabotage that was asked for, under which findings say nothing about Lance.
+    pub sabotage: Option<String>,
+}
+
+/// A part of the driver that was left out, since it does not compile against this Lance.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct MissingArea {
+    pub name: String,
+    /// What the compiler said.
+    pub error: String,
+}

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Behaviour of Lance that looks wrong to a naive model, and is right.
+
+use crate::*;
+
+const CREATE: &str =
+    r#"Create(schema: [(name: "a", type: Int32)], rows: [[1], [2], [3]], max_rows_per_file: 2)"#;
+const INDEX: &str = r#"CreateIndex(name: "i", column: "a", kind: BTree)"#;
+
+fn full_dictionary() -> String {
+    let rows: Vec<_> = (0..128).map(|key| format!(r#"["v{key}"]"#)).collect();
+    let schema = r#"[(name: "a", type: Dictionary(Int8, Utf8))]"#;
+    let rows = rows.join(", ");
+    format!("Create(schema: {schema}, rows: [{rows}, [None]])")
+}
+
+#[rstest]
+// Compaction moves the indexed rows behind the appended one.
+#[case::an_index_may_choose_the_rows_of_a_page(
+    &[CREATE, INDEX, r#"Append(columns: ["a"], rows: [[4]])"#, "Compact()", r#"Scan(filter: Gt("a", 0), limit: 2)"#]
+)]
+#[case::the_indexed_engine_wraps_its_error(
+    &[CREATE, INDEX, r#"MergeInsert(on: ["a"], columns: ["a"], rows: [[2]], when_matched: Fail)"#]
+)]
+#[case::an_error_may_come_through_a_stream(&[
+    CREATE,
+    INDEX,
+    r#"AddColumn(name: "b", type: Int32)"#,
+    r#"MergeInsert(on: ["a"], columns: ["a"], rows: [[2], [2]], when_matched: UpdateAll)"#,
+])]
+#[case::a_full_dictionary_has_no_key_for_null_in_2_0(
+    &[&full_dictionary(), "ChangeFileVersion(data_storage_version: V2_0)"]
+)]
+#[case::unsigned_items_need_typed_literals(&[
+    r#"Create(schema: [(name: "a", type: List(UInt64))], rows: [[[1, 2]], [[3]]])"#,
+    r#"Scan(filter: Or(HasAny("a", [1]), HasAll("a", [3, 4])))"#,
+])]
+#[case::a_newer_file_promotes_a_legacy_blob_column(&[
+    CREATE,
+    "ChangeFileVersion(data_storage_version: V2_1)",
+    r#"Overwrite(schema: [(name: "b", type: LegacyBlob)], rows: [[b"a"]])"#,
+    r#"Append(columns: ["b"], rows: [[b"b"]], data_storage_version: V2_3)"#,
+    r#"Append(columns: ["b"], rows: [[b"c"]])"#,
+])]
+#[case::an_older_file_cannot_hold_a_promoted_blob_column(&[
+    CREATE,
+    "ChangeFileVersion(data_storage_version: V2_1)",
+    r#"Overwrite(schema: [(name: "a", type: Int32), (name: "b", type: LegacyBlob)])"#,
+    r#"Append(columns: ["a", "b"], rows: [[1, b"b"]], data_storage_version: V2_3)"#,
+    r#"Update(set: [("a", Literal(2))])"#,
+])]
+#[case::a_null_primary_key_is_refused_as_a_schema(&[
+    r#"Create(schema: [(name: "a", type: Int32, nullable: false, metadata: {"lance-schema:unenforced-primary-key": "true"})])"#,
+    r#"Append(columns: ["a"], rows: [[None]])"#,
+])]
+#[case::no_schema_names_a_fixed_list_of_lists(
+    &[CREATE, r#"AddColumn(name: "b", type: FixedSizeList(List(Int32), 1))"#]
+)]
+#[case::a_merge_that_must_fail_may_first_meet_a_limit_of_its_file_version(&[
+    r#"Create(schema: [(name: "k", type: Int32), (name: "s", type: Struct([(name: "y", type: Int32)]))], rows: [[6, [2]]])"#,
+    r#"MergeInsert(on: ["k"], columns: ["k", "s"], rows: [[1, None], [3, None], [5, [3]], [6, None]], when_matched: Fail, when_not_matched: InsertAll, source_batch_size: 1, data_storage_version: V2_0)"#,
+])]
+#[case::an_optimize_with_nothing_to_do_meets_no_conflict(&[
+    CREATE,
+    INDEX,
+    r#"Stage(name: "w")"#,
+    r#"OptimizeIndices(index_names: ["i"])"#,
+    r#"Overwrite(schema: [(name: "z", type: Int32)])"#,
+    r#"Commit(name: "w")"#,
+])]
+fn no_false_alarm(#[case] ops: &[&str]) {
+    assert_passes(&case(ops));
+}
