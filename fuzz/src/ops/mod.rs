@@ -107,6 +107,7 @@ ops_by_feature! {
         Op::Overwrite(op) => write::overwrite(harness, op),
         Op::Append(op) => write::append(harness, op),
         Op::Delete(op) => return write::delete(harness, op),
+        Op::Truncate(_) => write::truncate(harness),
         Op::Update(op) => return write::update(harness, op),
         Op::ChangeFileVersion(op) => write::change_file_version(harness, op),
         Op::Scan(op) => read::scan(harness, op),

@@ -177,6 +177,7 @@ ops! {
     index::SerializeCache = "index.serialize_cache",
     read::LegacyCopy = "read.legacy_copy",
     fts::MemtableSearch = "search.memtable",
+    write::Truncate = "write.truncate",
 }
 
 #[derive(

@@ -123,6 +123,10 @@ pub fn delete(harness: &mut Harness, op: &Delete) -> Result<Reported> {
     Ok(vec![("deleted", result.num_deleted_rows)])
 }
 
+pub fn truncate(harness: &mut Harness) -> Result<()> {
+    harness.change(async |dataset| dataset.truncate_table().await)
+}
+
 pub fn update(harness: &mut Harness, op: &Update) -> Result<Reported> {
     let table = harness.table();
     let filter = harness.optional_sql(op.filter.as_ref())?;

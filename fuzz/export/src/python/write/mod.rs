@@ -77,6 +77,12 @@ impl ToPython for Delete {
     }
 }
 
+impl ToPython for Truncate {
+    fn code(&self, _: &Context) -> Code {
+        Ok("ds.truncate_table()".into())
+    }
+}
+
 impl ToPython for Update {
     fn code(&self, step: &Context) -> Code {
         let assignments = step.assignments(self)?.into_iter();

@@ -120,6 +120,13 @@ impl ToRust for Delete {
     }
 }
 
+impl ToRust for Truncate {
+    const USAGE: Usage = Usage::MUTABLE;
+    fn code(&self, _: &Context) -> Code {
+        Ok("dataset.truncate_table().await?;".into())
+    }
+}
+
 impl ToRust for Update {
     const USAGE: Usage = Usage::MUTABLE;
     fn code(&self, step: &Context) -> Code {

@@ -100,3 +100,35 @@ impl FragmentDelete {
         Delete { filter }
     }
 }
+
+/// Deletes every row with `truncate_table`. The schema stays.
+#[options]
+pub struct Truncate {}
+
+impl Operation for Truncate {
+    const PROPERTIES: Properties = Properties::write(1, None);
+
+    fn bind(self, _: &mut Binder<'_>) -> Op {
+        self.into()
+    }
+
+    fn expect(&self, model: &Model) -> Result<Expectation, InvalidOp> {
+        let mut next = Table::clone(&model.table);
+        next.retain(|_, _| false);
+        Ok(Expectation::becomes(next))
+    }
+
+    fn describe(&self, _: &Table) -> Result<String, InvalidOp> {
+        Ok("TRUNCATE".to_owned())
+    }
+
+    /// Lance runs it as a delete, so it has a delete's bugs.
+    fn facts(&self, _: &Table, facts: &mut StepFacts) {
+        facts.imply(Fact::Op(OpKind::Delete), true);
+    }
+
+    fn simplify(&self, _: &Table) -> Vec<Op> {
+        let filter = Predicate::Always(true);
+        vec![Delete { filter }.into()]
+    }
+}
