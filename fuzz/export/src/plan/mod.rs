@@ -194,7 +194,6 @@ fn matters_to(op: &Op, later: &[Op]) -> bool {
     };
     let names_index = |op: &Op| {
         matches!(op.kind().family(), Family::Index | Family::Compact)
-            && op.kind() != OpKind::Prewarm
             && op.field("name") == Some(&index.name)
     };
     // Some searches need an index, and a closing reopen lists the indices.
@@ -210,4 +209,16 @@ fn attempts(rate: f64) -> u32 {
     }
     let needed = MISS_CHANCE.ln() / (1.0 - rate).ln();
     needed.ceil().clamp(2.0, MOST_ATTEMPTS) as u32
+}
+
+#[test]
+fn an_index_matters_to_a_later_prewarm_of_it() {
+    let text = r#"Case(format: 2, ops: [
+        Create(schema: [(name: "a", type: Int32)]),
+        CreateIndex(name: "i", column: "a", kind: BTree),
+        Prewarm(name: "i"),
+    ])"#;
+    let ops = text.parse::<lance_fuzz_model::Case>().unwrap().ops;
+    assert!(matters_to(&ops[1], &ops[2..]));
+    assert!(!matters_to(&ops[1], &[]));
 }
