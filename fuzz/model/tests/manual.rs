@@ -3,6 +3,8 @@
 
 //! Makes docs/ops.md from the declarations of the ops, and of the types that they name.
 
+pub mod common;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::{env, fs};
 
@@ -109,11 +111,9 @@ fn declaration(item: &Item) -> Option<(String, Declaration)> {
 
 fn declarations() -> BTreeMap<String, Declaration> {
     let mut all = BTreeMap::new();
-    let layers = ["base", "eval", "state", "ops"].map(|layer| format!("src/{layer}"));
-    for entry in layers.iter().flat_map(walkdir::WalkDir::new) {
-        let path = entry.unwrap().into_path();
-        if path.extension().is_some_and(|extension| extension == "rs") {
-            let file = syn::parse_file(&fs::read_to_string(&path).unwrap()).unwrap();
+    for layer in ["base", "eval", "state", "ops"] {
+        for (_, source) in common::files(&format!("src/{layer}/**/*.rs")) {
+            let file = syn::parse_file(&source).unwrap();
             for (name, declared) in file.items.iter().filter_map(declaration) {
                 assert!(!all.contains_key(&name), "two types are called {name}");
                 all.insert(name, declared);
