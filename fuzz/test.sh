@@ -16,6 +16,6 @@ LANCE_FUZZ_COVERAGE_TARGET=none "$fuzz_dir/scripts/build-coverage" >/dev/null
 wants_all_areas=true provide_target
 export LANCE_FUZZ_TARGET=$target
 
-cargo_in_fuzz test --no-fail-fast -p lance-fuzz-protocol \
+cargo_in_fuzz test --no-fail-fast -p lance-fuzz-protocol -p lance-fuzz-planted \
   -p lance-fuzz-model -p lance-fuzz-export -p lance-fuzz-cli -p lance-fuzz-tests "$@"
 "$fuzz_dir/lance-fuzz" replay

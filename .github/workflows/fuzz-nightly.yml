@@ -26,7 +26,7 @@ on:
         type: boolean
         default: false
       weekly:
-        description: Also run AddressSanitizer, arm64 and macOS
+        description: Also run AddressSanitizer, arm64, macOS and the planted bugs
         type: boolean
         default: false
 
@@ -252,7 +252,7 @@ jobs:
       - name: Fetch the last night's figures, unless their format has changed
         env:
           GH_TOKEN: ${{ github.token }}
-          FORMAT: ${{ hashFiles('fuzz/cli/src/commands/coverage/report.rs', 'fuzz/model/src/protocol.rs') }}
+          FORMAT: ${{ hashFiles('fuzz/cli/src/commands/coverage/report.rs', 'fuzz/protocol/src/stats.rs') }}
         run: |
           fuzz/ci/fetch "fuzz-kept-coverage-$FORMAT" fuzz-coverage
           echo "FIGURES=$KEEP_AS-coverage-$FORMAT" >> "$GITHUB_ENV"
@@ -358,3 +358,20 @@ jobs:
       - name: Make this build the baseline, unless it has a regression
         uses: ./fuzz/ci/actions/upload
         with: { name: "${{ env.KEEP_AS }}-${{ env.SERIES }}-build", path: fuzz/artifacts/ci/build.tar }
+
+  # It only reports: the figures are the fuzzer's, and say nothing about a change in Lance.
+  score:
+    needs: plan
+    if: needs.plan.outputs.is_weekly == 'true'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 300
+    steps:
+      - uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
+        with: { persist-credentials: false }
+      - uses: ./fuzz/ci/actions/prepare
+        with: { lance_ref: "${{ env.LANCE_REF }}", cache: none }
+      - name: Plant bugs in Lance, and score the fuzzer against them
+        run: |
+          "$FUZZ/lance-fuzz" score --out fuzz-score >> "$GITHUB_STEP_SUMMARY"
+      - uses: ./fuzz/ci/actions/upload
+        with: { name: fuzz-score, path: fuzz-score }

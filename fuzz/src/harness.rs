@@ -37,6 +37,10 @@ pub struct Harness {
     /// What is done to the current step's results, if anything was asked for.
     pub sabotage: Sabotage,
     pub dataset: Option<Dataset>,
+    /// The last that the current step has set up or run.
+    pub last_scanner: Option<Scanner>,
+    /// The current step has had the right answer with indices off, and asks again with them on.
+    pub is_asking_indices: bool,
     /// The versions that Lance made for each of the model's commits. If it made none, the range is
     /// empty and ends at the version that was the latest.
     pub versions: BTreeMap<CommitNumber, RangeInclusive<u64>>,
@@ -63,6 +67,8 @@ impl Harness {
             is_checked: true,
             sabotage: Sabotage::default(),
             dataset: None,
+            last_scanner: None,
+            is_asking_indices: false,
             versions: BTreeMap::new(),
             waiting: BTreeMap::new(),
             refs: Default::default(),

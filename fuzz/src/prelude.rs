@@ -18,6 +18,7 @@ pub use lance_fuzz_model::base::compare::{self, Answer};
 pub use lance_fuzz_model::base::errors::ErrorKind;
 pub use lance_fuzz_model::base::mismatch::{Check, Mismatch};
 pub use lance_fuzz_model::base::schema::pick;
+pub use lance_fuzz_model::base::severity::Severity;
 pub use lance_fuzz_model::base::symptom::{Kind, Site, Symptom};
 pub use lance_fuzz_model::base::types::{Field, Name, Type};
 pub use lance_fuzz_model::base::value::{Row, Value};

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
 
 use lance_fuzz_model::generate::feedback::Feature;
 use lance_fuzz_model::ops::read::Scan;
@@ -16,6 +17,7 @@ use crate::ops;
 use crate::prelude::*;
 use crate::process::{journal, panics, watchdog};
 use crate::step::step;
+use crate::store::Store;
 
 #[derive(Default)]
 pub struct Outcome {
@@ -72,9 +74,18 @@ impl Outcome {
     }
 }
 
-pub fn run(case: &Case, known: &KnownBugs, on_step: &dyn Fn(usize)) -> Outcome {
+/// What only a person who reads the finding needs.
+#[derive(Default)]
+pub struct Extras {
+    /// The dataset is made in this folder, and stays.
+    pub keep_in: Option<PathBuf>,
+    /// A wrong read gets its plan.
+    pub explains: bool,
+}
+
+pub fn run(case: &Case, known: &KnownBugs, extras: &Extras, on_step: &dyn Fn(usize)) -> Outcome {
     watched(case, on_step, &|on_step, outcome| {
-        run_steps(case, known, on_step, outcome);
+        run_steps(case, known, extras, on_step, outcome);
     })
 }
 
@@ -111,8 +122,21 @@ pub fn watched(case: &Case, on_step: &dyn Fn(usize), steps: &Steps<'_>) -> Outco
     outcome
 }
 
-fn run_steps(case: &Case, known: &KnownBugs, on_step: &dyn Fn(usize), outcome: &mut Outcome) {
-    let mut harness = match Harness::new(&case.settings) {
+fn run_steps(
+    case: &Case,
+    known: &KnownBugs,
+    extras: &Extras,
+    on_step: &dyn Fn(usize),
+    outcome: &mut Outcome,
+) {
+    let start = || -> std::io::Result<_> {
+        let mut harness = Harness::new(&case.settings)?;
+        if let Some(folder) = &extras.keep_in {
+            harness.store = Store::in_folder(case.settings.storage, folder)?;
+        }
+        Ok(harness)
+    };
+    let mut harness = match start() {
         Ok(harness) => harness,
         Err(error) => {
             outcome.finding = Some(Mismatch::harness(error).in_step(case, 0));
@@ -130,14 +154,19 @@ fn run_steps(case: &Case, known: &KnownBugs, on_step: &dyn Fn(usize), outcome: &
         let before = harness.model.clone();
         let old_handle = ops::refs::handle_for(&harness, op);
         let version = harness.version();
+        (harness.last_scanner, harness.is_asking_indices) = (None, false);
         let Err(mismatch) = step(&mut harness, op) else {
             continue;
         };
         let mismatch =
             blame_filter(&mut harness, op, &mismatch, &before, old_handle).unwrap_or(mismatch);
-        let finding = mismatch.in_step(&cleared, number - removed);
-        let trace = Trace::through(&cleared, finding.step);
+        let mut finding = mismatch.in_step(&cleared, number - removed);
+        finding.used_index = Some(harness.is_asking_indices);
+        let trace = Trace::of_finding(&cleared, &finding);
         let Some(bug) = known.explaining(&trace, &finding) else {
+            if extras.explains {
+                finding.plan = ops::read::plans::behind(&mut harness, op, &finding);
+            }
             outcome.finding = Some(finding);
             break;
         };
@@ -211,7 +240,9 @@ fn blame_filter(
     let result = ops::perform(harness, &scan);
     (harness.model, harness.dataset) = (model, handle);
     let verdict = result.must_succeed(Check::Scan);
-    verdict.at("a scan with this filter").err()
+    let mut blamed = verdict.at("a scan with this filter").err()?;
+    blamed.severity = blamed.severity.max(mismatch.severity);
+    Some(blamed)
 }
 
 /// Whether a write that met a known bug left the table as it was. A new handle then takes over.

@@ -15,6 +15,10 @@ use crate::prelude::*;
 /// Checks the schema, indices and rows. The model then takes Lance's row order, and the
 /// nullability that Lance chose for a `computed` column.
 pub fn table(harness: &mut Harness, check: Check, computed: Option<&Name>) -> Verdict {
+    compare_table(harness, check, computed).map_err(|found| found.if_panic(Severity::DataLoss))
+}
+
+fn compare_table(harness: &mut Harness, check: Check, computed: Option<&Name>) -> Verdict {
     let dataset = harness.handle()?;
     let mut expected = Table::clone(&harness.model.table);
     let mut declared = decode::fields(Check::Schema, Schema::from(dataset.schema()).fields())?;

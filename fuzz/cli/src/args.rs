@@ -3,14 +3,37 @@
 
 //! The options that several commands share.
 
+use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
+use lance_fuzz_model::ops::Family;
+use strum::VariantNames;
+
 use crate::baseline::Baseline;
 use crate::prelude::*;
+use crate::suite;
 
 pub fn parse_time(text: &str) -> Result<Duration> {
     let time = humantime::parse_duration(text)?;
     ensure!(!time.is_zero(), "the time must be above zero");
     ensure!(time.as_secs() <= 365 * 86_400, "the limit is a year");
     Ok(time)
+}
+
+pub fn family() -> impl TypedValueParser<Value = Family> {
+    PossibleValuesParser::new(Family::VARIANTS).try_map(|name| name.parse::<Family>())
+}
+
+/// Takes a path as it is. If nothing is there, it may be the name of a bug in the default suite.
+pub fn case_or_bug() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().map(|path| {
+        let mut bugs = if path.exists() {
+            None
+        } else {
+            suite::paths_by_name(None).ok()
+        };
+        bugs.as_mut()
+            .and_then(|bugs| bugs.remove(path.to_str()?))
+            .unwrap_or(path)
+    })
 }
 
 #[derive(clap::Args)]

@@ -10,8 +10,11 @@ use std::cmp::Reverse;
 use std::fs;
 
 use lance_fuzz_model::format::pylance::{Release, Verdict, Verdicts};
+use lance_fuzz_model::ops::Family;
+use lance_fuzz_model::ops::facts::Step;
 use minijinja::Value;
 
+use crate::crash_file;
 use crate::prelude::*;
 use crate::suite::Entry;
 
@@ -19,18 +22,44 @@ pub const PAGE: &str = "docs/bugs.md";
 /// How the page's template starts.
 const MARKER: &str = "<!-- Made from the crash files";
 
-/// The open bugs: those in the newest release first, and among them the worst first.
-pub fn list(suite: &Suite) -> Value {
+/// The open bugs that have an op of `area`. Those in the newest release come first. Among them the
+/// worst do, and then those that are likeliest to be met.
+pub fn list(suite: &Suite, area: Option<Family>) -> Value {
     let verdicts = suite.open_bugs().map(|entry| &entry.bug.pylance.0);
     let tried = verdicts.flat_map(|all| all.keys().copied()).collect_vec();
     let (oldest, newest) = (tried.iter().min(), tried.iter().max().copied());
-    let order = |entry: &&Entry| (in_newest(entry, newest), Reverse(entry.bug.severity()));
-    let bugs = suite.open_bugs().sorted_by_key(order).map(|entry| {
+    let order = |entry: &&Entry| {
+        let Entry { bug, .. } = entry;
+        let facts = |step: &Step| {
+            step.has.len()
+                + step
+                    .columns
+                    .values()
+                    .map(|facts| facts.len())
+                    .sum::<usize>()
+        };
+        let unlikeliness = (
+            crash_file::needs(bug).len(),
+            bug.upstream.is_none(),
+            bug.trigger.steps.iter().map(facts).sum::<usize>(),
+        );
+        (
+            in_newest(entry, newest),
+            Reverse(bug.severity()),
+            unlikeliness,
+        )
+    };
+    let listed = suite
+        .open_bugs()
+        .filter(|entry| area.is_none_or(|area| areas(entry).contains(&area)));
+    let bugs = listed.sorted_by_cached_key(order).map(|entry| {
         let Entry { name, bug, .. } = entry;
         context! {
             name,
             title => bug.title,
             severity => bug.severity(),
+            areas => areas(entry),
+            needs => crash_file::needs(bug),
             origin => bug.origin,
             in_newest => in_newest(entry, newest),
             releases => affected(&bug.pylance),
@@ -42,8 +71,17 @@ pub fn list(suite: &Suite) -> Value {
     context! { oldest, newest, bugs => bugs.collect_vec() }
 }
 
+/// The families of the ops of its own case. `Create` counts only if there is no other.
+fn areas(entry: &Entry) -> Vec<Family> {
+    let ops = &entry.case.ops[usize::from(entry.case.ops.len() > 1)..];
+    ops.iter()
+        .map(|op| op.kind().family())
+        .unique_by(Family::to_string)
+        .collect()
+}
+
 pub fn markdown(suite: &Suite) -> Result<String> {
-    render("bugs.md", list(suite))
+    render("bugs.md", list(suite, None))
 }
 
 /// Whether the newest release that any bug was tried on has a bug, in the order of the page.

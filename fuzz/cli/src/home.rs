@@ -121,11 +121,13 @@ pub fn command_line(subcommand: &str, path: &Path) -> String {
     // The launcher says how the user called it.
     let program = variable("LANCE_FUZZ_COMMAND").or_else(|| env::args_os().next().map(Into::into));
     let sabotage = variable(SABOTAGE_VAR).map(|name| format!("{SABOTAGE_VAR}={}", quoted(&name)));
+    let takes_a_wheel = !subcommand.starts_with("show") && subcommand != "refresh";
+    let wheel = WHEEL.get().filter(|_| takes_a_wheel);
     let words = [
         sabotage,
         program.map(|program| quoted(&program)),
         Some(subcommand.to_owned()),
-        WHEEL.get().map(|release| format!("--pylance {release}")),
+        wheel.map(|release| format!("--pylance {release}")),
         path.to_string_lossy().starts_with('-').then(|| "--".into()),
         Some(quoted(path)),
     ];

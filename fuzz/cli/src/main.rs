@@ -10,6 +10,7 @@ mod args;
 mod baseline;
 mod bug_list;
 mod campaign;
+mod cause;
 mod clock;
 mod commands;
 mod console;

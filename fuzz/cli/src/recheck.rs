@@ -57,6 +57,7 @@ fn check(runner: &mut Runner, entry: &mut Entry) -> Result<()> {
         Some(seen) if is_reworded(entry, &seen.finding) => entry.bug.also.push(Signature {
             symptom: seen.finding.symptom,
             trigger: entry.bug.trigger.clone(),
+            case: None,
         }),
         Some(_) => {}
     }

@@ -6,6 +6,7 @@
 //! The model's shrinker proposes smaller cases. Here they are tried in one reused process, as often
 //! as the measured rate demands, and the result is confirmed in fresh processes.
 
+use lance_fuzz_model::format::bug::Bug;
 use lance_fuzz_model::triage::shrink::{Verdict, shrink};
 
 use crate::baseline::is_milder;
@@ -100,6 +101,18 @@ impl Failure {
         time: Duration,
         end: Deadline,
     ) -> Result<Self> {
+        self.shrunk_outside(None, target, baseline, time, end)
+    }
+
+    /// The same, and never into a case that `bug` explains already.
+    pub fn shrunk_outside(
+        &self,
+        bug: Option<&Bug>,
+        target: &Target,
+        baseline: Option<&Target>,
+        time: Duration,
+        end: Deadline,
+    ) -> Result<Self> {
         let symptom = &self.finding.symptom;
         let quick = target.expecting(symptom);
         let search_end = end.within(time.min(end.left().mul_f64(0.8)));
@@ -107,6 +120,7 @@ impl Failure {
             runner: quick.reused(search_end),
             baseline: baseline.map(|baseline| baseline.expecting(symptom).reused(search_end)),
             finding: &self.finding,
+            bug,
             tries: self.shrink_tries(),
         };
         let mut best = self.clone();
@@ -145,6 +159,7 @@ struct Shrinker<'a> {
     runner: Runner,
     baseline: Option<Runner>,
     finding: &'a Finding,
+    bug: Option<&'a Bug>,
     tries: u32,
 }
 
@@ -168,7 +183,9 @@ impl Shrinker<'_> {
 
     fn verdict(&mut self, case: &Case, tries: u32) -> Result<Verdict> {
         let is_the_same = |seen: &Finding| {
-            seen.symptom == self.finding.symptom && seen.clean_error == self.finding.clean_error
+            seen.symptom == self.finding.symptom
+                && seen.clean_error == self.finding.clean_error
+                && !self.bug.is_some_and(|bug| bug.explains_case(case, seen))
         };
         let Some(mut ours) = self.runner.reproduce_if(case, tries, is_the_same)? else {
             return Ok(Verdict::Passes);

@@ -6,8 +6,10 @@
 use lance_fuzz_model::format::bug::{Bug, Status};
 use lance_fuzz_model::triage::trigger::Trace;
 
+use crate::crash_file;
 use crate::prelude::*;
 
+#[derive(Clone)]
 pub struct Entry {
     pub name: String,
     pub path: PathBuf,
@@ -40,7 +42,7 @@ impl Entry {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Suite {
     /// Where `add` writes.
     pub folder: PathBuf,
@@ -57,14 +59,7 @@ impl Suite {
     /// Outside a checkout, the default suite also has the crash files that came with the command.
     /// A file of the user's takes the place of one with the same name.
     pub fn load_or_start(named: Option<&Path>) -> Result<Self> {
-        let folder = home::folder(named, home::CRASHES)?;
-        let mut paths = BTreeMap::new();
-        if named.is_none()
-            && let Some(shipped) = home::shipped(home::CRASHES)?
-        {
-            paths = crash_files(&shipped)?;
-        }
-        paths.extend(crash_files(&folder)?);
+        let (folder, paths) = (home::folder(named, home::CRASHES)?, paths_by_name(named)?);
         let entries = paths.into_iter().map(Entry::read).collect::<Result<_>>()?;
         Ok(Self { folder, entries })
     }
@@ -91,7 +86,7 @@ impl Suite {
 
     /// The bugs whose symptom and trigger match a finding, whatever their status.
     pub fn matching(&self, case: &Case, finding: &Finding) -> impl Iterator<Item = &Entry> {
-        let (trace, entries) = (Trace::of(case), self.entries.iter());
+        let (trace, entries) = (Trace::of_finding(case, finding), self.entries.iter());
         entries.filter(move |entry| entry.bug.explains(&trace, finding))
     }
 
@@ -114,9 +109,40 @@ impl Suite {
         })
     }
 
+    /// The bug that the user has named, perhaps by its path.
+    pub fn get(&self, name: &str) -> Result<&Entry> {
+        let entry = self.named(&files::stem(Path::new(name)));
+        entry.with_context(|| format!("the crash suite has no bug named {name}"))
+    }
+
+    /// Gives a crash file another `bug` section, and returns its path. A bug that came with the
+    /// command gets a copy in the user's folder, which takes its place.
+    pub fn rewrite(&self, entry: &Entry, bug: Bug) -> Result<PathBuf> {
+        let path = match entry.path.starts_with(&self.folder) {
+            true => entry.path.clone(),
+            false => self.folder.join(format!("{}.ron", entry.name)),
+        };
+        files::write(
+            &path,
+            crash_file::text(&entry.case, bug, Some(&entry.path))?,
+        )?;
+        Ok(path)
+    }
+
     pub fn named(&self, name: &str) -> Option<&Entry> {
         self.entries.iter().find(|entry| entry.name == name)
     }
+}
+
+pub fn paths_by_name(named: Option<&Path>) -> Result<BTreeMap<String, PathBuf>> {
+    let mut paths = BTreeMap::new();
+    if named.is_none()
+        && let Some(shipped) = home::shipped(home::CRASHES)?
+    {
+        paths = crash_files(&shipped)?;
+    }
+    paths.extend(crash_files(&home::folder(named, home::CRASHES)?)?);
+    Ok(paths)
 }
 
 /// The crash files in a folder and below it, by the name of their bug.

@@ -64,7 +64,7 @@ fn stored_cases_keep_their_meaning() {
 fn steps_keep_their_facts() {
     let case = Case::from_str(include_str!("fixtures/format-2/basics.ron")).unwrap();
     let last_steps = (0..case.ops.len()).map(|step| {
-        let steps = Trigger::derive(&case, step + 1).steps;
+        let steps = Trigger::derive(&Trace::of(&case), step + 1).steps;
         steps.iter().nth_back(1).into_iter().join("")
     });
     insta::assert_snapshot!("facts", last_steps.dedup().join("\n"));
@@ -82,11 +82,30 @@ fn a_crash_file_opens_whole() {
     insta::assert_snapshot!("crash-file", case.to_text());
 }
 
+#[test]
+fn a_further_case_opens_whole_and_is_checked() {
+    let text = include_str!("fixtures/further-case-in-format-2.ron");
+    let file = Case::from_str(text).unwrap();
+    assert_eq!(file.to_text(), text);
+    let further = file.with_witnesses().remove(1);
+    assert_eq!((further.ops.len(), further.bug.unwrap().rate), (2, 0.5));
+    let error = Case::from_str(&text.replace("Int8", "Utf8")).unwrap_err();
+    assert!(
+        error.cause.starts_with("case 1 of `also`: step 1"),
+        "{error}"
+    );
+}
+
 /// The gate compares only symptoms, so it would not notice a trigger that has lost its own case.
 #[rstest]
 fn every_committed_file_opens_and_has_its_trigger(#[values("corpus", "crashes")] folder: &str) {
     for (path, text) in files(&format!("../{folder}/dataset_ops/*.ron")) {
         let case: Case = (text.parse()).unwrap_or_else(|error| panic!("{path:?}: {error}"));
+        // A wheel of another release reads the same suite.
+        for release in ["10.0.0", "15.0.0"].iter().filter(|_| folder == "crashes") {
+            let parsed = text::parse(text.as_bytes(), Major::of(release));
+            assert!(parsed.is_ok(), "{path:?} on {release}: {parsed:?}");
+        }
         assert!(folder == "corpus" || case.bug.is_some(), "{path:?}");
         assert!(!misses_its_trigger(&case), "{path:?}");
     }

@@ -131,7 +131,7 @@ fn a_trigger_matches_the_case_it_came_from() {
     for case in SEEDS.take(30).map(generate::from_seed) {
         let trace = Trace::of(&case);
         for step in 0..=case.ops.len() {
-            let trigger = Trigger::derive(&case, step);
+            let trigger = Trigger::derive(&trace, step);
             let is_match = trigger.matches(&trace, step);
             assert!(is_match, "{trigger}\n{}", describe::case(&case));
         }

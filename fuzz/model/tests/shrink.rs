@@ -40,13 +40,18 @@ fn a_case_shrinks_to_what_the_bug_needs() {
         assert_eq!(kinds, needed, "{}", shrunk.to_text());
         assert_eq!(shrunk.row_count(), 1);
         assert_eq!(shrunk.settings, Default::default());
+        let table = shrunk.tables().pop().unwrap();
+        assert_eq!(
+            [&*table.schema[0].name, &*table.indices[0].name],
+            ["c1", "i1"]
+        );
     }
 }
 
 #[test]
 fn a_trigger_tells_the_bug_from_similar_cases() {
     let shrunk = shrink(&failing_cases().next().unwrap(), verdict);
-    let trigger = Trigger::derive(&shrunk, shrunk.ops.len() - 1);
+    let trigger = Trigger::derive(&Trace::of(&shrunk), shrunk.ops.len() - 1);
     for case in failing_cases().take(8) {
         let step = failing_step(&case).unwrap();
         assert!(trigger.matches(&Trace::of(&case), step), "{trigger}");
@@ -92,7 +97,7 @@ const ON_BRANCH: &str = r#"INDEX, Branch(name: "x", switch: true), Compact()"#;
 fn a_near_miss_lacks_the_fact(#[case] fact: Fact, #[case] miss: [&str; 2], #[case] ops: &str) {
     let has_fact = |ops: &str| {
         let case = parse(&format!("{CREATE}, {}", ops.replace("INDEX", INDEX))).unwrap();
-        let steps = Trigger::derive(&case, case.ops.len() - 1).steps;
+        let steps = Trigger::derive(&Trace::of(&case), case.ops.len() - 1).steps;
         let mut columns = steps.last().unwrap().columns.values();
         columns.any(|facts| facts.contains(&fact))
     };

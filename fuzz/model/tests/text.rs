@@ -54,7 +54,19 @@ fn a_saved_case_is_the_clean_one(#[case] saved: impl AsRef<[u8]>) {
 #[case::bytes("A comment", &"x".repeat(MAX_FILE_BYTES), 1, "at most 1048576 bytes")]
 #[case::value_size("Int8)], rows: [[1]]", &format!("Utf8)], rows: [[{:?}]]", "x".repeat(MAX_VALUE_BYTES + 1)), 4, "at most 65536 bytes")]
 #[case::type_depth("Int8", &format!("{}Int8{}", "List(".repeat(8), ")".repeat(8)), 4, "at most 8 deep")]
-#[case::cell_width("Int8", "FixedSizeList(FixedSizeList(Int8, 999), 999)", 4, "1024")]
+#[case::cell_width("Int8", "FixedSizeList(FixedSizeList(Int8, 999), 999)", 4, "4096")]
+#[case::sql(
+    "// A comment.",
+    r#"Scan(filter: "a > 1"),"#,
+    5,
+    "a filter is a tree, not SQL"
+)]
+#[case::three_parts(
+    "// A comment.",
+    r#"Scan(filter: And(IsNull("a"), Not(IsNull("a")), Eq("a", 1))),"#,
+    5,
+    "take two parts"
+)]
 #[case::text_depth("[[1]]", &"[".repeat(100_000), 4, "nests too deeply")]
 fn a_broken_case_gets_its_line_and_cause(
     #[case] clean: &str,

@@ -12,9 +12,12 @@
 //! - With [`WORKER_VAR`] set, it is a libFuzzer worker of a campaign. It writes each new finding
 //!   into its folder and goes on; it exits after writing a hang or a memory finding, and when its
 //!   parent dies.
-//! - With neither, it is a plain libFuzzer target that aborts on the first new finding.
+//! - With [`lines::VAR`] set, it makes its table of source lines, prints the path, and exits.
+//! - With none of these, it is a plain libFuzzer target that aborts on the first new finding.
 
 pub mod deadline;
+pub mod lines;
+pub mod planted;
 mod stats;
 
 use std::path::PathBuf;
@@ -31,6 +34,8 @@ pub use self::stats::*;
 pub const SERVE_VAR: &str = "LANCE_FUZZ_SERVE";
 /// In the serving mode, a suite whose open bugs are muted, as in a campaign.
 pub const MUTE_VAR: &str = "LANCE_FUZZ_MUTE";
+/// Any value makes the target print a panic's stack, and Lance's log as `RUST_LOG` asks.
+pub const DEBUG_VAR: &str = "LANCE_FUZZ_DEBUG";
 /// A [`Worker`] as JSON.
 pub const WORKER_VAR: &str = "LANCE_FUZZ_WORKER";
 /// Comma-separated `NAME@OP` or `NAME@OP%PERCENT`, such as `lose_row@write.delete%50`.
@@ -56,7 +61,7 @@ pub const FINDINGS_DIR: &str = "findings";
 /// `BUG/HASH.ron` and `BUG/HASH.json`, for each hit on a known bug.
 pub const KNOWN_DIR: &str = "known";
 
-/// The dataset, in a [`CrossVersion`]'s folder.
+/// The dataset, in a folder that the command has named.
 pub const TABLE_DIR: &str = "table";
 /// Beside it, the target leaves a [`Record`] of each op of a case that passed, as a JSON list.
 pub const RECORDS_FILE: &str = "records.json";
@@ -116,13 +121,19 @@ pub enum Workload {
     Listed(PathBuf),
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Request {
     /// The case, as text.
     pub case: String,
     /// Present if an older release has run the case's first ops.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cross_version: Option<CrossVersion>,
+    /// A file for the edges that the run takes, as little-endian `u32`s.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub edges_to: Option<PathBuf>,
+    /// A folder in which a dataset on disk is made, as [`TABLE_DIR`], and left.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub keep_in: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

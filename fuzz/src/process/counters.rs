@@ -18,7 +18,19 @@ static mut STATES: [u64; states::SLOTS as usize / 8] = [0; _];
 #[unsafe(link_section = "__sancov_cntrs")]
 static mut NO_EDGES: [u8; 0] = [];
 
+#[cfg(target_os = "linux")]
+#[used]
+#[unsafe(link_section = "__sancov_pcs")]
+static mut NO_ADDRESSES: [usize; 0] = [];
+
 unsafe extern "C" {
+    /// For each edge, its address and some flags.
+    #[cfg_attr(target_os = "linux", link_name = "__start___sancov_pcs")]
+    #[cfg_attr(
+        target_os = "macos",
+        link_name = "\x01section$start$__DATA$__sancov_pcs"
+    )]
+    static ADDRESSES: [usize; 2];
     #[cfg_attr(target_os = "linux", link_name = "__start___sancov_cntrs")]
     #[cfg_attr(
         target_os = "macos",
@@ -36,6 +48,14 @@ unsafe extern "C" {
 fn edge_counters() -> *mut [u8] {
     let (start, end) = (&raw mut EDGES_START, &raw mut EDGES_END);
     std::ptr::slice_from_raw_parts_mut(start, end.addr() - start.addr())
+}
+
+/// Where the code of each edge starts.
+pub fn addresses() -> impl Iterator<Item = usize> {
+    // SAFETY: the section has one entry for each counter, and nothing writes to it.
+    let entries =
+        unsafe { std::slice::from_raw_parts(&raw const ADDRESSES, edge_counters().len()) };
+    entries.iter().map(|[address, _]| *address)
 }
 
 /// The edges reached since the counters were cleared, in ascending order.

@@ -11,7 +11,7 @@ use super::mode::mode;
 use super::report::report;
 use super::{counters, journal, usage, worker};
 use crate::prelude::*;
-use crate::run::{Outcome, run};
+use crate::run::{Extras, Outcome, run};
 use crate::step::unchecked;
 
 /// A case that needs more has a table on which most writes meet the bug.
@@ -51,7 +51,7 @@ fn past_known_bugs(case: &Case) -> Outcome {
         journal::write(&case.to_text());
         let outcome = match mode().task {
             Task::Bench { checks: false, .. } => unchecked::run(case),
-            _ => run(case, &mode().known, &|_| {}),
+            _ => run(case, &mode().known, &Extras::default(), &|_| {}),
         };
         journal::remove();
         outcome

@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! The target as a process: its start, its three modes, and what guards a running case.
+//! The target as a process: its start, its modes, and what guards a running case.
 //!
 //! The modes and their environment are described in [`lance_fuzz_protocol`].
 
 mod bench;
 mod counters;
+mod debug;
 mod env;
 mod execution;
 mod flags;
 pub mod fuzz;
 pub mod journal;
+mod lines;
 mod mode;
 pub mod mutation;
 pub mod panics;
@@ -39,6 +41,10 @@ pub fn start() {
     if let Some(orders) = variable(SABOTAGE_VAR) {
         or_give_up(SABOTAGE_VAR, sabotage::ask_for(&orders));
     }
+    if variable(lance_fuzz_protocol::lines::VAR).is_some() {
+        lines::provide();
+    }
+    debug::start_log();
     if variable(SERVE_VAR).is_some() {
         serve::serve();
     }

@@ -4,16 +4,23 @@
 //! The serving mode: runs the cases that the command line sends, and mutes nothing unasked.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use lance_fuzz_model::format::text;
+use lance_fuzz_model::generate::feedback;
 use lance_fuzz_protocol::{Event, MUTE_VAR, Request};
 
-use super::{build, env, give_up, leave, suite, usage, variable, watchdog};
+use super::{
+    build, counters, env, give_up, leave, lock, or_give_up, suite, usage, variable, watchdog,
+};
 use crate::areas;
 use crate::build_info::release;
 use crate::prelude::*;
-use crate::run::run;
+use crate::run::{Extras, run};
+
+/// Of the running case, which the watchdog may end.
+static EDGES_TO: Mutex<Option<PathBuf>> = Mutex::new(None);
 
 fn send(event: &Event) {
     let mut out = std::io::stdout().lock();
@@ -24,6 +31,13 @@ fn send(event: &Event) {
 }
 
 fn finish(finding: Option<Finding>, mut stats: Stats) {
+    if let Some(file) = lock(&EDGES_TO).take() {
+        let edges = counters::edges()
+            .into_iter()
+            .map(|edge| edge - feedback::of_edge(0));
+        let bytes = Vec::from_iter(edges.flat_map(u32::to_le_bytes));
+        or_give_up(file.display(), std::fs::write(&file, bytes));
+    }
     stats.cpu_seconds = usage::cpu_seconds();
     let finding = finding.map(Box::new);
     send(&Event::Done { finding, stats });
@@ -44,8 +58,16 @@ pub fn serve() -> ! {
         }
         env::enter(&case.settings.env);
         let on_step = |step| send(&Event::Step(step));
+        let extras = Extras {
+            keep_in: request.keep_in,
+            explains: request.edges_to.is_none(),
+        };
+        if request.edges_to.is_some() {
+            counters::clear();
+        }
+        *lock(&EDGES_TO) = request.edges_to;
         let outcome = match &request.cross_version {
-            None => run(&case, &known, &on_step),
+            None => run(&case, &known, &extras, &on_step),
             Some(older) => crate::cross_version::run(&case, older, &on_step),
         };
         finish(outcome.finding, outcome.stats);

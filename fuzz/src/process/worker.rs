@@ -42,7 +42,7 @@ fn save(folder: &Path, case: &Case, finding: &Finding) -> io::Result<()> {
 }
 
 /// A reader sees the old contents or the new, whenever this process is killed.
-fn replace(file: &Path, contents: &[u8]) -> io::Result<()> {
+pub fn replace(file: &Path, contents: &[u8]) -> io::Result<()> {
     let partial = file.with_extension("partial");
     std::fs::write(&partial, contents)?;
     std::fs::rename(partial, file)

@@ -117,7 +117,10 @@ fn conclude(harness: &mut Harness, op: &Op, expectation: Expectation, attempt: A
     match attempt.result {
         Err(Failure::Found(mismatch)) => {
             tally(harness, op, |counts| counts.executed += 1);
-            Err(mismatch)
+            Err(match expectation.success {
+                Some(_) => mismatch,
+                None => mismatch.if_panic(Severity::UncleanRefusal),
+            })
         }
         Err(Failure::Lance(kind, message)) => {
             if let Err(mut mismatch) = outcome::error(&expectation, kind, &message) {

@@ -74,7 +74,7 @@ pub fn replay_with(target: &mut Command, case: &str) -> (Option<Finding>, Stats)
     let mut child = child.expect("the target starts");
     let request = Request {
         case: case.to_owned(),
-        cross_version: None,
+        ..Request::default()
     };
     let line = serde_json::to_string(&request).expect("a request is JSON");
     writeln!(child.stdin.take().expect("stdin is piped"), "{line}").expect("the target reads");

@@ -6,7 +6,6 @@
 use anyhow::anyhow;
 use lance_fuzz_model::base::mismatch::{Check, Mismatch};
 use lance_fuzz_model::format::bug::{Bug, Builds, Origin, Status};
-use lance_fuzz_model::triage::trigger::Trace;
 use ron::extensions::Extensions;
 
 use super::exit_code;
@@ -41,7 +40,7 @@ pub struct Args {
     /// The crash file's name, without `.ron` [default: from the title]
     #[arg(long, value_parser = parse_name)]
     name: Option<String>,
-    /// Record the case's symptom and trigger as another way in which this bug shows
+    /// Keep the case as another way in which this bug shows
     #[arg(long, value_name = "BUG")]
     #[arg(conflicts_with_all = ["title", "status", "origin", "upstream", "note", "builds", "name", "symptom"])]
     same_as: Option<String>,
@@ -80,10 +79,7 @@ fn parse_name(text: &str) -> Result<String> {
 pub fn run(args: &Args) -> Result<ExitCode> {
     let case = files::read_case(&args.case)?;
     let suite = Suite::load_or_start(args.suite.crashes.as_deref())?;
-    let same_as = args.same_as.as_deref().map(|name| {
-        let entry = suite.named(&files::stem(Path::new(name)));
-        entry.with_context(|| format!("the crash suite has no bug named {name}"))
-    });
+    let same_as = args.same_as.as_deref().map(|name| suite.get(name));
     let (same_as, digest) = (same_as.transpose()?, case.digest());
     let mut entries = suite.entries.iter();
     let duplicate = entries.find(|entry| entry.case.digest() == digest);
@@ -96,6 +92,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     }
     let is_fixed = args.status.or(case.bug.as_ref().map(|bug| bug.status)) == Some(Status::Fixed);
     let (target, never) = (args.target.prepare()?, Deadline::NEVER);
+    let bug = same_as.map(|entry| &entry.bug);
     let failure = match find_failure(&target, &case)? {
         None if is_fixed && same_as.is_none() => return file_fixed(args, &suite, &case),
         None => bail!(does_not_fail(&args.case)),
@@ -103,12 +100,25 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             bail!("this is the fuzzer's fault, not Lance's: {}", seen.finding)
         }
         Some(seen) if is_fixed => bail!("a fixed case must pass, but found: {}", seen.finding),
+        Some(seen) if bug.is_some_and(|bug| bug.explains_case(&case, &seen.finding)) => seen,
         Some(seen) if args.no_shrink => seen.measure(&case, &target, never)?.unwrap_or(seen),
-        Some(seen) => seen.shrunk(&target, None, args.time, never)?,
+        Some(seen) => seen.shrunk_outside(bug, &target, None, args.time, never)?,
     };
     report_result(&case, &failure)?;
     match same_as {
-        Some(entry) => extend(&suite, entry, &failure),
+        Some(entry) => {
+            // A report's crash file may bring further cases.
+            let mut failures = vec![failure];
+            for other in case.with_witnesses().iter().skip(1) {
+                let seen = find_failure(&target, other)?;
+                failures.extend(
+                    seen.map(|seen| seen.measure(other, &target, never))
+                        .transpose()?
+                        .flatten(),
+                );
+            }
+            extend(&suite, entry, &failures)
+        }
         None => file_open(args, &suite, case.bug, &failure),
     }
 }
@@ -127,20 +137,20 @@ fn file_open(args: &Args, suite: &Suite, old: Option<Bug>, failure: &Failure) ->
     let new = failure.to_bug();
     let bug = match old {
         None => new,
-        // A trigger that a person has edited is kept for as long as it fits.
-        Some(old) if args.no_shrink && old.explains(&Trace::of(case), finding) => Bug {
-            status: new.status,
-            rate: new.rate,
-            ..old
-        },
-        Some(old) => Bug {
-            status: new.status,
-            rate: new.rate,
-            pylance: new.pylance,
-            symptom: new.symptom,
-            trigger: new.trigger,
-            ..old
-        },
+        Some(old) => {
+            // The verdicts are those of the old case.
+            let pylance = if args.no_shrink {
+                old.pylance.clone()
+            } else {
+                new.pylance
+            };
+            failure.renewing(Bug {
+                status: new.status,
+                rate: new.rate,
+                pylance,
+                ..old
+            })
+        }
     };
     file(args, suite, case, bug)
 }
@@ -150,7 +160,10 @@ fn file_fixed(args: &Args, suite: &Suite, case: &Case) -> Result<ExitCode> {
     let given = args.symptom.clone().map(|symptom| {
         let mismatch = Mismatch::new(Check::Rows, symptom, "", "");
         let finding = mismatch.in_step(case, case.ops.len().saturating_sub(1));
-        Failure::new(case, finding, 1).to_bug()
+        Bug {
+            severity: None,
+            ..Failure::new(case, finding, 1).to_bug()
+        }
     });
     let bug = given.or(case.bug.clone());
     let mut bug = bug.context("a fixed case needs --symptom, or a `bug` section in its file")?;
@@ -180,23 +193,15 @@ fn file(args: &Args, suite: &Suite, case: &Case, mut bug: Bug) -> Result<ExitCod
     print("Filed as", &path, true)
 }
 
-fn extend(suite: &Suite, entry: &Entry, failure: &Failure) -> Result<ExitCode> {
+fn extend(suite: &Suite, entry: &Entry, failures: &[Failure]) -> Result<ExitCode> {
     let mut bug = entry.bug.clone();
-    if bug.explains(&Trace::of(&failure.case), &failure.finding) {
+    failures.iter().for_each(|failure| failure.add_to(&mut bug));
+    if bug == entry.bug {
         return already_filed(entry);
     }
-    bug.also.push(failure.signature());
-    // A bug that came with the command gets a copy in the user's folder, which takes its place.
-    let path = match entry.path.starts_with(&suite.folder) {
-        true => entry.path.clone(),
-        false => suite.folder.join(format!("{}.ron", entry.name)),
-    };
-    files::write(
-        &path,
-        crash_file::text(&entry.case, bug, Some(&entry.path))?,
-    )?;
+    let path = suite.rewrite(entry, bug)?;
     bug_list::refresh(&suite.folder)?;
-    print("Added another symptom and trigger to", &path, true)
+    print("Added another case to", &path, true)
 }
 
 fn already_filed(entry: &Entry) -> Result<ExitCode> {

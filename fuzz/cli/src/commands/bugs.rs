@@ -3,7 +3,9 @@
 
 //! `bugs`: the open bugs of the suite, as a page of the manual. Needs no target.
 
-use crate::args::SuiteArgs;
+use lance_fuzz_model::ops::Family;
+
+use crate::args::{SuiteArgs, family};
 use crate::bug_list;
 use crate::prelude::*;
 
@@ -12,6 +14,9 @@ pub struct Args {
     /// Write fuzz/docs/bugs.md, instead of printing it
     #[arg(long)]
     write: bool,
+    /// Only the bugs that have an op of this family
+    #[arg(long, value_parser = family(), conflicts_with = "write")]
+    area: Option<Family>,
     #[command(flatten)]
     suite: SuiteArgs,
 }
@@ -27,7 +32,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         files::write(&page, bug_list::markdown(&suite)?)?;
         console::print(context! { path }, &format!("Wrote {path}"))?;
     } else {
-        console::print_with("bugs.md", bug_list::list(&suite))?;
+        console::print_with("bugs.md", bug_list::list(&suite, args.area))?;
     }
     Ok(ExitCode::SUCCESS)
 }

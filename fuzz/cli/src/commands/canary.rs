@@ -14,6 +14,7 @@ use super::exit_code;
 use super::run::random_seed;
 use crate::args::{SuiteArgs, parse_time};
 use crate::campaign::{Campaign, Plan};
+use crate::cause::Locator;
 use crate::out::Out;
 use crate::prelude::*;
 use crate::report::State;
@@ -39,6 +40,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let triage = Triage {
         target: target.clone().with_env(SABOTAGE_VAR, &sabotage),
         baseline: None,
+        locator: Locator::new(&target, &Suite::default()).into(),
         suite,
         memory: Memory::default(),
         out: Out::open(&folder.path().join("out"))?,

@@ -9,6 +9,8 @@ use lance_fuzz_protocol::Build;
 
 use super::replay::Replayed;
 use super::shrink::does_not_fail;
+use crate::args::case_or_bug;
+use crate::cause::{Cause, Locator};
 use crate::prelude::*;
 use crate::pylance;
 use crate::report::bug_report;
@@ -17,7 +19,8 @@ use crate::target::locate;
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("format").required(true))]
 pub struct Args {
-    /// A case, a crash file or a raw libFuzzer artifact
+    /// A case, a crash file, a bug's name or a raw libFuzzer artifact
+    #[arg(value_parser = case_or_bug())]
     case: PathBuf,
     /// A #[tokio::test] that uses only Lance's public API
     #[arg(long, group = "format")]
@@ -31,6 +34,9 @@ pub struct Args {
     /// With --issue: name this version and go by the crash file, instead of running the case
     #[arg(long, value_name = "VERSION", conflicts_with_all = ["rust", "python"])]
     lance_version: Option<String>,
+    /// With --issue: one line that says what is wrong [default: the crash file's, or from the ops]
+    #[arg(long, conflicts_with_all = ["rust", "python"])]
+    title: Option<String>,
     /// Expect what this release means, such as 15.0.0 or newest. --issue runs the case on its wheel
     #[arg(long, value_name = "RELEASE")]
     pylance: Option<String>,
@@ -54,7 +60,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 /// A crash file keeps only the symptom, so what Lance really answers comes from a replay.
 fn issue(args: &Args, case: &Case) -> Result<String> {
     let mut build = Build::default();
-    let mut finding = None;
+    let (mut finding, mut cause) = (None, Cause::default());
     let version = args.lance_version.clone();
     let version = version.or_else(|| version_before_first_build(args, case));
     if let Some(version) = &version {
@@ -67,9 +73,26 @@ fn issue(args: &Args, case: &Case) -> Result<String> {
         replayed.ensure_no_harness_fault()?;
         let has_symptom = replayed.reproduced || case.bug.is_some();
         ensure!(has_symptom, does_not_fail(&args.case));
-        (build, finding) = (target.build, replayed.finding);
+        finding = replayed.finding.filter(|_| replayed.also.is_none());
+        match &finding {
+            Some(seen) => {
+                cause = Locator::new(&target, &Suite::load(None)?).cause(
+                    &target,
+                    &Failure::new(case, seen.clone(), 1),
+                    None,
+                    Deadline::NEVER,
+                )?
+            }
+            None => note(
+                "warning: the case passes on this build, so the text has only the recorded symptom",
+            ),
+        }
+        build = target.build;
     }
-    let report = bug_report::fields(case, finding.as_ref(), &build)?;
+    let mut report = bug_report::fields(case, finding.as_ref(), &cause, &build)?;
+    if let Some(title) = &args.title {
+        report = context! { title, ..report };
+    }
     let was_run = version.is_none();
     render("bug_report.md", context! { report, was_run })
 }

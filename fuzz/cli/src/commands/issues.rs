@@ -50,6 +50,9 @@ struct Marker {
     /// For a regression, the last Lance without it. The first with it moves on with each night
     /// that keeps its baseline.
     good: Option<String>,
+    /// Of the failures that were reported with it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    also: Vec<Signature>,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
@@ -60,19 +63,41 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         *state == State::Confirmed
             && (bug.is(Regression) || bug.is(Backlog) && bug.failure.is_minimal)
     });
-    findings.sort_by_key(|entry| entry.bug.comparison.signal);
+    findings.sort_by_key(|entry| {
+        (
+            entry.bug.comparison.signal,
+            std::cmp::Reverse(entry.bug.failure.finding.severity),
+        )
+    });
     let existing = (!summary.findings.is_empty()).then(|| marked_issues(&args.repo));
     let existing = existing.transpose()?.unwrap_or_default();
     let (mut issues, mut filed) = (Vec::new(), 0);
     for entry in &summary.findings {
-        let (bug, Failure { case, finding, .. }) = (&entry.bug, &entry.bug.failure);
-        let (signature, trace) = (bug.failure.signature(), Trace::of(case));
+        let bug = &entry.bug;
+        let failures = [bug].into_iter().chain(&entry.also).map(|bug| &bug.failure);
+        let traced = failures
+            .map(|Failure { case, finding, .. }| (Trace::of_finding(case, finding), finding))
+            .collect_vec();
         let good = bug.comparison.commits.clone().map(|commits| commits.good);
         let duplicate = existing.iter().find(|(old, _)| {
-            (old.signature == signature || old.signature.explains(&trace, finding))
+            let mut pairs = old
+                .also
+                .iter()
+                .chain([&old.signature])
+                .cartesian_product(&traced);
+            pairs.any(|(signature, (trace, finding))| signature.explains(trace, finding))
                 && (!bug.is(Regression) || old.good == good)
         });
-        let marker = Marker { signature, good };
+        let also = entry
+            .also
+            .iter()
+            .map(|other| other.failure.signature())
+            .collect();
+        let marker = Marker {
+            signature: bug.failure.signature(),
+            good,
+            also,
+        };
         let (action, url) = match duplicate {
             Some((_, url)) => ("duplicate", Some(url.clone())),
             None if filed == args.max => ("over_the_cap", None),
@@ -110,8 +135,12 @@ fn marker_in(body: &str) -> Option<Marker> {
 
 fn create(args: &Args, run: &Summary, bug: &Reported, marker: &Marker) -> Result<String> {
     let Failure { case, finding, .. } = &bug.bug.failure;
-    let report = bug_report::fields(case, Some(finding), &run.run.build)?;
-    let fields = context! { run, bug, report, run_url => args.run_url };
+    let report = bug_report::fields(case, Some(finding), &bug.bug.cause, &run.run.build)?;
+    // Further cases could push this one's ops past the length of a block.
+    let own_case = case
+        .edited(|case| case.bug.iter_mut().for_each(|bug| bug.also.clear()))
+        .to_text();
+    let fields = context! { run, bug, report, own_case, run_url => args.run_url };
     let title = format!("--title={}", render("issue_title.txt", &fields)?.trim_end());
     let text = render("issue.md", &fields)?;
     let marker = hex::encode(serde_json::to_vec(marker)?);

@@ -10,13 +10,17 @@ mod bisect;
 mod bugs;
 mod canary;
 mod coverage;
+mod debug;
 mod export;
 mod issues;
 mod merge;
+mod refresh;
 mod replay;
 mod run;
+mod score;
 mod show;
 mod shrink;
+mod suspects;
 mod triage;
 
 use clap::{Parser, Subcommand};
@@ -54,12 +58,18 @@ enum Command {
     Replay(replay::Args),
     /// Print the steps of a case as SQL, rows and options
     Show(show::Args),
+    /// Run a case once with Lance's log and a panic's stack, and keep its dataset
+    Debug(debug::Args),
+    /// Name the step and the functions of Lance that are most likely at fault in a failing case
+    Suspects(suspects::Args),
     /// Minimise a failing case
     Shrink(shrink::Args),
     /// Replay, shrink and group artifacts into bugs
     Triage(triage::Args),
     /// File a case in the crash suite
     Add(add::Args),
+    /// Derive the signatures of open bugs again from their cases
+    Refresh(refresh::Args),
     /// Print a case as a Rust test, a Python script or a bug report
     Export(export::Args),
     /// Find which published pylance releases have a case's bug
@@ -73,6 +83,8 @@ enum Command {
     Coverage(coverage::Args),
     /// Measure throughput, memory and noise on fixed cases
     Bench(bench::Args),
+    /// Measure finding, muting, grouping and suspects against bugs planted in Lance
+    Score(score::Args),
     /// Plant a bug, and check that a campaign finds and reports it
     Canary(canary::Args),
     /// Open a GitHub issue for each new bug of a report, through `gh`
@@ -101,6 +113,10 @@ impl Cli {
             Command::Run(args) => run::run(args),
             Command::Replay(args) => replay::run(&args),
             Command::Show(args) => show::run(&args),
+            Command::Debug(args) => debug::run(&args),
+            Command::Suspects(args) => suspects::run(&args),
+            Command::Refresh(args) => refresh::run(&args),
+            Command::Score(args) => score::run(&args),
             Command::Shrink(args) => shrink::run(&args),
             Command::Triage(args) => triage::run(&args),
             Command::Add(args) => add::run(&args),

@@ -5,12 +5,10 @@
 
 use std::hash::{BuildHasher, RandomState};
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use lance_fuzz_model::ops::Family;
 use lance_fuzz_protocol::{DEFAULT_FRESH_PERCENT, Task};
-use strum::VariantNames;
 
-use crate::args::parse_time;
+use crate::args::{family, parse_time};
 use crate::campaign::{Campaign, Plan};
 use crate::console::counted;
 use crate::prelude::*;
@@ -30,8 +28,7 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     /// Weight one family of ops
-    #[arg(long, value_name = "AREA")]
-    #[arg(value_parser = PossibleValuesParser::new(Family::VARIANTS).try_map(|name| name.parse::<Family>()))]
+    #[arg(long, value_name = "AREA", value_parser = family())]
     focus: Option<Family>,
     /// The corpus to start from and add to [default: fuzz/corpus/grown]
     #[arg(long, value_name = "DIR")]

@@ -3,8 +3,6 @@
 
 //! `shrink`: the smallest case that still shows the same symptom.
 
-use lance_fuzz_model::triage::trigger::Trace;
-
 use crate::args::{TargetArgs, parse_time};
 use crate::console::counted;
 use crate::crash_file;
@@ -38,7 +36,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let mut text = small.case.to_text();
     if let Some(mut bug) = case.bug.filter(|_| is_in_place) {
         ensure!(
-            bug.explains(&Trace::of(&small.case), &small.finding),
+            bug.explains_case(&small.case, &small.finding),
             "the shrunk case has another symptom or trigger than the `bug` section of its file, \
              which is left as it is: choose another --out"
         );

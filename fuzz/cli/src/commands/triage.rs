@@ -3,6 +3,8 @@
 
 //! `triage`: groups artifacts, or the output folders of several runs, into one report.
 
+use std::iter::repeat;
+
 use lance_fuzz_protocol::FINDINGS_DIR;
 
 use crate::args::parse_time;
@@ -93,13 +95,19 @@ impl Inputs {
         let summary: Summary = files::read_json(&path)?;
         let reported = summary.findings.into_iter().chain(summary.faults);
         for entry in reported.filter(|entry| entry.state != State::Untriaged) {
-            self.add(Ok(Artifact {
-                source: files::shown(&folder.join(&entry.file)),
-                weight: entry.artifacts,
-                hidden_by: entry.bug.hidden_by,
-                regressed_in: entry.bug.comparison.commits,
-                ..Artifact::new(entry.bug.failure.case, Some(entry.bug.failure.finding))
-            }));
+            let others = entry.also.len() as u64;
+            let weights = [entry.artifacts.saturating_sub(others).max(1)]
+                .into_iter()
+                .chain(repeat(1));
+            for (bug, weight) in [entry.bug].into_iter().chain(entry.also).zip(weights) {
+                self.add(Ok(Artifact {
+                    source: files::shown(&folder.join(&entry.file)),
+                    weight,
+                    hidden_by: bug.hidden_by,
+                    regressed_in: bug.comparison.commits,
+                    ..Artifact::new(bug.failure.case, Some(bug.failure.finding))
+                }));
+            }
         }
         self.runs.push(summary.run);
         Ok(())

@@ -69,7 +69,7 @@ impl<'a> CaseRun<'a> {
         let steps = &self.schedule.steps;
         let mut runner = self.setup.target.fresh(Deadline::NEVER);
         self.counts = Counts::of(&steps[..records.len()]);
-        runner.cross_version = Some(CrossVersion {
+        runner.request.cross_version = Some(CrossVersion {
             folder: folder.path().to_owned(),
             major: self.setup.old.python.major(),
             records,

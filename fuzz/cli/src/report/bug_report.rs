@@ -9,6 +9,8 @@ use lance_fuzz_model::format::describe;
 use lance_fuzz_protocol::Build;
 use minijinja::Value;
 
+use crate::cause::Cause;
+use crate::crash_file;
 use crate::prelude::*;
 
 /// The steps of a case, with the closing reopen if that is where it fails.
@@ -19,25 +21,33 @@ pub fn steps(case: &Case, finding: Option<&Finding>) -> Vec<String> {
 }
 
 /// With no finding, the case's `bug` section says what goes wrong.
-pub fn fields(case: &Case, finding: Option<&Finding>, build: &Build) -> Result<Value> {
-    let bug = case.bug.as_ref();
-    let symptom = finding.map(|finding| &finding.symptom);
-    let symptom = symptom.or(bug.map(|bug| &bug.symptom));
-    let title = finding.map(|finding| Failure::new(case, finding.clone(), 1).title());
+pub fn fields(
+    case: &Case,
+    finding: Option<&Finding>,
+    cause: &Cause,
+    build: &Build,
+) -> Result<Value> {
+    let seen = finding.map(|finding| Failure::new(case, finding.clone(), 1).to_bug());
+    let filed = case.bug.as_ref().or(seen.as_ref());
+    let filed = filed.context("a report needs a finding or a `bug` section")?;
     let plan = Plan::of(case);
     let program = |export: fn(&Plan) -> _| {
         let code = plan.as_ref().map_err(Clone::clone).and_then(export);
         code.map_err(|cause| cause.to_string())
     };
     Ok(context! {
-        bug,
-        finding,
-        build,
-        title => bug.map(|bug| bug.title.clone()).or(title),
-        symptom => symptom.context("a report needs a finding or a `bug` section")?.to_string(),
-        settings => describe::settings(case),
-        steps => steps(case, finding),
-        python => program(python::script),
-        rust => program(rust::test),
-    })
+            bug => case.bug,
+            finding,
+            build,
+            title => filed.title,
+    symptom => seen.as_ref().unwrap_or(filed).symptom.to_string(),
+    severity => filed.severity(),
+    needs => crash_file::needs(filed),
+    blamed_step => finding.map(|finding| cause.blamed_step(finding)),
+    suspects => cause.suspects,
+            settings => describe::settings(case),
+            steps => steps(case, finding),
+            python => program(python::script),
+            rust => program(rust::test),
+        })
 }

@@ -16,6 +16,7 @@ use minijinja::Value;
 
 use crate::baseline::Signal;
 use crate::commands::exit_code;
+use crate::crash_file;
 use crate::out::{self, Out};
 use crate::prelude::*;
 use crate::triage::{Candidate, Triage};
@@ -110,6 +111,9 @@ pub struct Reported {
     pub artifacts: u64,
     #[serde(flatten)]
     pub bug: Candidate,
+    /// Failures with other signatures that seem to have the same cause.
+    #[serde(default)]
+    pub also: Vec<Candidate>,
     /// What only templates and other programs read. It is derived from the fields above.
     #[serde(flatten)]
     description: serde_json::Value,
@@ -117,7 +121,14 @@ pub struct Reported {
 
 impl Reported {
     /// `of` are the artifacts that it stands for.
-    pub fn new(bug: Candidate, state: State, file: String, of: &[&Artifact], run: &Triage) -> Self {
+    pub fn new(
+        bug: Candidate,
+        also: Vec<Candidate>,
+        state: State,
+        file: String,
+        of: &[&Artifact],
+        run: &Triage,
+    ) -> Self {
         let (Failure { case, finding, .. }, path) = (&bug.failure, run.out.join(&file));
         // Shrinking with no baseline could turn a regression into the old bug that it resembles.
         let add = match (bug.is(Signal::Regression), bug.lookalikes.is_empty()) {
@@ -128,11 +139,19 @@ impl Reported {
         };
         let fixed = run.suite.fixed(case, finding);
         // An open bug with this trigger and another symptom may well have the same cause.
-        let akin = run.suite.triggered(case, finding.step);
-        let akin = akin.filter(|_| bug.is(Signal::Backlog) && bug.is_shrunk);
+        let triggered = || Some(&run.suite.triggered(case, finding.step)?.name);
+        let akin = bug
+            .cause
+            .resembles
+            .as_ref()
+            .or_else(triggered)
+            .filter(|_| bug.is(Signal::Backlog) && bug.is_shrunk);
         let description = serde_json::json!({
             "title": bug.failure.title(),
             "kind": finding.kind,
+        "severity": finding.severity,
+        "needs": crash_file::needs(&bug.failure.to_bug()).into_iter().filter(|_| bug.is_shrunk).collect_vec(),
+        "blamed_step": bug.cause.blamed_step(finding),
             "symptom": finding.symptom.to_string(),
             "trigger": bug.is_shrunk.then(|| bug.failure.signature().trigger.to_string()),
             "rule": refusal_rule(&bug.failure, bug.comparison.signal),
@@ -140,7 +159,8 @@ impl Reported {
             "ops": case.ops.len(),
             "rows": case.row_count(),
             "regression_of": fixed.filter(|_| state == State::Confirmed).map(|entry| &entry.name),
-            "akin_to": akin.map(|entry| &entry.name),
+            "akin_to": akin,
+        "also_titles": also.iter().map(|other| other.failure.title()).collect_vec(),
             "settings": describe::settings(case),
             "steps": bug_report::steps(case, Some(finding)),
             "replay_command": home::command_line("replay", &path),
@@ -151,6 +171,7 @@ impl Reported {
             file,
             artifacts: of.iter().map(|member| member.weight).sum::<u64>().max(1),
             bug,
+            also,
             description,
         }
     }
@@ -198,7 +219,8 @@ impl Summary {
             let Failure { case, finding, .. } = &entry.bug.failure;
             let is_listed = entry.bug.is_new || entry.bug.is(Signal::Regression);
             if is_listed && entry.state == State::Confirmed {
-                let report = bug_report::fields(case, Some(finding), &self.run.build)?;
+                let report =
+                    bug_report::fields(case, Some(finding), &entry.bug.cause, &self.run.build)?;
                 let text = render("bug_report.md", context! { report })?;
                 reports.insert(&entry.file, context! { text, ..report });
             }

@@ -58,6 +58,16 @@ pub fn with_counters() -> Result<(PathBuf, PathBuf)> {
     Ok((target.into(), tools.into()))
 }
 
+/// The target whose Lance has planted bugs.
+pub fn with_planted_bugs() -> Result<PathBuf> {
+    if let Some(path) = variable("LANCE_FUZZ_PLANTED_TARGET") {
+        return Ok(path);
+    }
+    let missing = "planted bugs need a build of their own, and the archive has no sources to make one: \
+        use a checkout or `cargo install`, or set LANCE_FUZZ_PLANTED_TARGET";
+    Ok(build(&mut script("scripts/build-planted").context(missing)?)?.into())
+}
+
 fn script(name: &str) -> Result<Command> {
     let home = Home::find()?;
     let script = home.root()?.join(name);

@@ -42,7 +42,7 @@ const ASAN_DEFAULTS: &str =
 
 #[derive(Clone)]
 pub struct Target {
-    path: PathBuf,
+    pub path: PathBuf,
     environment: BTreeMap<OsString, OsString>,
     pub op_deadline: Duration,
     pub min_free_mib: u64,
@@ -132,7 +132,7 @@ impl Target {
         self.step_timeout() * 4
     }
 
-    fn command(&self, temp: &Path) -> Command {
+    pub fn command(&self, temp: &Path) -> Command {
         let mut command = Command::new(&self.path);
         command.env_clear().envs(&self.environment);
         command.env(DEADLINE_VAR, self.op_deadline.as_secs_f64().to_string());
@@ -143,9 +143,9 @@ impl Target {
 }
 
 fn inherited_environment() -> BTreeMap<OsString, OsString> {
-    use lance_fuzz_protocol::{MUTE_VAR, SERVE_VAR, WORKER_VAR};
+    use lance_fuzz_protocol::{DEBUG_VAR, MUTE_VAR, SERVE_VAR, WORKER_VAR, lines};
     let is_inherited = |name: &str| {
-        let selects_mode = [SERVE_VAR, WORKER_VAR, MUTE_VAR].contains(&name);
+        let selects_mode = [SERVE_VAR, WORKER_VAR, MUTE_VAR, DEBUG_VAR, lines::VAR].contains(&name);
         INHERITED.contains(&name) || name.starts_with("LANCE_FUZZ_") && !selects_mode
     };
     let inherited = env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_inherited));

@@ -7,7 +7,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 
 use lance_fuzz_model::base::env::Env;
 use lance_fuzz_model::base::mismatch::{Check, Mismatch};
-use lance_fuzz_protocol::{Build, CrossVersion, Event, Request, SERVE_VAR};
+use lance_fuzz_protocol::{Build, Event, Request, SERVE_VAR};
 use tempfile::TempDir;
 
 use super::Target;
@@ -15,6 +15,7 @@ use crate::clock::{POLL, Stopped};
 use crate::prelude::*;
 use crate::process::{Process, death};
 
+const LOG: &str = "log";
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Its methods fail with [`Stopped`] at the deadline.
@@ -24,8 +25,12 @@ pub struct Runner {
     reuses_process: bool,
     /// With the variables that its cases set, since Lance reads those once in a process.
     idle: Option<(Server, Env)>,
-    /// Set if an older release has run the first ops of the next case.
-    pub cross_version: Option<CrossVersion>,
+    /// What the next run is asked for, besides its case.
+    pub request: Request,
+    /// What the last run took, unless its process died.
+    pub cpu_seconds: f64,
+    /// If set, it gets what each run's process has written to stderr so far.
+    pub log: Option<String>,
 }
 
 impl Target {
@@ -36,7 +41,9 @@ impl Target {
             deadline,
             reuses_process: false,
             idle: None,
-            cross_version: None,
+            request: Request::default(),
+            cpu_seconds: 0.0,
+            log: None,
         }
     }
 
@@ -59,9 +66,14 @@ impl Runner {
         };
         server.process.send(&Request {
             case: case.to_text(),
-            cross_version: self.cross_version.take(),
+            ..std::mem::take(&mut self.request)
         });
+        let cpu_before = server.cpu_seconds;
         let finding = server.follow(case, self.deadline, self.target.step_timeout())?;
+        self.cpu_seconds = server.cpu_seconds - cpu_before;
+        if let Some(log) = &mut self.log {
+            *log = String::from_utf8_lossy(&fs_err::read(server.folder.path().join(LOG))?).into();
+        }
         if finding.is_some() {
             self.target.ensure_room()?;
         }
@@ -103,18 +115,20 @@ struct Server {
     // Dropped first, so that nothing writes into the folder while it is removed.
     process: Process,
     lines: Receiver<Vec<u8>>,
-    _folder: TempDir,
+    cpu_seconds: f64,
+    folder: TempDir,
 }
 
 impl Server {
     fn start(target: &Target) -> Result<(Self, Build)> {
         let folder = target.scratch.subfolder()?;
-        let (mut command, log) = (target.command(folder.path()), folder.path().join("log"));
+        let (mut command, log) = (target.command(folder.path()), folder.path().join(LOG));
         let (process, lines) = Process::spawn_server(command.env(SERVE_VAR, "1"), log)?;
         let mut server = Self {
             process,
             lines,
-            _folder: folder,
+            cpu_seconds: 0.0,
+            folder,
         };
         let path = target.path.display();
         match server.next_event(Deadline::NEVER, START_TIMEOUT)? {
@@ -153,7 +167,8 @@ impl Server {
         let mismatch = loop {
             match self.next_event(end, timeout)? {
                 Ok(Event::Step(next)) => step = Some(next),
-                Ok(Event::Done { finding, .. }) => {
+                Ok(Event::Done { finding, stats }) => {
+                    self.cpu_seconds = stats.cpu_seconds;
                     return Ok(finding.map(|finding| death::unless_disk_is_full(*finding, case)));
                 }
                 Ok(Event::Ready(_)) => bail!("the target said twice that it is ready"),

@@ -6,6 +6,7 @@
 use lance_fuzz_model::triage::trigger::Trace;
 
 use crate::baseline::{Comparison, Signal};
+use crate::cause::Cause;
 use crate::prelude::*;
 
 /// Reports and the memory file hold it as it is.
@@ -15,6 +16,8 @@ pub struct Candidate {
     pub failure: Failure,
     #[serde(flatten)]
     pub comparison: Comparison,
+    #[serde(flatten)]
+    pub cause: Cause,
     /// The open bug whose trigger muted this one.
     pub hidden_by: Option<String>,
     /// The trigger of a case that is not shrunk says nothing about its bug.
@@ -31,6 +34,7 @@ impl Candidate {
         Self {
             comparison: Comparison::none(&failure.finding),
             failure,
+            cause: Cause::default(),
             hidden_by,
             is_shrunk: false,
             is_new: true,
@@ -48,7 +52,11 @@ impl Candidate {
 
     /// Whether a finding has this bug's symptom and trigger.
     pub fn explains(&self, case: &Case, finding: &Finding) -> bool {
-        let has_trigger = || self.failure.signature().explains(&Trace::of(case), finding);
+        let has_trigger = || {
+            self.failure
+                .signature()
+                .explains(&Trace::of_finding(case, finding), finding)
+        };
         self.is_shrunk
             && self.has_symptom_of(finding)
             && (finding.kind == Kind::HarnessFault || has_trigger())

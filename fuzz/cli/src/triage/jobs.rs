@@ -77,8 +77,7 @@ impl Worker<'_, '_> {
         } else {
             bug.failure = bug.failure.shrunk(target, None, time, self.end)?;
         }
-        self.record(index, bug);
-        Ok(())
+        self.record(index, bug)
     }
 
     fn compare_hit(&self, hit: Hit) -> Result<()> {
@@ -120,7 +119,7 @@ impl Worker<'_, '_> {
             let mut bug = Candidate::new(small, Some(hit.bug));
             self.compare(&mut bug, SEARCH_RUNS)?;
             let index = hit.item.unwrap_or_else(|| self.list.lock().push(artifact));
-            self.record(index, bug);
+            self.record(index, bug)?;
         }
         self.list.lock().hits_to_shrink.checked += usize::from(is_checked);
         Ok(())
@@ -172,7 +171,19 @@ impl Worker<'_, '_> {
         Ok(())
     }
 
-    fn record(&self, index: usize, bug: Candidate) {
+    fn record(&self, index: usize, mut bug: Candidate) -> Result<()> {
+        let Triage {
+            target,
+            baseline,
+            locator,
+            ..
+        } = self.triage;
+        bug.is_shrunk = true;
+        if self.list.lock().place_if_explained(index, &bug) {
+            return Ok(());
+        }
+        let old = baseline.as_ref().filter(|_| bug.comparison.differs());
+        bug.cause = locator.cause(target, &bug.failure, old.map(|old| &old.target), self.end)?;
         let (title, signal) = (bug.failure.title(), bug.comparison.signal);
         if self.list.lock().place_shrunk(index, bug) {
             match self.triage.baseline {
@@ -180,6 +191,7 @@ impl Worker<'_, '_> {
                 None => note(format!("  new: {title}")),
             }
         }
+        Ok(())
     }
 }
 

@@ -12,9 +12,11 @@ mod candidate;
 mod hits;
 mod jobs;
 mod memory;
+mod merge;
 mod results;
 mod worklist;
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use parking_lot::Mutex;
@@ -25,6 +27,7 @@ pub use self::memory::Memory;
 use self::worklist::Worklist;
 use crate::args::{BuildArgs, SuiteArgs};
 use crate::baseline::Baseline;
+use crate::cause::Locator;
 use crate::console::counted;
 use crate::out::Out;
 use crate::prelude::*;
@@ -55,6 +58,7 @@ pub struct Triage {
     pub baseline: Option<Baseline>,
     pub suite: Suite,
     pub memory: Memory,
+    pub locator: Arc<Locator>,
     pub out: Out,
 }
 
@@ -73,6 +77,7 @@ impl Triage {
         recheck::open_bugs(&mut suite, &target)?;
         memory.refresh(&suite, &target)?;
         Ok(Self {
+            locator: Locator::new(&target, &suite).into(),
             target,
             baseline,
             suite,

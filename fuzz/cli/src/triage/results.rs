@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::worklist::{Stage, Worklist};
-use super::{Artifact, Candidate, Triage};
+use super::{Artifact, Candidate, Triage, merge};
 use crate::baseline::Signal;
 use crate::console::counted;
 use crate::prelude::*;
@@ -24,7 +24,7 @@ pub fn write(list: &Worklist, mut run: Figures, time: Duration) -> Result<Summar
     reported.sort_by_key(|entry| {
         let urgency = Reverse((
             entry.bug.is_new,
-            entry.bug.failure.finding.kind,
+            entry.bug.failure.finding.severity,
             entry.artifacts,
         ));
         (entry.bug.comparison.signal, urgency)
@@ -94,13 +94,16 @@ fn artifacts<'a>(list: &'a Worklist, is_wanted: impl Fn(&Stage) -> bool) -> Vec<
 
 fn write_bugs(list: &Worklist) -> Result<Vec<Reported>> {
     let (triage, mut names, mut reported) = (list.triage, BTreeSet::new(), Vec::new());
-    for (key, bug) in &list.groups {
+    let groups = list.groups.iter().map(|(key, bug)| {
         let is_member = |stage: &Stage| matches!(stage, Stage::Grouped(group) if group == key);
-        let members = artifacts(list, is_member);
-        // A remembered regression is reported even if this run did not meet it.
-        if members.is_empty() && !bug.is(Signal::Regression) {
-            continue;
-        }
+        (bug, artifacts(list, is_member))
+    });
+    // A remembered regression is reported even if this run did not meet it.
+    let groups = groups.filter(|(bug, members)| !members.is_empty() || bug.is(Signal::Regression));
+    for set in merge::by_cause(groups) {
+        let (bugs, members): (Vec<_>, Vec<_>) = set.into_iter().unzip();
+        let (mut bug, members) = (merge::first_of(&bugs), members.concat());
+        let also = bugs[1..].iter().copied().cloned().collect_vec();
         let mut name = crash_file::slug(&bug.failure.title());
         if !names.insert(name.clone()) {
             name = format!("{name}-{}", bug.failure.case.digest());
@@ -108,10 +111,20 @@ fn write_bugs(list: &Worklist) -> Result<Vec<Reported>> {
         let is_fault = bug.is(Signal::Harness);
         let folder = if is_fault { out::FAULTS } else { out::BUGS };
         let file = format!("{folder}/{name}.ron");
-        let mut bug = bug.clone();
-        bug.failure.case.bug = (!is_fault).then(|| bug.failure.to_bug());
+        let mut section = bug.failure.to_bug();
+        for other in &also {
+            other.failure.add_to(&mut section);
+        }
+        bug.failure.case.bug = (!is_fault).then_some(section);
         files::write(&triage.out.join(&file), bug.failure.case.to_text())?;
-        reported.push(Reported::new(bug, State::Confirmed, file, &members, triage));
+        reported.push(Reported::new(
+            bug,
+            also,
+            State::Confirmed,
+            file,
+            &members,
+            triage,
+        ));
     }
     Ok(reported)
 }
@@ -132,7 +145,14 @@ fn unconfirmed(artifacts: &[&Artifact], state: State, triage: &Triage) -> Vec<Re
         let failure = Failure::new(&shortest.case, shortest.recorded.clone()?, 0);
         let (bug, file) = (Candidate::new(failure, None), shortest.digest.as_str());
         let file = format!("{folder}/{file}.ron");
-        Some(Reported::new(bug, state, file, &members, triage))
+        Some(Reported::new(
+            bug,
+            Vec::new(),
+            state,
+            file,
+            &members,
+            triage,
+        ))
     };
     by_symptom.into_values().filter_map(report).collect()
 }

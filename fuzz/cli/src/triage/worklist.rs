@@ -146,10 +146,17 @@ impl<'a> Worklist<'a> {
         }
     }
 
-    fn place_if_explained(&mut self, index: usize, candidate: &Candidate) -> bool {
+    pub fn place_if_explained(&mut self, index: usize, candidate: &Candidate) -> bool {
         let Failure { case, finding, .. } = &candidate.failure;
         let item = &mut self.items[index];
-        let known = self.triage.suite.known(case, finding);
+        // If a known bug had already broken the state, the later step only noticed that.
+        let (suite, probe) = (
+            &self.triage.suite,
+            candidate.cause.blame.as_ref().map(|blame| &blame.probe),
+        );
+        let known = suite
+            .known(case, finding)
+            .or_else(|| suite.known(&probe?.case, &probe?.finding));
         // No known bug explains a failure that the baseline lacks.
         if let Some(bug) = known.filter(|_| candidate.is(Backlog)) {
             item.stage = Stage::Known(bug.name.clone());
@@ -169,7 +176,6 @@ impl<'a> Worklist<'a> {
 
     /// Assigns an artifact by its shrunk case. Returns whether that is a bug not seen before.
     pub fn place_shrunk(&mut self, index: usize, mut bug: Candidate) -> bool {
-        bug.is_shrunk = true;
         if self.place_if_explained(index, &bug) {
             return false;
         }

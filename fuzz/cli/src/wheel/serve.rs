@@ -30,6 +30,7 @@ pub fn serve(mut wheel: Wheel) -> Result<()> {
         let Request {
             case,
             cross_version,
+            ..
         } = serde_json::from_str(&line?)?;
         ensure!(
             cross_version.is_none(),

@@ -121,7 +121,9 @@ impl Worker {
 
     /// Returns whether a known bug explains the finding, so that the case may go on.
     fn save(&mut self, case: &Case, finding: Finding, stats: &mut Stats) -> Result<bool> {
-        let bug = self.known.explaining(&Trace::of(case), &finding);
+        let bug = self
+            .known
+            .explaining(&Trace::of_finding(case, &finding), &finding);
         let folder = if let Some(bug) = bug {
             *stats.known_hits.entry(bug.to_owned()).or_default() += 1;
             self.settings.folder.join(KNOWN_DIR).join(bug)

@@ -180,7 +180,7 @@ fn a_regression_stays_red_until_it_is_fixed_or_filed(#[values(true, false)] is_f
     let sandbox = with_baseline("");
     sandbox.exits(LOSE_ROW, "add in/a.ron --name lookalike", 0);
     let file = format!("{SUITE}/lookalike.ron");
-    sandbox.edit(&file, "\"id\"", "\"c9\"");
+    sandbox.edit(&file, "\"c1\"", "\"c9\"");
     let first = sandbox.exits(LOSE_ROW, NIGHT, 1).json();
 
     // The next baseline has the bug, and the next campaign does not meet it.

@@ -75,7 +75,10 @@ fn a_folder_is_recorded_and_its_page_follows() {
     let recorded = sandbox.read(&format!("{SUITE}/{name}"));
     assert_eq!(recorded, format!("// Kept.\n{}", new.to_text()));
     assert_eq!(sandbox.read(&format!("{SUITE}/rust-only.ron")), rust_only);
-    sandbox.has("fuzz/docs/bugs.md", &format!("{name}) | {PYLANCE} |"));
+    sandbox.has(
+        "fuzz/docs/bugs.md",
+        &format!("{name}) | index, write |  | {PYLANCE} |"),
+    );
 
     sandbox.write("unfiled.ron", case(&ops));
     bisect(&sandbox, "unfiled.ron --record").ends(2, "needs a `bug` section");

@@ -24,6 +24,17 @@ fn those_in_the_newest_release_come_first_and_the_worst_of_them() {
     file(&sandbox, "c", "MissingRow", "");
     file(&sandbox, "d", "Hang", PRESENT);
     file(&sandbox, "e", r#"Accepted("it")"#, &worse);
+    file(
+        &sandbox,
+        "g",
+        "MissingRow",
+        &format!("{PRESENT} severity: data_loss,"),
+    );
+    sandbox.edit(
+        &format!("{SUITE}/g.ron"),
+        "trigger: []",
+        "trigger: [(has: [File(V2_3)])]",
+    );
     let fixed = filed("MissingRow", &[CREATE]).replace("open", "fixed");
     sandbox.write(&format!("{SUITE}/f.ron"), fixed);
     let page = sandbox.exits("", "bugs", 0).stdout;
@@ -31,18 +42,23 @@ fn those_in_the_newest_release_come_first_and_the_worst_of_them() {
     let told = page.lines().filter(is_told);
     let told = told.map(|line| line.replace("../crashes/dataset_ops/", ""));
     let expected = [
-        "## Still in pylance 3.0.0 (2)",
-        "| wrong result | [A](e.ron) | 2.0.0 to 3.0.0 | all | written |  |",
-        "| hang | [A](d.ron) | 2.0.0 to 3.0.0 | all | written |  |",
+        "## Fix these first (2)",
+        "| wrong result | [A](e.ron) | write |  | 2.0.0 to 3.0.0 | all | written |  |",
+        "| crash | [A](d.ron) | write |  | 2.0.0 to 3.0.0 | all | written |  |",
+        "## Also in pylance 3.0.0 (1)",
+        "| data loss | [A](g.ron) | write | file version 2.3 (unstable) | 2.0.0 to 3.0.0 | all | written |  |",
         "## Not known for pylance 3.0.0 (2)",
-        "| wrong result | [A](c.ron) | not tried | unknown | written |  |",
-        "| hang | [A](b.ron) | none seen | debug, by the source | written |  |",
+        "| wrong result | [A](c.ron) | write |  | not tried | unknown | written |  |",
+        "| crash | [A](b.ron) | write | a debug build | none seen | debug, by the source | written |  |",
         "## Gone by pylance 3.0.0 (1)",
-        "| wrong result | [A](a.ron) | ≤ 2.0.0 | all | written |  |",
+        "| wrong result | [A](a.ron) | write |  | ≤ 2.0.0 | all | written |  |",
+        "## How to read this",
     ];
     assert_eq!(told.collect::<Vec<_>>(), expected);
     let json = sandbox.json("", "bugs", 0);
     assert_eq!(json["bugs"][0]["in_newest"], "present");
+    let count = |area| list(&sandbox.json("", &format!("bugs --area {area}"), 0)["bugs"]).len();
+    assert_eq!([count("write"), count("index")], [6, 0]);
 }
 
 #[test]

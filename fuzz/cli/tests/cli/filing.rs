@@ -99,3 +99,42 @@ fn shrinking_tries_a_case_without_its_environment_in_a_new_process() {
     assert_has(&small, "Delete");
     assert!(!small.contains("env"), "{small}");
 }
+
+#[test]
+fn a_bug_is_fixed_only_when_all_its_cases_pass() {
+    let sandbox = Sandbox::with_case("a.ron", &[CREATE, DELETE]);
+    sandbox.write("b.ron", case(&[CREATE, APPEND]));
+    let other = "panic@write.append";
+    sandbox.exits(LOSE_ROW, "add a.ron --name lost", 0);
+    sandbox.exits(other, "add b.ron --same-as lost", 0);
+    let verdict =
+        |sabotage, status| sandbox.json(sabotage, "replay", status)["cases"][0]["verdict"].clone();
+    assert_eq!(
+        [verdict(other, 0), verdict("", 0)],
+        ["still_open", "no_longer_fails"]
+    );
+    sandbox.edit(&format!("{SUITE}/lost.ron"), "open", "fixed");
+    sandbox.says(other, "replay", 1, "show --also 1");
+    sandbox.write("c.ron", sandbox.exits("", "show --also 1 lost", 0).stdout);
+    sandbox.says(other, "replay c.ron", 1, "panic");
+    sandbox.says("", "show --also 2 lost", 2, "has 1 case under `also`");
+}
+
+#[test]
+fn refresh_undoes_what_no_case_shows() {
+    let sandbox = Sandbox::with_case("a.ron", &[CREATE, DELETE]);
+    sandbox.exits(LOSE_ROW, "add a.ron --name lost", 0);
+    let file = format!("{SUITE}/lost.ron");
+    let derived = sandbox.read(&file);
+    sandbox.edit(&file, "Op(Delete), ", "");
+    sandbox.edit(
+        &file,
+        "symptom:",
+        "also: [(symptom: ExtraRow, trigger: [()])], symptom:",
+    );
+    sandbox
+        .says("", "refresh", 0, "its own case passes")
+        .says("0 of 1");
+    sandbox.says(LOSE_ROW, "refresh lost", 0, "less 1 signature");
+    assert_eq!(sandbox.read(&file), derived);
+}

@@ -129,7 +129,7 @@ fn the_sanitizer_job_fails_without_a_sanitizer() {
 /// Plays each job up to the choice of the folder to build.
 #[rstest]
 fn a_repository_of_its_own_builds_in_the_lance_that_was_asked_for(
-    #[values("build", "coverage", "sanitizer", "platforms")] job: &str,
+    #[values("build", "coverage", "sanitizer", "platforms", "score")] job: &str,
 ) {
     // It would leave a file behind if it ever became code.
     let lance_ref = "v1 $(touch injected)";

@@ -27,8 +27,9 @@ pub fn same_schema(check: Check, expected: &[Field], actual: &[Field]) -> Result
     if expected == actual {
         return Ok(());
     }
+    let differing = expected.iter().find(|field| !actual.contains(field));
     let [expected, actual] = [expected, actual].map(|fields| fields.iter().join(", "));
-    Err(Mismatch::new(check, Symptom::WrongSchema, expected, actual))
+    Err(Mismatch::new(check, Symptom::WrongSchema, expected, actual).in_column(differing))
 }
 
 pub fn same_metadata(expected: &Metadata, actual: &Metadata) -> Result<(), Mismatch> {
@@ -124,7 +125,8 @@ fn wrong_cell(check: Check, schema: &[Field], right: &Row, extra: &[&Row]) -> Mi
     let wrong = nearest.unwrap_or(&right);
     let at = differing(wrong).first().copied().unwrap_or(0);
     let place = format!("column {} of row {}", schema[at].name, show(schema, right));
-    Mismatch::new(check, Symptom::WrongCell, &right[at], &wrong[at]).at(place)
+    let mismatch = Mismatch::new(check, Symptom::WrongCell, &right[at], &wrong[at]);
+    mismatch.at(place).in_column(schema.get(at))
 }
 
 pub fn count(rows: usize) -> String {

@@ -27,7 +27,7 @@ pub const MAX_NAME_BYTES: usize = 64;
 /// Bytes of one string or binary value.
 pub const MAX_VALUE_BYTES: usize = 64 << 10;
 /// Leaf values that one cell holds even when it is NULL, through its fixed-size lists.
-pub const MAX_CELL_WIDTH: usize = 1024;
+pub const MAX_CELL_WIDTH: usize = 4096;
 /// Levels of a type or a predicate.
 pub const MAX_NESTING: usize = 8;
 

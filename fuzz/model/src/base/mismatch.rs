@@ -4,9 +4,23 @@
 //! A difference between Lance and the model, and the check that found it.
 
 use crate::base::prelude::*;
+use crate::base::severity::Severity;
 
 /// The check that made a finding.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, Display, EnumIter)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    Display,
+    EnumIter,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Check {
@@ -90,15 +104,19 @@ pub enum Check {
     Harness,
 }
 
-/// A finding before it is known which step made it.
+/// A finding before it is known which step made it. [`Finding`](crate::triage::finding::Finding)
+/// explains the fields.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Mismatch {
     pub symptom: Symptom,
     pub check: Check,
-    pub detail: String,
+    pub severity: Severity,
+    pub detail: Box<str>,
     pub expected: Box<str>,
     pub actual: Box<str>,
     pub clean_error: Option<ErrorKind>,
+    pub column: Option<Box<Name>>,
+    pub needs_debug_build: bool,
 }
 
 impl Mismatch {
@@ -109,12 +127,15 @@ impl Mismatch {
         actual: impl fmt::Display,
     ) -> Self {
         Self {
+            severity: Severity::of(check, &symptom),
             symptom,
             check,
-            detail: String::new(),
+            detail: Box::default(),
             expected: expected.to_string().into(),
             actual: actual.to_string().into(),
             clean_error: None,
+            column: None,
+            needs_debug_build: false,
         }
     }
 
@@ -140,13 +161,31 @@ impl Mismatch {
     /// Says where the difference is. Later calls name the wider context.
     pub fn at(mut self, place: impl fmt::Display) -> Self {
         self.detail = match self.detail.is_empty() {
-            true => place.to_string(),
-            false => format!("{place}: {}", self.detail),
+            true => place.to_string().into(),
+            false => format!("{place}: {}", self.detail).into(),
         };
         self
     }
 
     pub fn in_check(self, check: Check) -> Self {
-        Self { check, ..self }
+        let severity = Severity::of(check, &self.symptom);
+        Self {
+            check,
+            severity,
+            ..self
+        }
+    }
+
+    pub fn in_column(self, field: Option<&Field>) -> Self {
+        let column = field.map(|field| field.name.clone().into());
+        Self { column, ..self }
+    }
+
+    /// A panic has a check of its own, so only the caller knows what was under way.
+    pub fn if_panic(mut self, severity: Severity) -> Self {
+        if self.symptom.kind() == Kind::Panic {
+            self.severity = severity;
+        }
+        self
     }
 }

@@ -19,6 +19,7 @@ pub mod release;
 pub mod rows;
 pub mod schema;
 pub mod settings;
+pub mod severity;
 pub mod symptom;
 pub mod types;
 pub mod value;

@@ -26,6 +26,13 @@ pub enum Kind {
     HarnessFault,
 }
 
+impl Kind {
+    /// Whether it ends the process.
+    pub fn is_fatal(self) -> bool {
+        matches!(self, Self::Abort | Self::Hang | Self::Memory)
+    }
+}
+
 const MESSAGE_CHARS: usize = 100;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, Display)]
@@ -108,6 +115,13 @@ fn is_outside_lance(file: &str) -> bool {
     file.starts_with("/rustc/") || file.starts_with("src/")
 }
 
+/// The path from the crate's name on, if the file is in one of Lance's crates.
+pub fn lance_file(path: &str) -> Option<String> {
+    let (_, [name, file]) = CRATE_FILE.captures(path)?.extract();
+    let is_lance = name == "lance" || name.starts_with("lance-") || name == "fsst";
+    (is_lance && !name.starts_with("lance-fuzz")).then(|| format!("{name}/{file}"))
+}
+
 /// An error's text with each place in Lance given from its crate, and no place outside Lance.
 pub fn with_short_paths(text: &str) -> String {
     let shorten = |found: &Captures<'_>| match is_outside_lance(&found[1]) {
@@ -168,6 +182,19 @@ impl Symptom {
         self.kind() == other.kind()
             && ours.message == theirs.message
             && (ours.file == theirs.file || !STOCK_PANIC.is_match(&ours.message))
+    }
+
+    /// Whether it has words of its own, as an error does and a missing row does not.
+    pub fn has_words(&self) -> bool {
+        self.site().is_some()
+            || matches!(
+                self,
+                Self::Accepted(_) | Self::WrongHistory(_) | Self::WrongLineage(_)
+            )
+    }
+
+    pub fn is_at_site_of(&self, other: &Self) -> bool {
+        self == other && self.has_words()
     }
 
     pub fn kind(&self) -> Kind {

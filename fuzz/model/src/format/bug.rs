@@ -4,7 +4,10 @@
 //! What a crash file says about its bug.
 
 use crate::base::prelude::*;
+use crate::base::severity::Severity;
+use crate::format::case::Case;
 use crate::format::pylance::Verdicts;
+use crate::ops::Op;
 use crate::ops::facts::Step;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display)]
@@ -39,6 +42,9 @@ pub struct Bug {
     pub title: String,
     pub status: Status,
     pub origin: Origin,
+    /// The worst that any of its cases has shown.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub severity: Option<Severity>,
     /// As `bisect` measured it. Wheels are release builds.
     #[serde(default, skip_serializing_if = "is_default")]
     pub pylance: Verdicts,
@@ -52,6 +58,11 @@ pub struct Bug {
     /// The cause, and where Lance promises otherwise.
     #[serde(default, skip_serializing_if = "is_default")]
     pub note: String,
+    /// What the model expects of the failing step, and what Lance gave.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub expected: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub actual: String,
     pub symptom: Symptom,
     pub trigger: Trigger,
     /// Other ways in which the same cause shows.
@@ -60,11 +71,28 @@ pub struct Bug {
 }
 
 /// Symptom and trigger together identify a bug.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Signature {
     pub symptom: Symptom,
     pub trigger: Trigger,
+    /// Format 1 kept none.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub case: Option<Witness>,
+}
+
+/// The shrunk case from which a signature was derived.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Witness {
+    pub rate: f64,
+    #[serde(default, skip_serializing_if = "has_no_options")]
+    pub settings: Settings,
+    pub ops: Vec<Op>,
+}
+
+fn has_no_options(settings: &Settings) -> bool {
+    settings.options().is_empty()
 }
 
 /// The last step is the failing one. A trigger with no steps matches nothing.
@@ -80,10 +108,55 @@ impl Bug {
         std::iter::once((&self.symptom, &self.trigger)).chain(others)
     }
 
-    /// The worst way in which it shows.
-    pub fn severity(&self) -> Kind {
-        let others = self.also.iter().map(|signature| signature.symptom.kind());
-        others.fold(self.symptom.kind(), Kind::max)
+    /// A file of format 1 has none, and goes by its symptoms.
+    pub fn severity(&self) -> Severity {
+        let symptoms = self
+            .signatures()
+            .map(|(symptom, _)| Severity::of_symptom(symptom));
+        self.severity.or_else(|| symptoms.max()).unwrap_or_default()
+    }
+}
+
+impl Case {
+    /// This case, then that of each further signature, as a crash file that has only that signature.
+    pub fn with_witnesses(&self) -> Vec<Self> {
+        let Some(bug) = &self.bug else {
+            return vec![self.clone()];
+        };
+        let file = |signature: &Signature| {
+            let Signature {
+                symptom,
+                trigger,
+                case,
+            } = signature.clone();
+            let Witness {
+                rate,
+                settings,
+                ops,
+            } = case?;
+            let (expected, actual, also) = Default::default();
+            let bug = Bug {
+                rate,
+                expected,
+                actual,
+                symptom,
+                trigger,
+                also,
+                ..bug.clone()
+            };
+            Some(
+                Self {
+                    bug: Some(bug),
+                    settings,
+                    ops,
+                }
+                .on_release(self.settings.release),
+            )
+        };
+        [self.clone()]
+            .into_iter()
+            .chain(bug.also.iter().filter_map(file))
+            .collect()
     }
 }
 

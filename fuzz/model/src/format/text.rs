@@ -54,11 +54,18 @@ pub fn print(case: &Case) -> String {
     text
 }
 
-/// A field a line, and a step of a trigger a line. The verdicts stay on one line.
+/// A field a line, a step of the trigger a line, and an op a line. The verdicts stay on one line.
 fn print_bug(bug: &Bug) -> String {
     let [spread, verdicts] = [2, 0].map(|levels| ron_text(&bug.pylance, levels));
     let spread = format!("\n    pylance: {}", spread.replace('\n', "\n    "));
-    ron_text(bug, 3).replacen(&spread, &format!("\n    pylance: {verdicts}"), 1)
+    let mut text = ron_text(bug, 3).replacen(&spread, &format!("\n    pylance: {verdicts}"), 1);
+    for witness in bug.also.iter().flat_map(|signature| &signature.case) {
+        let [flat, spread] = [0, 2].map(|levels| {
+            format!("\ncase: {}", ron_text(witness, levels)).replace('\n', "\n            ")
+        });
+        text = text.replacen(&flat, &spread, 1);
+    }
+    text
 }
 
 /// Whether the bytes are fuzzer input. A text case starts with `Case(`, after any comments.
@@ -82,11 +89,22 @@ pub fn parse(bytes: &[u8], release: Major) -> Result<Case, ParseError> {
     }
     let mut case = parse_syntax(&text)?;
     case.settings.release = release;
+    check(&case, &text)?;
+    for (number, witness) in case.with_witnesses().iter().enumerate().skip(1) {
+        check(witness, &text).map_err(|ParseError { cause, .. }| {
+            let start = value_of(&tokens(&text), "also").map_or(0, |token| token.start);
+            error_at(&text, start, format!("case {number} of `also`: {cause}"))
+        })?;
+    }
+    Ok(case)
+}
+
+fn check(case: &Case, text: &str) -> Result<(), ParseError> {
     let at = |token: Option<Token<'_>>, cause| {
-        error_at(&text, token.map_or(0, |token| token.start), cause)
+        error_at(text, token.map_or(0, |token| token.start), cause)
     };
-    let field = |name| value_of(&tokens(&text), name);
-    let op = |step| tokens(&text).into_iter().filter(Token::starts_op).nth(step);
+    let field = |name| value_of(&tokens(text), name);
+    let op = |step| tokens(text).into_iter().filter(Token::starts_op).nth(step);
     if let Some(Bug { rate, .. }) = case.bug
         && !(rate > 0.0 && rate <= 1.0)
     {
@@ -107,7 +125,7 @@ pub fn parse(bytes: &[u8], release: Major) -> Result<Case, ParseError> {
         let cause = |invalid| format!("step {} ({}): {invalid}", step + 1, next.kind());
         (model.assume(next)).map_err(|invalid| at(op(step), cause(invalid)))?;
     }
-    Ok(case)
+    Ok(())
 }
 
 fn parse_syntax(text: &str) -> Result<Case, ParseError> {
@@ -138,12 +156,32 @@ fn syntax_error(text: &str, error: &ron::error::SpannedError) -> ParseError {
         _ if text.trim().is_empty() => "the file is empty".to_owned(),
         ron::Error::ExceededRecursionLimit => "the text nests too deeply".to_owned(),
         ron::Error::Eof => "the text ends before the case does".to_owned(),
+        _ if let Some(hint) = hint_at(text, line) => hint.to_owned(),
         ref code => match confusable_at(text, error.span.end) {
             Some(found) => format!("{code}, but found the character U+{:04X}", u32::from(found)),
             None => code.to_string(),
         },
     };
     ParseError { line, cause }
+}
+
+/// What is wrong with a line, for the mistakes that come from knowing SQL.
+fn hint_at(text: &str, line: usize) -> Option<&'static str> {
+    let tokens = tokens(text.lines().nth(line - 1)?);
+    let is_sql = value_of(&tokens, "filter").is_some_and(|value| value.text.starts_with('"'));
+    let has_three_parts = |(at, junction): (usize, &Token<'_>)| {
+        let inside = tokens[at..]
+            .iter()
+            .skip(2)
+            .take_while(|token| token.depth > junction.depth);
+        let parts = inside.filter(|token| token.depth == junction.depth + 1 && token.text == "(");
+        ["And", "Or"].contains(&junction.text) && parts.count() > 2
+    };
+    match (is_sql, tokens.iter().enumerate().any(has_three_parts)) {
+        (true, _) => Some(r#"a filter is a tree, not SQL: write `a > 1` as `Gt("a", 1)`"#),
+        (_, true) => Some("`And` and `Or` take two parts: write three as `And(p, And(q, r))`"),
+        _ => None,
+    }
 }
 
 /// The character at a position, if it is invisible or looks like a quote, as in pasted text.

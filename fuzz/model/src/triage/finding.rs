@@ -5,6 +5,7 @@
 
 use crate::base::mismatch::{Check, Mismatch};
 use crate::base::prelude::*;
+use crate::base::severity::Severity;
 use crate::base::symptom::with_short_paths;
 use crate::format::case::Case;
 use crate::format::describe;
@@ -18,6 +19,8 @@ pub struct Finding {
     pub kind: Kind,
     pub symptom: Symptom,
     pub check: Check,
+    #[serde(default)]
+    pub severity: Severity,
     /// Index into the case's ops. One past the last op is the closing reopen and validation.
     pub step: usize,
     /// The step as SQL or as a call.
@@ -30,6 +33,19 @@ pub struct Finding {
     /// error, and left the table as it was.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub clean_error: Option<ErrorKind>,
+    /// The column whose cell or declaration differs.
+    #[serde(default)]
+    pub column: Option<Name>,
+    /// Whether the query was right with indices off, and failed with them on. `None` from a wheel, which
+    /// has other checks, and from a process that died.
+    #[serde(default)]
+    pub used_index: Option<bool>,
+    /// It trips a debug assertion or an overflow check.
+    #[serde(default)]
+    pub needs_debug_build: bool,
+    /// For a wrong read, what `explain_plan` gives.
+    #[serde(default)]
+    pub plan: Option<String>,
 }
 
 impl Finding {
@@ -44,11 +60,13 @@ impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{} (check: {})", self.symptom, self.check)?;
         let step = format!("step {}:", self.step + 1);
+        let plan = self.plan.clone().unwrap_or_default();
         let lines = [
             (step.as_str(), &self.call),
             ("where:", &self.detail),
             ("expected:", &self.expected),
             ("actual:", &self.actual),
+            ("plan:", &plan),
         ];
         for (label, text) in lines.iter().filter(|(_, text)| !text.is_empty()) {
             writeln!(f, "  {label:<9} {}", text.replace('\n', "\n            "))?;
@@ -69,10 +87,15 @@ impl Mismatch {
             check: self.check,
             step,
             call: describe::step(case, step),
-            detail: self.detail,
+            severity: self.severity,
+            detail: self.detail.into(),
             expected: self.expected.into(),
             actual,
             clean_error: self.clean_error,
+            column: self.column.map(|name| *name),
+            used_index: None,
+            needs_debug_build: self.needs_debug_build,
+            plan: None,
         }
     }
 }

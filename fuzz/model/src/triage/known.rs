@@ -5,7 +5,6 @@
 
 use std::cell::LazyCell;
 
-use crate::base::prelude::*;
 use crate::format::bug::{Bug, Signature, Status, Trigger};
 use crate::format::case::Case;
 use crate::triage::finding::Finding;
@@ -16,7 +15,8 @@ impl Signature {
     pub fn of(case: &Case, finding: &Finding) -> Self {
         Self {
             symptom: finding.symptom.clone(),
-            trigger: Trigger::derive(case, finding.step),
+            trigger: Trigger::derive(&Trace::of_finding(case, finding), finding.step),
+            case: None,
         }
     }
 
@@ -48,7 +48,7 @@ impl KnownBugs {
         let trace = LazyCell::new(|| Trace::of(case));
         self.find(|bug| {
             bug.signatures().any(|(symptom, trigger)| {
-                matches!(symptom.kind(), Kind::Abort | Kind::Hang | Kind::Memory)
+                symptom.kind().is_fatal()
                     && (0..=case.ops.len()).any(|step| trigger.matches(&trace, step))
             })
         })
@@ -60,6 +60,10 @@ impl KnownBugs {
 }
 
 impl Bug {
+    pub fn explains_case(&self, case: &Case, finding: &Finding) -> bool {
+        self.explains(&Trace::of_finding(case, finding), finding)
+    }
+
     /// Whether the finding has this bug's symptom and trigger, whatever the bug's status.
     pub fn explains(&self, trace: &Trace, finding: &Finding) -> bool {
         self.signatures().any(|(symptom, trigger)| {

@@ -6,7 +6,8 @@
 //! Each step of a case is summed up as facts about the op and about the columns it touches. Only
 //! what differs from the simplest choice is a fact, and the shrinker has made everything simple
 //! that could be. So the facts of a shrunk case, with variables for its columns, are its trigger.
-//! A case matches when it has those facts in that order, ending at its failing step.
+//! A case matches when it has those facts in that order, ending at its failing step. That step
+//! also has what the finding adds: the check, the column that differs, and whether an index answered.
 
 use std::iter::repeat_n;
 use std::rc::Rc;
@@ -15,7 +16,8 @@ use crate::base::prelude::*;
 use crate::format::bug::Trigger;
 use crate::format::case::Case;
 use crate::ops::Op;
-use crate::ops::facts::{Facts, Step, StepFacts, of_table};
+use crate::ops::facts::{Fact, Facts, Step, StepFacts, of_table};
+use crate::triage::finding::Finding;
 
 /// A bound on the search for which column each variable stands for.
 const MOST_TRIES: usize = 5_000;
@@ -24,16 +26,32 @@ const MOST_TRIES: usize = 5_000;
 #[derive(Debug, Clone)]
 pub struct Trace {
     steps: Vec<StepFacts>,
+    /// It has the facts of a finding. Without them, those of a trigger are left out of account.
+    is_observed: bool,
 }
 
 impl Trace {
-    /// Enough to match a finding at the step, and cheaper than the whole.
-    pub fn through(case: &Case, step: usize) -> Self {
-        Self::of(&Case {
+    /// The steps up to the finding.
+    pub fn of_finding(case: &Case, finding: &Finding) -> Self {
+        let mut trace = Self::of(&Case {
             bug: None,
             settings: case.settings.clone(),
-            ops: case.ops.iter().take(step + 1).cloned().collect(),
-        })
+            ops: case.ops.iter().take(finding.step + 1).cloned().collect(),
+        });
+        if let Some((used_index, step)) = finding.used_index.zip(trace.steps.get_mut(finding.step))
+        {
+            let step = &mut step.all;
+            step.has
+                .extend([Fact::Check(finding.check), Fact::UsedIndex(used_index)]);
+            if let Some(Name(column)) = &finding.column {
+                step.columns
+                    .entry(column.clone())
+                    .or_default()
+                    .insert(Fact::Differs);
+            }
+            trace.is_observed = true;
+        }
+        trace
     }
 
     pub fn of(case: &Case) -> Self {
@@ -58,7 +76,10 @@ impl Trace {
                 steps[..=at].iter_mut().for_each(|step| step.follow(op));
             }
         }
-        Self { steps }
+        Self {
+            steps,
+            is_observed: false,
+        }
     }
 }
 
@@ -66,9 +87,13 @@ type Binding<'a> = BTreeMap<&'a str, &'a str>;
 
 impl Step {
     /// Variables that are not bound yet are left out of account.
-    fn fits(&self, actual: &Self, binding: &Binding<'_>) -> bool {
-        let holds =
-            |wanted: &Facts, present: &Facts| wanted.iter().all(|fact| fact.is_among(present));
+    fn fits(&self, actual: &Self, binding: &Binding<'_>, trace: &Trace) -> bool {
+        let holds = |wanted: &Facts, present: &Facts| {
+            let mut wanted = wanted
+                .iter()
+                .filter(|fact| trace.is_observed || !fact.is_observed());
+            wanted.all(|fact| fact.is_among(present))
+        };
         let column_fits = |(variable, wanted): (&String, _)| {
             let Some(column) = binding.get(&**variable) else {
                 return true;
@@ -80,8 +105,7 @@ impl Step {
 }
 
 impl Trigger {
-    pub fn derive(case: &Case, failing: usize) -> Self {
-        let trace = Trace::of(case);
+    pub fn derive(trace: &Trace, failing: usize) -> Self {
         let steps = trace.steps.iter().take(failing + 1).enumerate();
         let steps = steps.filter_map(|(at, summary)| summary.essence(at == failing));
         let mut steps = steps.collect_vec();
@@ -105,7 +129,7 @@ impl Trigger {
             return false;
         };
         let history = history.iter().map(|facts| &facts.all).collect_vec();
-        if !self.embeds(&history, &Binding::new()) {
+        if !self.embeds(&history, &Binding::new(), trace) {
             return false;
         }
         let variables = column_names(&self.steps);
@@ -113,7 +137,7 @@ impl Trigger {
         let mut pending = vec![Binding::new()];
         for _ in 0..MOST_TRIES {
             let Some(binding) = pending.pop() else { break };
-            if !self.embeds(&history, &binding) {
+            if !self.embeds(&history, &binding, trace) {
                 continue;
             }
             let Some(variable) = variables.get(binding.len()) else {
@@ -130,14 +154,14 @@ impl Trigger {
     }
 
     /// Whether the steps occur in the history in their order, with the last one at its end.
-    fn embeds(&self, history: &[&Step], binding: &Binding<'_>) -> bool {
+    fn embeds(&self, history: &[&Step], binding: &Binding<'_>, trace: &Trace) -> bool {
         let ends = self.steps.split_last().zip(history.split_last());
         let Some(((last, earlier), (failing, before))) = ends else {
             return false;
         };
         let mut before = before.iter();
-        last.fits(failing, binding)
-            && (earlier.iter()).all(|step| before.any(|actual| step.fits(actual, binding)))
+        last.fits(failing, binding, trace)
+            && (earlier.iter()).all(|step| before.any(|actual| step.fits(actual, binding, trace)))
     }
 }
 

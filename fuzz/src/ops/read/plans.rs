@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! Counts the queries whose plan really used an index.
+//! The plans of queries: whether they really used an index, and the one behind a wrong answer.
 
 use std::collections::BTreeSet;
 
@@ -18,6 +18,20 @@ const TEXT_NODES: [&str; 6] = [
     "CrossColumnCompoundFtsScorer",
     "HybridCompoundFtsScorer",
 ];
+
+pub fn behind(harness: &mut Harness, op: &Op, finding: &Finding) -> Option<String> {
+    let is_read = op.kind().is_query() || finding.check == Check::Scan;
+    let scanner = harness.last_scanner.take();
+    let scanner = scanner.filter(|_| is_read && finding.kind == Kind::WrongResult)?;
+    let plan = harness.call(scanner.explain_plan(true)).ok()?;
+    // A temporary folder says nothing, and is a path of this machine.
+    let folder = harness
+        .store
+        .uri
+        .trim_start_matches("file://")
+        .trim_start_matches('/');
+    Some(plan.trim_end().replace(folder, "table"))
+}
 
 pub fn count_index_use(harness: &mut Harness, scanner: &Scanner) -> Result<()> {
     let (plan, table) = (harness.call(scanner.explain_plan(true))?, harness.table());

@@ -29,6 +29,7 @@ pub async fn read_all(scanner: &Scanner) -> lance::Result<Vec<RecordBatch>> {
 }
 
 pub fn batches(harness: &mut Harness, scanner: &Scanner) -> Result<Vec<RecordBatch>> {
+    harness.last_scanner = Some(scanner.clone());
     harness.call(read_all(scanner))
 }
 
@@ -92,6 +93,7 @@ pub fn scanner(
         }
         set_up(&mut scanner)
     })?;
+    harness.last_scanner = Some(scanner.clone());
     Ok(scanner)
 }
 
@@ -130,7 +132,9 @@ impl<'a> Query<'a> {
         let off = prepare(harness, false)?;
         judge(harness, &off, false).at("indices off")?;
         let on = prepare(harness, true)?;
+        harness.is_asking_indices = true;
         judge(harness, &on, true).at("indices on")?;
+        harness.is_asking_indices = false;
         count_index_use(harness, &on)
     }
 }

@@ -129,7 +129,12 @@ fn check<'a>(
         (verdict @ (Verdict::Worse | Verdict::Regressed), Some(finding)) => {
             // The baseline excuses no bug that the change has filed or called fixed.
             let baseline = baseline.filter(|baseline| !baseline.predates(entry));
-            excuse(target, baseline, Failure::new(case, finding.clone(), 1))?.unwrap_or(verdict)
+            excuse(
+                target,
+                baseline,
+                Failure::new(&replayed.case, finding.clone(), 1),
+            )?
+            .unwrap_or(verdict)
         }
         (verdict, _) => verdict,
     };

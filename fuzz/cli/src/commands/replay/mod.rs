@@ -10,7 +10,7 @@ use minijinja::Value;
 use rayon::prelude::*;
 
 use super::{HARNESS_FAILED, exit_code};
-use crate::args::{BuildArgs, SuiteArgs};
+use crate::args::{BuildArgs, SuiteArgs, case_or_bug};
 use crate::baseline::{Baseline, Commits, Comparison, OnBaseline, Signal};
 use crate::prelude::*;
 use crate::reduce::{SEARCH_RUNS, recorded_rate, runs_to_pass};
@@ -18,7 +18,8 @@ use crate::{crash_file, cross_version, report};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Cases, raw libFuzzer artifacts, or folders of them
+    /// Cases, bugs' names, raw libFuzzer artifacts, or folders of them
+    #[arg(value_parser = case_or_bug())]
     paths: Vec<PathBuf>,
     /// Fresh processes to try before a case passes [default: 3, or more for its recorded rate]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
@@ -39,6 +40,11 @@ pub struct Replayed {
     pub reproduced: bool,
     runs: u32,
     pub finding: Option<Finding>,
+    /// The case that has the finding.
+    #[serde(skip)]
+    pub case: Case,
+    /// Its number, if the file's own case passed and one under `also` failed.
+    pub also: Option<usize>,
     signal: Option<Signal>,
     /// The open bug that explains the finding.
     known_as: Option<String>,
@@ -50,17 +56,33 @@ pub struct Replayed {
 }
 
 impl Replayed {
+    /// A crash file passes only if all its cases do.
     pub fn of(target: &Target, path: &Path, case: &Case, runs: Option<u32>) -> Result<Self> {
-        let runs = runs.unwrap_or_else(|| runs_to_pass(recorded_rate(case)));
-        let failure = target.fresh(Deadline::NEVER).reproduce(case, runs)?;
-        Ok(Self {
+        let mut row = Self {
             path: files::shown(path),
             status: crash_file::status(case),
-            reproduced: failure.is_some(),
-            runs: failure.as_ref().map_or(runs, |failure| failure.runs),
-            finding: failure.map(|failure| failure.finding),
+            case: case.clone(),
             ..Self::default()
-        })
+        };
+        for (number, case) in case.with_witnesses().into_iter().enumerate() {
+            let runs = runs.unwrap_or_else(|| runs_to_pass(recorded_rate(&case)));
+            let Some(failure) = target.fresh(Deadline::NEVER).reproduce(&case, runs)? else {
+                row.runs = if number == 0 { runs } else { row.runs };
+                continue;
+            };
+            if number == 0 || !failure.finding.is_unsupported() {
+                let (finding, also) = (Some(failure.finding), (number > 0).then_some(number));
+                return Ok(Self {
+                    reproduced: true,
+                    runs: failure.runs,
+                    finding,
+                    case,
+                    also,
+                    ..row
+                });
+            }
+        }
+        Ok(row)
     }
 
     pub fn ensure_no_harness_fault(&self) -> Result<()> {
@@ -97,6 +119,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         let Some(finding) = &row.finding else {
             return Ok(row);
         };
+        let case = &row.case;
         let mut failure = Failure::new(case, finding.clone(), 1);
         let mut comparison = Comparison::none(finding);
         let is_fixed = case.bug.as_ref().map(|bug| bug.status) == Some(Status::Fixed);

@@ -23,7 +23,7 @@ const CONFIRMATIONS: usize = 2;
 /// Set in a record whose feature is credited, and not only reached.
 const CREDITED: u32 = 1 << 31;
 
-fn of_edge(edge: usize) -> Feature {
+pub fn of_edge(edge: usize) -> Feature {
     states::SLOTS + edge as Feature
 }
 

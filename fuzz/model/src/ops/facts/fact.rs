@@ -3,6 +3,7 @@
 
 //! Every fact. Crash files store these names, so a rename needs a new case format.
 
+use crate::base::mismatch::Check;
 use crate::eval::distance::Metric;
 use crate::ops::commit::{FaultEffect, Folder, Request};
 use crate::ops::prelude::*;
@@ -24,6 +25,11 @@ pub enum Fact {
     File(FileVersion),
     WritesFile(FileVersion),
     Env(String),
+
+    // How the step was seen to fail.
+    Check(Check),
+    Differs, // The wrong cell or declaration is in this column.
+    UsedIndex(bool),
 
     // A column's type, that of anything inside it, and its values.
     Class(Class),
@@ -364,7 +370,7 @@ pub enum Fact {
     SmallMemtable,
     WritesNotDurable,
 
-    /// In a trigger, any one of these will do.
+    /// In a format 1 trigger, any one of these will do.
     AnyOf(Vec<Self>),
     /// Text from a format 1 trigger that names no fact. No step has it.
     Unknown(String),
@@ -445,6 +451,11 @@ pub enum Alteration {
 }
 
 impl Fact {
+    /// Whether it comes from a finding, and not from the case.
+    pub fn is_observed(&self) -> bool {
+        matches!(self, Self::Check(_) | Self::Differs | Self::UsedIndex(_))
+    }
+
     pub fn is_among(&self, present: &BTreeSet<Self>) -> bool {
         match self {
             Self::AnyOf(alternatives) => alternatives.iter().any(|fact| fact.is_among(present)),

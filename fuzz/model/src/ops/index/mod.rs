@@ -8,10 +8,12 @@ mod create;
 pub mod errors;
 mod manage;
 mod optimize;
+mod probe;
 
 pub use self::create::*;
 pub use self::manage::*;
 pub use self::optimize::*;
+pub use self::probe::query_about;
 use crate::ops::facts::holding;
 use crate::ops::fts::text_training;
 use crate::ops::prelude::*;

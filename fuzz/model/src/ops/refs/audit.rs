@@ -3,12 +3,8 @@
 
 //! Which versions are read with cold caches after an op, and with which queries.
 
-use crate::ops::fts::corpus::joined;
-use crate::ops::fts::{Match, MinHashSearch};
-use crate::ops::index::Prewarm;
+use crate::ops::index::{Prewarm, query_about};
 use crate::ops::prelude::*;
-use crate::ops::read::Count;
-use crate::ops::vector::Nearest;
 use crate::state::history::{At, Version};
 
 /// A version that must read in full.
@@ -61,50 +57,11 @@ pub fn probes(model: &Model, table: &Arc<Table>) -> Vec<Op> {
             name: index.name.clone(),
             ..Prewarm::default()
         });
-        query(table, index).into_iter().chain([load])
+        let cell = table.cells(&index.column).find(|cell| !cell.is_null());
+        cell.and_then(|cell| query_about(index, cell))
+            .into_iter()
+            .chain([load])
     });
     let succeeds = |op: &Op| model.expect(op).is_ok_and(|own| own.success.is_some());
     ops.filter(succeeds).collect()
-}
-
-fn query(table: &Table, index: &Index) -> Option<Op> {
-    let column = index.column.clone();
-    let cell = table.cells(&column).find(|cell| !cell.is_null())?;
-    let item = cell.items().first();
-    let count = |filter| {
-        Op::Count(Count {
-            filter: Some(filter),
-        })
-    };
-    Some(match index.kind {
-        IndexKind::Inverted => {
-            let Value::Text(terms) = item.unwrap_or(cell).clone() else {
-                return None;
-            };
-            Op::Match(Match {
-                column,
-                terms,
-                ..Match::default()
-            })
-        }
-        IndexKind::MinHashLsh => Op::MinHashSearch(MinHashSearch {
-            column,
-            text: joined(cell),
-            ..MinHashSearch::default()
-        }),
-        kind if kind.is_vector() => {
-            let vector = item.filter(|item| !item.items().is_empty()).unwrap_or(cell);
-            Op::Nearest(Nearest {
-                column,
-                query: vec![1.0; vector.items().len()],
-                k: 1,
-                metric: index.metric,
-                ..Nearest::default()
-            })
-        }
-        IndexKind::NGram | IndexKind::Fm => count(Predicate::Contains(column, cell.clone())),
-        IndexKind::LabelList => count(Predicate::HasAny(column, vec![item?.clone()])),
-        // If a kind does not answer this, the `Prewarm` still reads its files.
-        _ => count(Predicate::Eq(column, cell.clone())),
-    })
 }

@@ -5,6 +5,7 @@
 //!
 //! Each pass proposes candidates, and a predicate judges them. What survives becomes the bug's
 //! trigger, so the passes also reset options, types and values that do not make the text shorter.
+//! That normalises it too: most cases of one bug end as the same text.
 
 mod columns;
 mod names;
@@ -47,6 +48,15 @@ const PASSES: [Pass; 11] = [
     columns::with_simpler_values,
 ];
 
+/// The cases that are one simplification away, a few of each pass in turn.
+pub fn neighbours(case: &Case) -> impl Iterator<Item = Case> {
+    let ranked = PASSES
+        .iter()
+        .flat_map(|pass| pass(case).into_iter().enumerate());
+    let ranked = ranked.sorted_by_key(|(rank, _)| *rank);
+    ranked.map(|(_, candidate)| candidate.without_invalid_ops())
+}
+
 pub fn shrink(case: &Case, mut still_fails: impl FnMut(&Case) -> Verdict) -> Case {
     let mut best = case.edited(|case| case.bug = None);
     match still_fails(&best) {
@@ -79,9 +89,13 @@ pub fn shrink(case: &Case, mut still_fails: impl FnMut(&Case) -> Verdict) -> Cas
             }
         }
         if best == before {
-            return best;
+            break;
         }
     }
+    let normal = names::numbered(&best).filter(|normal| *normal != best);
+    normal
+        .filter(|normal| matches!(still_fails(normal), Verdict::Fails { .. }))
+        .unwrap_or(best)
 }
 
 /// A MemWAL means something else without a primary key, so such a case is no simpler.

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! The pass that gives columns and fields plain names.
+//! Gives columns, fields and indices plain names.
 
 use crate::base::prelude::*;
 use crate::format::case::Case;
@@ -43,4 +43,36 @@ pub fn with_plain_names(case: &Case) -> Vec<Case> {
     });
     let simpler = odd.filter_map(|name| renamed(case, name, &fresh));
     simpler.chain(undone).collect()
+}
+
+/// The case with its plain names as `c1`, `c2` and so on, and `i1` for indices, in the order in
+/// which they appear.
+pub fn numbered(case: &Case) -> Option<Case> {
+    let tables = case.tables();
+    let fields = tables
+        .iter()
+        .flat_map(|table| &table.schema)
+        .flat_map(Field::tree);
+    let columns = fields
+        .map(|field| &field.name)
+        .filter(|name| name.is_plain())
+        .unique_by(|name| &name.0);
+    let indices = tables
+        .iter()
+        .flat_map(|table| &table.indices)
+        .map(|index| &index.name)
+        .unique_by(|name| &name.0);
+    let columns = (1..)
+        .zip(columns)
+        .map(|(number, name)| (name.clone(), format!("c{number}")));
+    let indices = (1..)
+        .zip(indices)
+        .map(|(number, name)| (name.clone(), format!("i{number}")));
+    // A new name may still be in use, so each goes by way of a third.
+    let third = |new: &str| Name(format!("to_be_{new}"));
+    let names = columns.chain(indices).collect_vec();
+    let away = names.iter().map(|(old, new)| (old.clone(), third(new)));
+    let back = names.iter().map(|(_, new)| (third(new), Name(new.clone())));
+    away.chain(back)
+        .try_fold(case.clone(), |case, (old, new)| renamed(&case, &old, &new))
 }

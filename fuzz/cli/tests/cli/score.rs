@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! `score`, on a stand-in whose first bug is a sabotage.
+
+use serde_json::json;
+
+use crate::sandbox::*;
+
+/// Every case reaches the first two bugs. Only the first does anything.
+const TARGET: &str = r#"
+[[ ${LANCE_FUZZ_PLANTED:-} != 0 ]] || export LANCE_FUZZ_SABOTAGE=panic@write.create
+reached=${LANCE_FUZZ_REACHED:-}
+unset LANCE_FUZZ_PLANTED LANCE_FUZZ_REACHED
+[[ $reached ]] || exec "$real"
+exec 3<&0
+exec "$real" < <(while read -r request <&3; do
+  printf '\1\1' | dd of="$reached" conv=notrunc 2>/dev/null
+  printf '%s\n' "$request"
+done)"#;
+
+#[test]
+fn a_bug_is_found_or_survives_or_is_not_reached() {
+    let sandbox = Sandbox::new();
+    let bug = |number| {
+        json!({
+            "number": number, "file": format!("lance/src/{number}.rs"), "line": 2, "function": "write",
+            "function_lines": { "start": 1, "end": 3 }, "change": "skips a statement",
+        })
+    };
+    sandbox.write("planted.json", json!([0, 1, 2].map(bug)).to_string());
+    let score = |args: &str| {
+        let mut score = sandbox.with_target(TARGET, &format!("score --cases 3 --out out {args}"));
+        Ran::of(score.env("LANCE_FUZZ_PLANTED_TARGET", sandbox.path("target")))
+    };
+    let json = score("--json").exits(0).json();
+    let counts = [
+        "planted",
+        "reached",
+        "found",
+        "reports",
+        "muted_cases",
+        "among_first_suspects",
+    ];
+    assert_eq!(counts.map(|name| &json[name]), [3, 2, 1, 1, 0, 0]);
+    assert_eq!(each(&json["survivors"]["lance/src/1.rs"], "number"), [1]);
+    sandbox.has("out/summary.md", "| lance/src/1.rs | 2 | write |");
+
+    let found = sandbox.names("out/bugs/0/bugs").remove(0);
+    sandbox.exits(
+        "panic@write.create",
+        &format!("add out/bugs/0/bugs/{found}"),
+        0,
+    );
+    let json = score("--json --half tuning").exits(0).json();
+    assert_eq!(json["muted_cases"], json["bugs"][0]["failing"]);
+    assert_eq!(
+        [&json["planted"], &json["found"], &json["reports"]],
+        [2, 1, 0]
+    );
+    score("--bug 3").ends(2, "there is no bug 3");
+}
