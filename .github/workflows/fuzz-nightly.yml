@@ -26,7 +26,7 @@ on:
         type: boolean
         default: false
       weekly:
-        description: Also run AddressSanitizer, arm64, macOS and the planted bugs
+        description: Also run AddressSanitizer, arm64, macOS, columns over 2 GiB and the planted bugs
         type: boolean
         default: false
 
@@ -50,6 +50,7 @@ env:
   MERGE_TIME: 90m
   REPORT_TIME: 120m
   COVERAGE_TIME: 180m
+  COSTLY_TIME: 40m
   WHEEL_TIME: 60m
   SANITIZER_TIME: 120m
   RELEASES_SAMPLE: "300"
@@ -126,6 +127,41 @@ jobs:
       - if: always()
         uses: ./fuzz/ci/actions/upload
         with: { name: "fuzz-shard-corpus-${{ matrix.shard }}", path: fuzz/corpus/grown, days: 3 }
+
+  # The kinds of case that the default mix has few of, or none. Each remembers its own findings.
+  costly:
+    needs: build
+    runs-on: ubuntu-24.04
+    timeout-minutes: 150
+    strategy:
+      fail-fast: false
+      matrix:
+        kind: [commit, damage, namespace, s3, search, size]
+    env:
+      KIND: ${{ matrix.kind }}
+      MEMORY: fuzz/artifacts/costly/memory.json
+    steps:
+      - uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
+        with: { persist-credentials: false }
+      - uses: ./fuzz/ci/actions/unpack
+      - name: Fetch what the last night kept
+        env: { GH_TOKEN: "${{ github.token }}" }
+        run: fuzz/ci/fetch "fuzz-kept-$KIND-memory" fuzz/artifacts/costly
+      - name: Fuzz
+        run: |
+          kind=(--focus "$KIND")
+          if [[ $KIND == s3 ]]; then
+            LANCE_FUZZ_WEED=$(fuzz/scripts/install-s3) kind=(--s3)
+            export LANCE_FUZZ_WEED
+          fi
+          fuzz/ci/judge run "${kind[@]}" --time "$COSTLY_TIME" --triage-time "$TRIAGE_TIME" --memory "$MEMORY"
+      - id: report
+        if: ${{ !cancelled() }}
+        uses: ./fuzz/ci/actions/upload
+        with: { name: "fuzz-report-${{ matrix.kind }}", path: fuzz-report }
+      - if: ${{ !cancelled() && steps.report.outcome == 'success' }}
+        uses: ./fuzz/ci/actions/upload
+        with: { name: "${{ env.KEEP_AS }}-${{ matrix.kind }}-memory", path: "${{ env.MEMORY }}" }
 
   # Whether a quiet night means anything.
   canary:
@@ -358,6 +394,33 @@ jobs:
       - name: Make this build the baseline, unless it has a regression
         uses: ./fuzz/ci/actions/upload
         with: { name: "${{ env.KEEP_AS }}-${{ env.SERIES }}-build", path: fuzz/artifacts/ci/build.tar }
+
+  # Arrow's 32-bit offsets end at 2 GiB.
+  huge:
+    needs: plan
+    if: needs.plan.outputs.is_weekly == 'true'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 240
+    env:
+      LANCE_FUZZ_DEADLINE: "600"
+      LANCE_FUZZ_MEMORY: "13000"
+    steps:
+      - uses: actions/checkout@34e114876b0b11c390a56381ad16ebd13914f8d5 # v4
+        with: { persist-credentials: false }
+      - name: Fetch what the last week kept
+        env: { GH_TOKEN: "${{ github.token }}" }
+        run: fuzz/ci/restore huge
+      - uses: ./fuzz/ci/actions/prepare
+        with: { lance_ref: "${{ env.LANCE_REF }}", cache: none }
+      - name: Build
+        run: fuzz/ci/build-night
+      - name: Write and read columns of over 2 GiB
+        run: |
+          fuzz/lance-fuzz replay --jobs 1 fuzz/ci/huge/*.ron ${BASELINE:+--baseline "$BASELINE"} ||
+            [[ $? == 1 && ! $BASELINE ]]
+      - name: Make this build the baseline, unless it has a regression
+        uses: ./fuzz/ci/actions/upload
+        with: { name: "${{ env.KEEP_AS }}-huge-build", path: fuzz/artifacts/ci/build.tar, days: 30 }
 
   # It only reports: the figures are the fuzzer's, and say nothing about a change in Lance.
   score:

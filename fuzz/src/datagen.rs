@@ -64,7 +64,12 @@ fn special(ty: &Type) -> Vec<Box<dyn ArrayGenerator>> {
 impl ValueSource for Datagen {
     fn draw(&self, ty: &Type, seed: u64) -> Option<Value> {
         // Its dictionaries are casts, which overflow narrow keys, and it knows no extension types.
-        if ty.any(&|ty| matches!(ty.class(), Class::Dictionary | Class::Json | Class::Null)) {
+        if ty.any(&|ty| {
+            matches!(
+                ty.class(),
+                Class::Dictionary | Class::Json | Class::Geometry | Class::Null
+            )
+        }) {
             return None;
         }
         // Its maps name their keys and values differently, which fails inside a struct or a list.

@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 
 use lance_core::datatypes::BlobHandling;
 use lance_fuzz_model::Settings;
+use lance_fuzz_model::base::settings::Storage;
 use lance_fuzz_model::generate::feedback::states::VisitedStates;
 use lance_fuzz_model::ops::model::Effect;
 use tokio::runtime::Runtime;
@@ -25,7 +26,7 @@ use crate::store::Store;
 use crate::store::script::Script;
 
 /// Frames are larger in this build than in a release, where the default would do.
-const STACK_BYTES: usize = 16 << 20;
+pub const STACK_BYTES: usize = 16 << 20;
 const PANIC_POLL: Duration = Duration::from_millis(250);
 
 pub struct Harness {
@@ -48,8 +49,10 @@ pub struct Harness {
     pub waiting: BTreeMap<Name, Waiting>,
     pub refs: refs::State,
     pub wal: mem_wal::Writers,
+    /// What the replies of the race that has just run allow it to leave.
+    pub raced: Option<Vec<Effect>>,
     // Fields drop in order, so the runtime stops before the store's folder is removed.
-    runtime: Runtime,
+    runtime: Arc<Runtime>,
     pub store: Store,
 }
 
@@ -58,10 +61,18 @@ impl Harness {
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .worker_threads(1)
             .thread_stack_size(STACK_BYTES)
-            .enable_time()
+            .enable_all()
             .build()?;
-        Ok(Self {
-            model: Model::new(settings),
+        Ok(Self::on(
+            runtime.into(),
+            Model::new(settings),
+            Store::new(settings)?,
+        ))
+    }
+
+    fn on(runtime: Arc<Runtime>, model: Model, store: Store) -> Self {
+        Self {
+            model,
             stats: Stats::default(),
             states: VisitedStates::default(),
             is_checked: true,
@@ -73,9 +84,34 @@ impl Harness {
             waiting: BTreeMap::new(),
             refs: Default::default(),
             wal: Default::default(),
+            raced: None,
             runtime,
-            store: Store::new(settings.storage)?,
-        })
+            store,
+        }
+    }
+
+    /// A harness with no handle yet that knows what this one does, on a copy or a view of its store.
+    pub fn beside(&self, store: Store) -> Self {
+        Self {
+            versions: self.versions.clone(),
+            refs: self.refs.clone(),
+            sabotage: self.sabotage,
+            ..Self::on(self.runtime.clone(), self.model.clone(), store)
+        }
+    }
+
+    /// A harness for another table, in a new store in memory.
+    pub fn apart(&self) -> Verdict<Self> {
+        let mut settings = self.model.settings.clone();
+        settings.move_to(Storage::Memory);
+        let store = Store::new(&settings).map_err(Mismatch::harness)?;
+        Ok(Self::on(self.runtime.clone(), Model::new(&settings), store))
+    }
+
+    /// Counts the time that another harness has spent in Lance as this one's.
+    pub fn charge(&mut self, other: &Self) {
+        self.stats.lance_seconds += other.stats.lance_seconds;
+        self.stats.lance_cpu_seconds += other.stats.lance_cpu_seconds;
     }
 
     /// A copy of the current handle, which shares its caches.
@@ -90,7 +126,7 @@ impl Harness {
     }
 
     pub fn script(&self) -> MutexGuard<'_, Script> {
-        self.store.memory.script()
+        self.store.layer.script()
     }
 
     /// The number of the current handle's version, or 0 before there is a table.

@@ -36,6 +36,25 @@ mod step;
 mod store;
 mod verify;
 
+pub use lance_fuzz_model::ops::Family;
 pub use process::fuzz::{Input, fuzz};
 pub use process::mutation::{cross, mutate};
 pub use process::start;
+
+/// Declares a libFuzzer target, whose cases have this focus unless a campaign gives another.
+#[macro_export]
+macro_rules! target {
+    ($focus:expr) => {
+        use libfuzzer_sys::{Corpus, fuzz_crossover, fuzz_mutator, fuzz_target};
+
+        fuzz_target!(init: $crate::start($focus), |input: $crate::Input| -> Corpus { $crate::fuzz(input) });
+
+        fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+            $crate::mutate(data, size, max_size, seed)
+        });
+
+        fuzz_crossover!(|first: &[u8], second: &[u8], out: &mut [u8], seed: u32| {
+            $crate::cross(first, second, out, seed)
+        });
+    };
+}

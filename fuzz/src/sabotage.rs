@@ -31,8 +31,11 @@ pub enum Sabotage {
     Misorder,
     Miscount,
     WrongDistance,
+    /// The scores are reversed, and their rows are not.
+    ReverseScores,
     RenameColumn,
     LoseMetadata,
+    /// No index is listed, and nothing in a namespace.
     LoseIndex,
     /// The op's commit is undone behind the harness's back.
     DropCommit,
@@ -74,6 +77,16 @@ pub enum Sabotage {
     /// A cache of bytes serves any entry of the right type.
     MixUpCache,
 
+    /// An error of Lance's becomes one that says that there is no table.
+    DenyTable,
+    /// A plan seems to use no index.
+    SkipIndex,
+    /// A compaction is not run, and reports nothing done.
+    SkipCompaction,
+    /// Most of the rows, from the first on, are replaced by copies of the last.
+    LoseNeighbours,
+    /// The second path to an answer seems to choose another first hit.
+    BreakTies,
     /// An acknowledged write to the MemWAL is never made.
     DropPut,
 
@@ -151,7 +164,7 @@ impl Sabotage {
             Self::StackOverflow => _ = recurse(0),
             Self::Memory => hoard(),
             Self::StrayWrite => {
-                let (store, path) = (harness.store.memory.clone(), "table/stray".into());
+                let (store, path) = (harness.store.layer.clone(), "table/stray".into());
                 harness.call(async { Ok(store.put(&path, "".into()).await?) })?;
             }
             _ => {}
@@ -165,8 +178,18 @@ impl Sabotage {
         let miscount = |(name, rows)| (name, self.count(rows));
         match result {
             Err(Failure::Lance(..)) if self == Self::Accept => Ok(Reported::new()),
+            Err(Failure::Lance(_, message)) if self == Self::DenyTable => {
+                Err(Failure::Lance(ErrorKind::DatasetNotFound, message))
+            }
             result => Ok(result?.into_iter().map(miscount).collect()),
         }
+    }
+
+    pub fn second_choice(self, mut hits: Ranking) -> Ranking {
+        if let (Self::BreakTies, Some(row)) = (self, hits.answer.rows.first_mut()) {
+            row.fill(Value::Null);
+        }
+        hits
     }
 
     pub fn answer(self, mut answer: Answer) -> Answer {
@@ -175,6 +198,10 @@ impl Sabotage {
             Self::LoseRow => drop(rows.pop()),
             Self::ExtraRow => rows.extend(rows.first().cloned()),
             Self::Misorder => rows.reverse(),
+            Self::LoseNeighbours => {
+                let (half, last) = (rows.len() * 3 / 5, rows.last().cloned());
+                rows[..half].fill(last.unwrap_or_default());
+            }
             Self::StaleValue => {
                 if let Some(cell) = rows.iter_mut().flatten().find(|cell| !cell.is_null()) {
                     *cell = Value::Null;
@@ -219,6 +246,9 @@ impl Sabotage {
     pub fn distances(self, mut distances: Vec<f64>) -> Vec<f64> {
         if self == Self::WrongDistance {
             distances.iter_mut().for_each(|distance| *distance += 0.25);
+        }
+        if self == Self::ReverseScores {
+            distances.reverse();
         }
         distances
     }

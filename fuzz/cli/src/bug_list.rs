@@ -56,6 +56,7 @@ pub fn list(suite: &Suite, area: Option<Family>) -> Value {
         let Entry { name, bug, .. } = entry;
         context! {
             name,
+            folder => suite.folder_for(&entry.case).file_name().map(|name| name.to_string_lossy()),
             title => bug.title,
             severity => bug.severity(),
             areas => areas(entry),

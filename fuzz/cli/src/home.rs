@@ -24,6 +24,9 @@ pub const BUILD_SCRIPT: &str = "scripts/build-target";
 pub const CRASHES: &str = "crashes/dataset_ops";
 pub const SEEDS: &str = "corpus/dataset_ops";
 
+/// The second target, and the name of its folders beside those two.
+pub const DAMAGE: &str = "read_from_bytes";
+
 pub enum Home {
     /// A `fuzz/` folder: the launcher's, or one in the current folder or above.
     Checkout(PathBuf),

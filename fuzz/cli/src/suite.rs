@@ -118,15 +118,24 @@ impl Suite {
     /// Gives a crash file another `bug` section, and returns its path. A bug that came with the
     /// command gets a copy in the user's folder, which takes its place.
     pub fn rewrite(&self, entry: &Entry, bug: Bug) -> Result<PathBuf> {
-        let path = match entry.path.starts_with(&self.folder) {
+        let folder = self.folder_for(&entry.case);
+        let path = match entry.path.starts_with(&self.folder) || entry.path.starts_with(&folder) {
             true => entry.path.clone(),
-            false => self.folder.join(format!("{}.ron", entry.name)),
+            false => folder.join(format!("{}.ron", entry.name)),
         };
         files::write(
             &path,
             crash_file::text(&entry.case, bug, Some(&entry.path))?,
         )?;
         Ok(path)
+    }
+
+    /// Where the crash file of this case belongs.
+    pub fn folder_for(&self, case: &Case) -> PathBuf {
+        let has_damage = case.ops.iter().any(|op| matches!(op, Op::Damage(_)));
+        damage_folder(&self.folder)
+            .filter(|_| has_damage)
+            .unwrap_or_else(|| self.folder.clone())
     }
 
     pub fn named(&self, name: &str) -> Option<&Entry> {
@@ -145,10 +154,21 @@ pub fn paths_by_name(named: Option<&Path>) -> Result<BTreeMap<String, PathBuf>> 
     Ok(paths)
 }
 
+/// The suite of `dataset_ops` goes on in the folder of the other target.
+fn damage_folder(folder: &Path) -> Option<PathBuf> {
+    folder
+        .ends_with(home::CRASHES)
+        .then(|| folder.with_file_name(home::DAMAGE))
+}
+
 /// The crash files in a folder and below it, by the name of their bug.
 fn crash_files(folder: &Path) -> Result<BTreeMap<String, PathBuf>> {
     let mut paths = BTreeMap::new();
-    for path in files::ron_files(folder)? {
+    let damage = damage_folder(folder).map(|folder| files::ron_files(&folder));
+    for path in files::ron_files(folder)?
+        .into_iter()
+        .chain(damage.transpose()?.into_iter().flatten())
+    {
         if let Some(other) = paths.insert(files::stem(&path), path.clone()) {
             let (other, path) = (other.display(), path.display());
             bail!("{other} and {path} have one name: a bug is known by its file's name");

@@ -6,7 +6,7 @@
 use arrow::datatypes::{
     ArrowPrimitiveType, DataType, Field as ArrowField, Fields, Float16Type, TimeUnit,
 };
-use lance_fuzz_model::base::types::{Field, Metadata, TYPE_KEYS, Type, Unit};
+use lance_fuzz_model::base::types::{Field, Metadata, TYPE_KEYS, Type, Unit, Zone};
 
 pub type Half = <Float16Type as ArrowPrimitiveType>::Native;
 
@@ -50,6 +50,7 @@ fn from_field(field: &ArrowField) -> Option<Field> {
     let ty = match (extension.as_deref(), field.data_type()) {
         // A table declares its JSON as it stores it, and returns it as text.
         (Some("arrow.json" | "lance.json"), _) => Type::Json,
+        (Some("geoarrow.wkt"), DataType::Utf8) => Type::Geometry,
         (Some("lance.blob.v2"), DataType::Struct(_)) => Type::Blob,
         (_, DataType::LargeBinary) if legacy.is_some() => Type::LegacyBlob,
         (_, ty) => from_arrow(ty)?,
@@ -78,6 +79,10 @@ fn from_arrow(ty: &DataType) -> Option<Type> {
         DataType::Timestamp(unit, None) => Type::Timestamp(of_unit(unit)?),
         DataType::Timestamp(unit, Some(zone)) if &**zone == "UTC" => {
             Type::TimestampUtc(of_unit(unit)?)
+        }
+        DataType::Timestamp(unit, Some(zone)) => {
+            let mut zones = [Zone::Offset, Zone::Named].into_iter();
+            Type::TimestampIn(of_unit(unit)?, zones.find(|own| own.to_string() == **zone)?)
         }
         DataType::Duration(unit) => Type::Duration(of_unit(unit)?),
         DataType::FixedSizeBinary(size) => Type::FixedSizeBinary((*size).try_into().ok()?),

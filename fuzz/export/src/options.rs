@@ -75,7 +75,7 @@ impl OptionList {
     pub fn handled_by_index(&self, op: &CreateIndex) -> &Self {
         let grouped = op.text.options().into_iter().chain(op.vector.options());
         self.handled(&grouped.map(|(name, _)| name).join(" "))
-            .handled("zone_size rows_per_zone number_of_items num_segments shingle_size")
+            .handled("zone_size rows_per_zone number_of_items num_segments shingle_size page_size")
             .handled("num_partitions metric use_seeds json target_index_type infer_type")
             .handled("replace segments")
     }

@@ -99,7 +99,7 @@ fn a_further_case_opens_whole_and_is_checked() {
 /// The gate compares only symptoms, so it would not notice a trigger that has lost its own case.
 #[rstest]
 fn every_committed_file_opens_and_has_its_trigger(#[values("corpus", "crashes")] folder: &str) {
-    for (path, text) in files(&format!("../{folder}/dataset_ops/*.ron")) {
+    for (path, text) in files(&format!("../{folder}/*_*/*.ron")) {
         let case: Case = (text.parse()).unwrap_or_else(|error| panic!("{path:?}: {error}"));
         // A wheel of another release reads the same suite.
         for release in ["10.0.0", "15.0.0"].iter().filter(|_| folder == "crashes") {

@@ -108,7 +108,11 @@ fn random_input_gives_long_and_effective_cases() {
 
 #[test]
 fn every_kind_of_op_is_generated() {
-    let kinds = (0..2000).flat_map(|seed| generate::from_seed(seed).ops);
+    let damage = Generator::new(0, Some(Family::Damage), &NoSource, Major::default()).case();
+    let kinds = damage
+        .ops
+        .into_iter()
+        .chain((0..2000).flat_map(|seed| generate::from_seed(seed).ops));
     let mut missing = BTreeSet::from_iter(OpKind::iter());
     let is_complete =
         (kinds.map(|op| op.kind())).any(|kind| missing.remove(&kind) && missing.is_empty());
@@ -219,7 +223,7 @@ fn workers_draw_every_environment_variable_and_also_none() {
 #[test]
 fn rows_are_as_wide_as_their_columns() {
     let mut kinds = BTreeSet::new();
-    for op in SEEDS.flat_map(|seed| generate::from_seed(seed).ops) {
+    for op in (0..300).flat_map(|seed| generate::from_seed(seed).ops) {
         for row in op.rows() {
             assert_eq!(row.len(), op.row_columns().len(), "{op:?}");
             kinds.insert(op.kind());

@@ -13,6 +13,7 @@ use lance_fuzz_model::format::bug::{Bug, Signature};
 use lance_fuzz_model::ops::facts::Fact;
 use lance_fuzz_model::triage::blame::probes;
 use lance_fuzz_model::triage::finding::Finding;
+use lance_fuzz_model::triage::known::KnownBugs;
 
 const CREATE: &str = r#"Create(schema: [(name: "a", type: Int32), (name: "b", type: Utf8)], rows: [[1, "x"], [2, "y"]])"#;
 const INDEX: &str = r#"CreateIndex(name: "i", column: "a", kind: BTree)"#;
@@ -133,7 +134,7 @@ fn findings(case: &Case, bug: &Bug) -> impl Iterator<Item = Finding> {
 #[test]
 fn every_signature_of_an_open_bug_is_derived_from_its_cases() {
     let mut stale = Vec::new();
-    for (path, text) in files("../crashes/dataset_ops/*.ron") {
+    for (path, text) in files("../crashes/*/*.ron") {
         let file: Case = text.parse().unwrap();
         let (whole, cases) = (file.bug.as_ref().unwrap(), file.with_witnesses());
         let is_derived = |(number, case): (usize, &Case)| {
@@ -160,4 +161,27 @@ fn every_signature_of_an_open_bug_is_derived_from_its_cases() {
         stale.is_empty(),
         "run `fuzz/lance-fuzz refresh` on {stale:?}"
     );
+}
+
+#[test]
+fn a_worker_leaves_out_a_variable_only_while_an_open_bug_makes_it_fatal() {
+    let text = r#"Case(format: 2, bug: (title: "t", status: open, origin: fuzzer, rate: 1.0, symptom: Hang,
+        trigger: [(has: [Op(Append), Env("LANCE_IO_THREADS")])]),
+        ops: [Create(schema: [(name: "a", type: Int8)])])"#;
+    let drawn = |text: &str, focus| {
+        let known =
+            KnownBugs::new([("bug".to_owned(), text.parse::<Case>().unwrap().bug.unwrap())]);
+        (0..40)
+            .flat_map(|seed| known.env_of_worker(seed, focus).into_keys())
+            .unique()
+            .count()
+    };
+    let all = lance_fuzz_model::base::env::KNOWN.len();
+    assert_eq!(drawn(text, None), all - 1);
+    assert_eq!(drawn(&text.replace("open", "fixed"), None), all);
+    assert_eq!(
+        drawn(&text.replace("Op(Append)", "Op(Append), ManyRows"), None),
+        all
+    );
+    assert_eq!(drawn(text, Some(Family::Size)), 4);
 }

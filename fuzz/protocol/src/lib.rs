@@ -66,6 +66,9 @@ pub const TABLE_DIR: &str = "table";
 /// Beside it, the target leaves a [`Record`] of each op of a case that passed, as a JSON list.
 pub const RECORDS_FILE: &str = "records.json";
 
+/// The bucket of the command's S3 server. It is also the key and the secret.
+pub const S3_BUCKET: &str = "lance-fuzz";
+
 /// The start of a case, as another release of Lance has run it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct CrossVersion {
@@ -83,6 +86,9 @@ pub struct Worker {
     /// The suite whose open bugs are muted.
     pub crashes: Option<PathBuf>,
     pub focus: Option<Family>,
+    /// Every case is stored in the S3 server on this port of 127.0.0.1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub s3_port: Option<u16>,
     /// The file to which all workers append the records of their ledgers.
     pub ledger: Option<PathBuf>,
     pub task: Task,
@@ -134,6 +140,9 @@ pub struct Request {
     /// A folder in which a dataset on disk is made, as [`TABLE_DIR`], and left.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub keep_in: Option<PathBuf>,
+    /// For a case on S3, the server's port on 127.0.0.1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub s3_port: Option<u16>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -7,7 +7,8 @@ use std::path::Path;
 
 use arrow::array::{ArrayData, ArrayRef, make_array};
 use arrow::buffer::{BooleanBuffer, Buffer, MutableBuffer, NullBuffer};
-use arrow::datatypes::Schema;
+use arrow::compute::cast;
+use arrow::datatypes::{DataType, Schema, SchemaBuilder};
 use arrow::error::ArrowError;
 use lance::BlobArrayBuilder;
 use lance_fuzz_decode::types::Half;
@@ -41,11 +42,28 @@ pub fn source(source: &Source, folder: Option<&Path>) -> Verdict<Vec<RecordBatch
             }
         };
         let columns: lance::Result<_> = source.fields.iter().enumerate().map(column).collect();
-        let whole = RecordBatch::try_new(schema.clone(), columns?)?;
+        let whole = with_views(
+            RecordBatch::try_new(schema.clone(), columns?)?,
+            &source.views(),
+        )?;
         lance::Result::Ok(whole.slice(batch.is_padded.into(), batch.visible().len()))
     };
     let batches: lance::Result<_> = source.batches.iter().map(batch).collect();
     batches.map_err(Mismatch::harness)
+}
+
+fn with_views(batch: RecordBatch, positions: &[usize]) -> Result<RecordBatch, ArrowError> {
+    let (schema, mut columns, _) = batch.into_parts();
+    let mut schema = SchemaBuilder::from(&*schema);
+    for at in positions {
+        let ty = match columns[*at].data_type() {
+            DataType::Utf8 => DataType::Utf8View,
+            _ => DataType::BinaryView,
+        };
+        columns[*at] = cast(&columns[*at], &ty)?;
+        Arc::make_mut(schema.field_mut(*at)).set_data_type(ty);
+    }
+    RecordBatch::try_new(schema.finish().into(), columns)
 }
 
 fn blobs(cells: &[&Value], folder: Option<&Path>) -> lance::Result<ArrayRef> {
@@ -66,6 +84,9 @@ fn blobs(cells: &[&Value], folder: Option<&Path>) -> lance::Result<ArrayRef> {
 
 /// With `fills_nulls`, there are values under the NULLs, where Arrow allows any.
 fn array(ty: &Type, cells: &[&Value], fills_nulls: bool) -> Result<ArrayData, ArrowError> {
+    if *ty == Type::Blob {
+        return Ok(blobs(cells, None)?.to_data());
+    }
     let validity: NullBuffer = cells.iter().map(|cell| !cell.is_null()).collect();
     let data = ArrayData::builder(to_arrow(ty)).len(cells.len());
     let data = data.nulls((*ty != Type::Null).then_some(validity));
@@ -100,6 +121,7 @@ fn array(ty: &Type, cells: &[&Value], fills_nulls: bool) -> Result<ArrayData, Ar
         Type::Utf8
         | Type::LargeUtf8
         | Type::Json
+        | Type::Geometry
         | Type::Binary
         | Type::LargeBinary
         | Type::LegacyBlob => data

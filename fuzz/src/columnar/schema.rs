@@ -32,6 +32,9 @@ pub fn to_arrow(ty: &Type) -> DataType {
         Type::Time(unit) => DataType::Time64(to_unit(unit)),
         Type::Timestamp(unit) => DataType::Timestamp(to_unit(unit), None),
         Type::TimestampUtc(unit) => DataType::Timestamp(to_unit(unit), Some("UTC".into())),
+        Type::TimestampIn(unit, zone) => {
+            DataType::Timestamp(to_unit(unit), Some(zone.to_string().into()))
+        }
         Type::Duration(unit) => DataType::Duration(to_unit(unit)),
         Type::FixedSizeBinary(size) => DataType::FixedSizeBinary((*size).into()),
         Type::Dictionary(keys, values) => {
@@ -46,7 +49,7 @@ pub fn to_arrow(ty: &Type) -> DataType {
                 ArrowField::new_struct("entries", to_fields(&entry_fields(keys, values)), false);
             DataType::Map(entries.into(), false)
         }
-        Type::Json => DataType::Utf8,
+        Type::Json | Type::Geometry => DataType::Utf8,
         Type::LegacyBlob => DataType::LargeBinary,
         Type::Blob => lance::blob_field("", true).data_type().clone(),
         _ => {

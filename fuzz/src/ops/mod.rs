@@ -9,6 +9,8 @@
 
 pub mod commit {
     pub mod concurrent_scans;
+    #[cfg(feature = "race")]
+    pub mod race;
     #[cfg(feature = "staging")]
     pub mod staging;
     #[cfg(not(feature = "staging"))]
@@ -20,6 +22,8 @@ mod compact {
     #[cfg(feature = "remap")]
     pub mod remap;
 }
+#[cfg(feature = "damage")]
+mod damage;
 mod fts {
     #[cfg(feature = "full_text")]
     pub mod full_text;
@@ -40,6 +44,8 @@ mod index {
 }
 #[cfg(feature = "mem_wal")]
 pub mod mem_wal;
+#[cfg(feature = "namespace")]
+mod namespace;
 pub mod read;
 #[cfg(feature = "refs")]
 pub mod refs;
@@ -49,11 +55,17 @@ pub mod schema {
     #[cfg(feature = "metadata")]
     pub mod metadata;
 }
+mod size {
+    #[cfg(feature = "large_column")]
+    pub mod large_column;
+}
 mod vector {
     #[cfg(feature = "duplicate_pairs")]
     pub mod duplicate_pairs;
     #[cfg(feature = "nearest")]
     pub mod nearest;
+    #[cfg(feature = "recall")]
+    pub mod recall;
 }
 #[cfg(lacks_areas)]
 mod without;
@@ -105,6 +117,7 @@ ops_by_feature! {
     always {
         Op::Create(op) => write::create(harness, op),
         Op::Overwrite(op) => write::overwrite(harness, op),
+        Op::Recreate(op) => write::recreate(harness, op),
         Op::Append(op) => write::append(harness, op),
         Op::Delete(op) => return write::delete(harness, op),
         Op::Truncate(_) => write::truncate(harness),
@@ -187,6 +200,22 @@ ops_by_feature! {
     "staging" {
         Op::Stage(_) => Ok(()),
         Op::Commit(op) => return commit::staging::commit(harness, op),
+    }
+    "race" {
+        Op::Race(op) => commit::race::race(harness, op),
+        Op::ConcurrentCreates(op) => commit::race::concurrent_creates(harness, op),
+    }
+    "recall" {
+        Op::Recall(op) => vector::recall::recall(harness, op),
+    }
+    "large_column" {
+        Op::LargeColumn(op) => size::large_column::large_column(harness, op),
+    }
+    "damage" {
+        Op::Damage(op) => damage::damage(harness, op),
+    }
+    "namespace" {
+        Op::Namespace(op) => namespace::namespace(harness, op),
     }
     "mem_wal" {
         Op::WalInit(op) => mem_wal::init(harness, op),

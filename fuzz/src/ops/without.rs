@@ -34,6 +34,12 @@ pub mod refs {
 
     pub fn inherit(_: &mut Harness, _: u64) {}
 
+    pub fn forget_table(_: &mut Harness) {}
+
+    pub fn audit_kept(_: &mut Harness) -> Verdict {
+        Ok(())
+    }
+
     pub fn check_auto_cleanup(_: &mut Harness) -> Verdict {
         Ok(())
     }

@@ -29,12 +29,13 @@ use std::fmt::Display;
 use std::io::Write;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use lance_fuzz_model::ops::Family;
 use lance_fuzz_protocol::{Build, SABOTAGE_VAR, SERVE_VAR};
 
 use crate::{build_info, sabotage};
 
 /// Runs before libFuzzer reads its arguments.
-pub fn start() {
+pub fn start(focus: Option<Family>) {
     env::reset();
     usage::share_one_heap();
     panics::install_hook();
@@ -49,7 +50,7 @@ pub fn start() {
         serve::serve();
     }
     flags::restart_with_defaults();
-    mode::start();
+    mode::start(focus);
 }
 
 fn variable(name: &str) -> Option<String> {

@@ -6,8 +6,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use lance_fuzz_model::base::env::{self, Env};
+use lance_fuzz_model::base::env::Env;
 use lance_fuzz_model::format::text;
+use lance_fuzz_model::ops::Family;
 use lance_fuzz_model::triage::known::KnownBugs;
 use lance_fuzz_model::{Case, generate};
 use lance_fuzz_protocol::{JOURNAL_FILE, Task, WORKER_VAR, Worker};
@@ -18,11 +19,13 @@ use super::{
 };
 use crate::areas;
 use crate::build_info::release;
+use crate::store::s3;
 
 pub struct Mode {
     pub worker: Option<Worker>,
     pub task: Task,
     pub known: KnownBugs,
+    pub focus: Option<Family>,
     /// Stamped on each case. None when files are given by name, which keep their own.
     env: Option<Env>,
 }
@@ -37,10 +40,13 @@ pub fn stamped(mut case: Case) -> Case {
     if let Some(env) = &mode().env {
         case.settings.env.clone_from(env);
     }
-    case
+    match mode().worker.as_ref().and_then(|worker| worker.s3_port) {
+        Some(_) => generate::on_s3(case),
+        None => case,
+    }
 }
 
-pub fn start() {
+pub fn start(focus: Option<Family>) {
     let worker = variable(WORKER_VAR).map(|json| serde_json::from_str::<Worker>(&json));
     let worker = or_give_up(WORKER_VAR, worker.transpose());
     let named = flags::named_files();
@@ -51,16 +57,17 @@ pub fn start() {
     let crashes = match (&worker, artifacts.filter(|path| path.is_dir())) {
         (Some(worker), _) => {
             journal::keep_in(worker.folder.join(JOURNAL_FILE));
+            s3::use_port(worker.s3_port);
             worker.crashes.clone()
         }
-        // cargo-fuzz gives `fuzz/artifacts/TARGET/`, and the suite is `fuzz/crashes/TARGET/`.
+        // cargo-fuzz gives `fuzz/artifacts/TARGET/`, and the suite is under `fuzz/crashes/`.
         (None, Some(artifacts)) if named.is_empty() => {
             journal::keep_in(artifacts.join(format!("running-{}.ron", std::process::id())));
-            Some(artifacts.join("../../crashes/dataset_ops"))
+            Some(artifacts.join("../../crashes"))
         }
         (None, _) => None,
     };
-    let known = crashes.map(|path| suite::load(&path));
+    let known = crashes.map(|path| suite::load(&path)).unwrap_or_default();
     let build = build();
     let lance = format!("Lance {} ({})", build.lance_version, build.lance_source);
     let sanitizer = build.sanitizer.as_deref().unwrap_or("none");
@@ -71,7 +78,10 @@ pub fn start() {
     }
     // Each worker of a campaign has a seed of its own.
     let seed = flags::value("seed").and_then(|value| value.parse().ok());
-    let env = seed.filter(|_| has_supervisor).map(env::draw);
+    let focus = worker.as_ref().and_then(|worker| worker.focus).or(focus);
+    let env = seed
+        .filter(|_| has_supervisor)
+        .map(|seed| known.env_of_worker(seed, focus));
     if let Some(ledger) = worker.as_ref().and_then(|worker| worker.ledger.as_deref()) {
         fuzz::share_novelty(ledger);
     }
@@ -82,9 +92,10 @@ pub fn start() {
             // `cargo fuzz tmin` looks for a smaller mutant of the file.
             None => Task::Guided { fresh_percent: 0 },
         },
+        focus,
         env: named.is_empty().then(|| env.unwrap_or_default()),
         worker,
-        known: known.unwrap_or_default(),
+        known,
     });
     watchdog::start(has_supervisor, report);
     if let Task::Bench { cases, .. } = &mode.task {

@@ -27,8 +27,7 @@ pub fn has_begun() -> bool {
 }
 
 pub fn generator(seed: u32) -> Generator<'static> {
-    let focus = mode().worker.as_ref().and_then(|worker| worker.focus);
-    Generator::new(seed.into(), focus, VALUES, release())
+    Generator::new(seed.into(), mode().focus, VALUES, release())
 }
 
 /// The case to change, or none if this mutation is to be a new case.

@@ -57,6 +57,7 @@ pub fn serve() -> ! {
             continue;
         }
         env::enter(&case.settings.env);
+        crate::store::s3::use_port(request.s3_port);
         let on_step = |step| send(&Event::Step(step));
         let extras = Extras {
             keep_in: request.keep_in,

@@ -50,6 +50,13 @@ pub fn go_on_with(case: &Case) {
     }
 }
 
+/// A step that repeats its op has the whole deadline for each time.
+pub fn restart_step() {
+    if let Some(running) = lock(&RUNNING).as_mut() {
+        running.elapsed = Duration::ZERO;
+    }
+}
+
 pub fn is_watching() -> bool {
     RUNNING.try_lock().map_or(true, |running| running.is_some())
 }

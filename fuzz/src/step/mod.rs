@@ -62,7 +62,11 @@ fn checked(harness: &mut Harness, op: &Op) -> Verdict {
     harness.model = settled;
     harness.stats.ops_checked += u64::from(!op.is_prefix());
     harness.sabotage = Sabotage::of(op.kind());
-    let attempt = attempt(harness, op, harness.model.concurrency.fault(op));
+    let mut fault = harness.model.concurrency.fault(op);
+    if let Some(sweep) = fault.take_if(|fault| fault.sweep) {
+        recovery::sweep(harness, op, &expectation, sweep)?;
+    }
+    let attempt = attempt(harness, op, fault);
     match attempt.traffic.has_fired {
         true => recovery::after_fault(harness, op, expectation, attempt),
         false => conclude(harness, op, expectation, attempt),
@@ -70,10 +74,16 @@ fn checked(harness: &mut Harness, op: &Op) -> Verdict {
 }
 
 fn attempt(harness: &mut Harness, op: &Op, fault: Option<Fault>) -> Attempt {
-    let start = harness.version();
+    // A new table counts its versions from the start.
+    let start = if op.kind() == OpKind::Recreate {
+        0
+    } else {
+        harness.version()
+    };
     let staging = harness.model.concurrency.staging(op);
     let staging = staging.map(|(name, how)| (name.clone(), how));
     harness.script().begin(fault);
+    harness.raced = None;
     let result = harness.sabotage.around(harness, |harness| match staging {
         Some((name, how)) => stage(harness, op, name, how).map(|()| Reported::new()),
         None => ops::perform(harness, op),
@@ -149,7 +159,10 @@ fn conclude(harness: &mut Harness, op: &Op, expectation: Expectation, attempt: A
                 *harness.stats.forms.entry(form).or_default() += 1;
             }
             harness.states.record(&harness.model, op);
-            let effects = outcome::success(expectation)?;
+            let effects = harness
+                .raced
+                .take()
+                .map_or_else(|| outcome::success(expectation), Ok)?;
             if acting.is_query() {
                 wrote_nothing(&attempt.traffic)?;
             }
@@ -158,6 +171,10 @@ fn conclude(harness: &mut Harness, op: &Op, expectation: Expectation, attempt: A
                     harness.model.apply(effect);
                 }
                 return Ok(());
+            }
+            if op.kind() == OpKind::Race {
+                adopt(harness, effects, attempt.start, Check::Race, None)?;
+                return ops::refs::audit_kept(harness);
             }
             let check = match is_stale(harness, op) {
                 true => Check::ConcurrentWrite,

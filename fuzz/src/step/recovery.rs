@@ -5,11 +5,59 @@
 //! it. An op that reported success must have had its effect. One that had none works when retried.
 
 use lance_fuzz_model::ops::Family;
+use lance_fuzz_model::ops::commit::{Fault, MOST_SWEPT};
 use lance_fuzz_model::ops::model::Expectation;
 
 use super::{Attempt, adopt, attempt, conclude, counts, tally};
 use crate::prelude::*;
+use crate::process::watchdog;
 use crate::{ops, verify};
+
+/// Fails each request of an open and of the op in turn, each time in a new copy of the store.
+pub(super) fn sweep(
+    harness: &mut Harness,
+    op: &Op,
+    expectation: &Expectation,
+    fault: Fault,
+) -> Verdict {
+    for after in (fault.after..).take(MOST_SWEPT as usize) {
+        watchdog::restart_step();
+        let mut copy = harness.beside(harness.store.fork());
+        let has_fired = in_copy(&mut copy, op, expectation.clone(), Fault { after, ..fault });
+        harness.charge(&copy);
+        if !has_fired.at(format_args!("a fault in request {}", after + 1))? {
+            break;
+        }
+        counts(harness, op.kind()).faults += 1;
+    }
+    Ok(())
+}
+
+/// Whether there was such a request.
+fn in_copy(copy: &mut Harness, op: &Op, expectation: Expectation, fault: Fault) -> Verdict<bool> {
+    copy.script().begin(Some(fault));
+    let opened = copy.open(None);
+    let rest = copy.script().swap_fault(None);
+    if copy.script().end().has_fired {
+        match opened {
+            Ok(dataset) => {
+                copy.dataset = Some(dataset);
+                verify::table(copy, Check::Recovery, None).at("an open under a fault")?;
+            }
+            Err(Failure::Lance(kind, message)) => {
+                outcome::error_after_fault(&[], kind, &message).at("an open")?
+            }
+            Err(Failure::Found(mismatch)) => return Err(mismatch),
+        }
+        return Ok(true);
+    }
+    copy.dataset = Some(opened.must_succeed(Check::Reopen)?);
+    let first = attempt(copy, op, rest);
+    match first.traffic.has_fired {
+        true => after_fault(copy, op, expectation, first).map(|()| true),
+        false => Ok(false),
+    }
+}
 
 pub(super) fn after_fault(
     harness: &mut Harness,
@@ -17,6 +65,22 @@ pub(super) fn after_fault(
     expectation: Expectation,
     first: Attempt,
 ) -> Verdict {
+    // Files are never written over, so only a delete can harm an older version.
+    let has_deleted = first.traffic.requests.deletes > 0 && op.kind().family() != Family::MemWal;
+    let wrong_class = match &first.result {
+        Err(Failure::Lance(kind, message)) => {
+            outcome::error_after_fault(&expectation.errors, *kind, message)
+        }
+        _ => Ok(()),
+    };
+    recover(harness, op, expectation, first)?;
+    if has_deleted {
+        ops::refs::audit_kept(harness).at("after a fault")?;
+    }
+    wrong_class
+}
+
+fn recover(harness: &mut Harness, op: &Op, expectation: Expectation, first: Attempt) -> Verdict {
     let acting = harness.model.concurrency.acting(op).kind();
     counts(harness, acting).faults += 1;
     // Lance need not name the fault in its error. A panic or a wrong answer is never excused.

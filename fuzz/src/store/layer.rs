@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! An object store in memory that asks a [`Script`] what to do with each request.
+//! An object store that asks a [`Script`] what to do with each request, and in a race, waits for
+//! its client's turn.
 
 use std::fmt;
-use std::future::ready;
+use std::future::Ready;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use async_trait::async_trait;
+use futures::future::OptionFuture;
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 use lance_fuzz_model::ops::commit::Request;
@@ -20,13 +22,17 @@ use object_store::{
     ObjectStore, ObjectStoreExt, PutMultipartOptions, PutOptions, PutPayload, PutResult, Result,
 };
 
+use super::scheduler::Client;
 use super::script::{Response, Script};
 use crate::process::lock;
 
 #[derive(Debug, Clone, Default)]
 pub struct Layer {
-    files: Arc<InMemory>,
+    memory: Arc<InMemory>,
+    /// Serves the requests in place of `memory`.
+    s3: Option<Arc<dyn ObjectStore>>,
     script: Arc<Mutex<Script>>,
+    client: Option<Client>,
 }
 
 impl Layer {
@@ -34,23 +40,66 @@ impl Layer {
         lock(&self.script)
     }
 
-    async fn serve<T>(
+    /// A copy of the files in memory and of the script, which later changes do not reach.
+    pub fn fork(&self) -> Self {
+        Self {
+            memory: self.memory.fork().into(),
+            script: Mutex::new(self.script().clone()).into(),
+            ..Self::default()
+        }
+    }
+
+    /// The same store, whose requests are this client's.
+    pub fn for_client(&self, client: Client) -> Self {
+        Self {
+            client: Some(client),
+            ..self.clone()
+        }
+    }
+
+    fn files(&self) -> &dyn ObjectStore {
+        self.s3.as_deref().unwrap_or(&*self.memory)
+    }
+
+    pub(super) async fn serve<T>(
         &self,
         request: Request,
         path: &Path,
         work: impl Future<Output = Result<T>>,
     ) -> Result<T> {
+        self.serve_or_resend(request, path, work, None::<Ready<_>>)
+            .await
+    }
+
+    async fn serve_or_resend<T>(
+        &self,
+        request: Request,
+        path: &Path,
+        work: impl Future<Output = Result<T>>,
+        again: Option<impl Future<Output = Result<T>>>,
+    ) -> Result<T> {
+        let _turn = OptionFuture::from(self.client.as_ref().map(Client::turn)).await;
         let response = self.script().judge(request, path);
-        match response {
-            Response::Serve => work.await,
-            Response::Fail(error) => Err(error),
-            Response::ServeThenFail(error) => work.await.and(Err(error)),
+        match (response, again) {
+            (Response::ServeTwice, Some(again)) => {
+                work.await?;
+                again.await
+            }
+            (Response::Serve | Response::ServeTwice, _) => work.await,
+            (Response::Fail(error), _) => Err(error),
+            (Response::ServeThenFail(error), _) => work.await.and(Err(error)),
         }
     }
 
-    async fn store<T>(&self, path: &Path, work: impl Future<Output = Result<T>>) -> Result<T> {
-        let noted = async { work.await.inspect(|_| self.script().stored(path)) };
-        self.serve(Request::Put, path, noted).await
+    /// `work` may be called twice.
+    async fn store<T, F: Future<Output = Result<T>>>(
+        &self,
+        path: &Path,
+        work: impl Fn() -> F,
+    ) -> Result<T> {
+        let noted = async { work().await.inspect(|_| self.script().stored(path)) };
+        self.serve_or_resend(Request::Put, path, noted, Some(async { work().await }))
+            .await
     }
 }
 
@@ -58,10 +107,11 @@ impl Layer {
 impl WrappingObjectStore for Layer {
     fn wrap(&self, prefix: &str, given: Arc<dyn ObjectStore>) -> Arc<dyn ObjectStore> {
         // External blobs are local files.
-        match prefix.starts_with("file") {
-            true => given,
-            false => Arc::new(self.clone()),
+        if prefix.starts_with("file") {
+            return given;
         }
+        let s3 = prefix.starts_with("s3").then_some(given);
+        Arc::new(Self { s3, ..self.clone() })
     }
 
     fn wrap_paginated(
@@ -75,7 +125,7 @@ impl WrappingObjectStore for Layer {
 
 impl fmt::Display for Layer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.files.fmt(f)
+        fmt::Display::fmt(self.files(), f)
     }
 }
 
@@ -87,8 +137,11 @@ impl ObjectStore for Layer {
         payload: PutPayload,
         options: PutOptions,
     ) -> Result<PutResult> {
-        self.store(path, self.files.put_opts(path, payload, options))
-            .await
+        self.store(path, || {
+            self.files()
+                .put_opts(path, payload.clone(), options.clone())
+        })
+        .await
     }
 
     async fn put_multipart_opts(
@@ -96,17 +149,19 @@ impl ObjectStore for Layer {
         path: &Path,
         options: PutMultipartOptions,
     ) -> Result<Box<dyn MultipartUpload>> {
-        self.store(path, self.files.put_multipart_opts(path, options))
-            .await
+        self.store(path, || {
+            self.files().put_multipart_opts(path, options.clone())
+        })
+        .await
     }
 
     async fn copy_opts(&self, from: &Path, to: &Path, options: CopyOptions) -> Result<()> {
-        self.store(to, self.files.copy_opts(from, to, options))
+        self.store(to, || self.files().copy_opts(from, to, options.clone()))
             .await
     }
 
     async fn get_opts(&self, path: &Path, options: GetOptions) -> Result<GetResult> {
-        let work = self.files.get_opts(path, options);
+        let work = self.files().get_opts(path, options);
         let mut result = self.serve(Request::Get, path, work).await?;
         let shown = self.script().show(result.meta);
         result.meta = shown.ok_or_else(|| Error::NotFound {
@@ -124,7 +179,7 @@ impl ObjectStore for Layer {
         let delete = move |path: Path| {
             let layer = layer.clone();
             async move {
-                let work = layer.files.delete(&path);
+                let work = layer.files().delete(&path);
                 layer.serve(Request::Delete, &path, work).await?;
                 Ok(path)
             }
@@ -133,23 +188,31 @@ impl ObjectStore for Layer {
     }
 
     fn list(&self, prefix: Option<&Path>) -> BoxStream<'static, Result<ObjectMeta>> {
-        let path = prefix.cloned().unwrap_or_default();
-        let response = self.script().judge(Request::List, &path);
-        let layer = self.clone();
-        let files = self.files.list(prefix);
-        let files = files.try_filter_map(move |meta| ready(Ok(layer.script().show(meta))));
-        match response {
-            Response::Serve => files.boxed(),
-            Response::Fail(error) => stream::iter([Err(error)]).boxed(),
-            Response::ServeThenFail(error) => {
-                files.take(1).chain(stream::iter([Err(error)])).boxed()
+        let (layer, prefix) = (self.clone(), prefix.cloned());
+        let listing = async move {
+            let _turn = OptionFuture::from(layer.client.as_ref().map(Client::turn)).await;
+            let response = layer
+                .script()
+                .judge(Request::List, &prefix.clone().unwrap_or_default());
+            let mut listed: Vec<_> = layer.files().list(prefix.as_ref()).collect().await;
+            let show = |meta: Result<_>| meta.map(|meta| layer.script().show(meta)).transpose();
+            listed = listed.into_iter().filter_map(show).collect();
+            match response {
+                Response::Serve | Response::ServeTwice => {}
+                Response::Fail(error) => listed = vec![Err(error)],
+                Response::ServeThenFail(error) => {
+                    listed.truncate(1);
+                    listed.push(Err(error));
+                }
             }
-        }
+            stream::iter(listed)
+        };
+        stream::once(listing).flatten().boxed()
     }
 
     async fn list_with_delimiter(&self, prefix: Option<&Path>) -> Result<ListResult> {
         let path = prefix.cloned().unwrap_or_default();
-        let work = self.files.list_with_delimiter(prefix);
+        let work = self.files().list_with_delimiter(prefix);
         let mut result = self.serve(Request::List, &path, work).await?;
         let objects = std::mem::take(&mut result.objects).into_iter();
         let shown = objects.filter_map(|meta| self.script().show(meta));

@@ -31,9 +31,12 @@ impl Harness {
         version: Option<u64>,
         session: Arc<Session>,
     ) -> Result<Dataset> {
-        let params = self.store.params.clone();
+        let (params, handler) = (self.store.params.clone(), self.store.commit_handler());
         self.call(async {
             let builder = DatasetBuilder::from_uri(uri).with_store_params(params);
+            let builder = handler
+                .into_iter()
+                .fold(builder, DatasetBuilder::with_commit_handler);
             let builder = match (branch, version) {
                 (Some(branch), version) => builder.with_branch(branch, version),
                 (None, Some(version)) => builder.with_version(version),

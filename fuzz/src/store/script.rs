@@ -12,7 +12,7 @@ use object_store::{Error, ObjectMeta};
 /// More than the seven days for which a cleanup spares files that no manifest names.
 pub(super) const AGE: TimeDelta = TimeDelta::days(8);
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Script {
     fault: Option<Fault>,
     traffic: Traffic,
@@ -26,7 +26,7 @@ pub struct Script {
 }
 
 /// What happened in the store during one op.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Traffic {
     pub has_fired: bool,
     pub requests: Requests,
@@ -38,6 +38,7 @@ pub enum Response {
     Serve,
     Fail(Error),
     ServeThenFail(Error),
+    ServeTwice,
 }
 
 fn is_in(folder: Folder, path: &Path) -> bool {
@@ -112,7 +113,7 @@ impl Script {
     pub(super) fn judge(&mut self, request: Request, path: &Path) -> Response {
         *match request {
             Request::Put => &mut self.traffic.requests.puts,
-            Request::Get => &mut self.traffic.requests.gets,
+            Request::Get | Request::Any => &mut self.traffic.requests.gets,
             Request::List => &mut self.traffic.requests.lists,
             Request::Delete => &mut self.traffic.requests.deletes,
         } += 1;
@@ -125,13 +126,16 @@ impl Script {
         match self.strikes(request, path) {
             None => Response::Serve,
             Some(FaultEffect::LoseReply) => Response::ServeThenFail(error(request)),
+            Some(FaultEffect::Resend) => Response::ServeTwice,
             Some(_) => Response::Fail(error(request)),
         }
     }
 
     fn strikes(&mut self, request: Request, path: &Path) -> Option<FaultEffect> {
         let fault = self.fault.as_mut()?;
-        let is_aimed_at = request == fault.request && is_in(fault.files, path);
+        let is_aimed_at = (fault.effect != FaultEffect::Resend || request == Request::Put)
+            && fault.request.includes(request)
+            && is_in(fault.files, path);
         let strikes = match (self.traffic.has_fired, fault.effect) {
             (false, _) if is_aimed_at && fault.after > 0 => {
                 fault.after -= 1;
@@ -139,7 +143,7 @@ impl Script {
             }
             (false, _) | (true, FaultEffect::Outage) => is_aimed_at,
             (true, FaultEffect::Crash) => request.writes(),
-            (true, FaultEffect::Fail | FaultEffect::LoseReply) => false,
+            (true, FaultEffect::Fail | FaultEffect::LoseReply | FaultEffect::Resend) => false,
         };
         self.traffic.has_fired |= strikes;
         self.faults_fired += u32::from(strikes);

@@ -42,6 +42,7 @@ pub struct Plan {
     pub time: Duration,
     pub seed: u64,
     pub focus: Option<Family>,
+    pub is_on_s3: bool,
     pub task: Task,
     /// Read, and added to.
     pub corpus: PathBuf,
@@ -105,6 +106,7 @@ impl<'a> Campaign<'a> {
         pool.sort_by_cached_key(|path| mix(plan.seed, path.file_name()));
         let mut settings = libfuzzer::settings(target, &triage.suite, plan.task.clone())?;
         settings.focus = plan.focus;
+        settings.s3_port = plan.is_on_s3.then(|| target.s3_port()).transpose()?;
         let campaign = Self {
             plan,
             triage,

@@ -182,7 +182,7 @@ fn file(args: &Args, suite: &Suite, case: &Case, mut bug: Bug) -> Result<ExitCod
         (None, slug) if suite.named(&slug).is_some() => format!("{slug}-{}", case.digest()),
         (None, slug) => slug,
     };
-    let path = suite.folder.join(format!("{name}.ron"));
+    let path = suite.folder_for(case).join(format!("{name}.ron"));
     let taken = suite.named(&name).map_or(&path, |entry| &entry.path);
     if taken.exists() {
         let taken = taken.display();

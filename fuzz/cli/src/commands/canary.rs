@@ -48,6 +48,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let plan = Plan {
         time: args.time,
         seed: random_seed(),
+        is_on_s3: false,
         focus: Some(Family::Write),
         task: Task::default(),
         corpus: folder.path().join("corpus"),

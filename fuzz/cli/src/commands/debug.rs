@@ -45,11 +45,12 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             "{} is not empty: choose another --keep",
             folder.display()
         );
-        if case.settings.storage == Storage::Memory {
+        if !case.settings.storage.is_local() {
             note(
-                "The dataset is on disk, not in memory, so a `Fault` or a `conflict_at_put` does nothing.",
+                "The dataset is on disk, not in memory, so faults, races and damage are left out.",
             );
-            case.settings.storage = Storage::Path;
+            case.settings.move_to(Storage::Path);
+            case = case.without_invalid_ops();
         }
     }
     let filter = home::variable("LANCE_LOG").or_else(|| home::variable("RUST_LOG"));

@@ -27,10 +27,13 @@ pub struct Args {
     /// Seeds the workers' choices. Lance itself is not deterministic [default: random]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// Weight one family of ops
+    /// Weight one family of ops. With damage, the cases are those of the target read_from_bytes
     #[arg(long, value_name = "AREA", value_parser = family())]
     focus: Option<Family>,
-    /// The corpus to start from and add to [default: fuzz/corpus/grown]
+    /// Store every case in an S3 server, which is started on 127.0.0.1. It needs SeaweedFS
+    #[arg(long, conflicts_with = "pylance")]
+    s3: bool,
+    /// The corpus to start from and add to [default: fuzz/corpus/grown, or read_from_bytes beside it]
     #[arg(long, value_name = "DIR")]
     corpus: Option<PathBuf>,
     /// More cases to start from, only read [default: fuzz/corpus/dataset_ops, unless --corpus]
@@ -51,7 +54,13 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args) -> Result<ExitCode> {
-    if args.corpus.is_none() && args.seeds.is_empty() {
+    let is_damage = args.focus == Some(Family::Damage);
+    let can_copy_store = !args.s3 && args.triage.builds.target.pylance.is_none();
+    ensure!(
+        !is_damage || can_copy_store,
+        "--focus damage needs the store in memory, so it goes with neither --s3 nor --pylance"
+    );
+    if args.corpus.is_none() && args.seeds.is_empty() && !is_damage {
         args.seeds.extend(home::shipped(home::SEEDS)?);
         args.seeds.push(home::folder(None, home::SEEDS)?);
         args.seeds.retain(|folder| folder.is_dir());
@@ -60,7 +69,8 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
     for folder in &args.seeds {
         files::entries(folder)?;
     }
-    let corpus = home::folder(args.corpus.as_deref(), "corpus/grown")?;
+    let own = if is_damage { home::DAMAGE } else { "grown" };
+    let corpus = home::folder(args.corpus.as_deref(), &format!("corpus/{own}"))?;
     fs_err::create_dir_all(&corpus)?;
     let out = home::folder(args.out.as_deref(), "artifacts/run")?;
     let triage = Triage::prepare(&args.triage, &out)?;
@@ -69,6 +79,7 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
         time: args.time,
         seed,
         focus: args.focus,
+        is_on_s3: args.s3,
         // A wheel has no coverage to be guided by.
         task: match args.blind || args.triage.builds.target.pylance.is_some() {
             true => Task::Blind,

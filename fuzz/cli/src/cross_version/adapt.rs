@@ -32,13 +32,14 @@ fn make_stable(version: &mut FileVersion) {
 pub fn settings(case: &Case) -> Settings {
     let mut settings = case.settings.clone();
     make_stable(&mut settings.data_storage_version);
-    if settings.storage == Storage::Memory {
+    if !settings.storage.is_local() {
         // A clone stores its source's URI, and one of memory has a scheme.
         let has_clone = case.ops.iter().any(|op| matches!(op, Op::CloneTable(_)));
-        settings.storage = match has_clone {
-            true => Storage::FileUri,
-            false => Storage::Path,
-        };
+        settings.move_to(if has_clone {
+            Storage::FileUri
+        } else {
+            Storage::Path
+        });
     }
     settings
 }
@@ -47,9 +48,15 @@ pub fn settings(case: &Case) -> Settings {
 pub fn op(original: &Op) -> Option<Op> {
     let mut op = original.clone();
     match &mut op {
-        Op::Fault(_) => return None,
-        // These work on a copy of the rows, and never read the dataset.
+        Op::Fault(_) | Op::Race(_) | Op::Damage(_) => return None,
+        Op::Stage(op) if op.racing => return None,
+        // It would remove what the other release has written.
+        Op::Recreate(op) => return Some(Overwrite(op.0.clone()).into()),
+        // These work on a table of their own, and never read the dataset.
         Op::LegacyCopy(_) | Op::MemtableSearch(_) => return None,
+        Op::ConcurrentCreates(_) | Op::Recall(_) | Op::LargeColumn(_) | Op::Namespace(_) => {
+            return None;
+        }
         Op::Commit(op) => op.conflict_at_put = false,
         _ => {}
     }

@@ -42,6 +42,7 @@ pub fn settings(target: &Target, suite: &Suite, task: Task) -> Result<protocol::
         folder: PathBuf::new(),
         crashes: Some(suite.copy_for(target)?),
         focus: None,
+        s3_port: None,
         ledger: None,
         task,
     })

@@ -6,6 +6,7 @@
 pub mod libfuzzer;
 pub mod locate;
 mod runner;
+mod s3;
 
 use std::env;
 use std::ffi::OsString;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 
 use lance_fuzz_protocol as protocol;
 use lance_fuzz_protocol::{Build, DEADLINE_VAR, SABOTAGE_VAR};
+use parking_lot::Mutex;
 
 pub use self::runner::Runner;
 use crate::prelude::*;
@@ -46,6 +48,8 @@ pub struct Target {
     environment: BTreeMap<OsString, OsString>,
     pub op_deadline: Duration,
     pub min_free_mib: u64,
+    /// Started for the first case that needs it.
+    s3: Arc<Mutex<Option<s3::S3Server>>>,
     pub scratch: Arc<Scratch>,
     /// Empty until [`Self::identified`] has asked the target.
     pub build: Build,
@@ -68,6 +72,7 @@ impl Target {
             environment: inherited_environment(),
             op_deadline: op_deadline(protocol::DEFAULT_DEADLINE_SECONDS)?,
             min_free_mib: MIN_FREE_MIB,
+            s3: Arc::default(),
             scratch: Arc::new(Scratch::create()?),
             build: Build::default(),
         })
@@ -90,6 +95,15 @@ impl Target {
     pub fn with_env(mut self, name: &str, value: impl Into<OsString>) -> Self {
         self.environment.insert(name.into(), value.into());
         self
+    }
+
+    pub fn s3_port(&self) -> Result<u16> {
+        Ok(match &mut *self.s3.lock() {
+            Some(server) => server.port(),
+            none => none
+                .insert(s3::S3Server::start(self.scratch.subfolder()?)?)
+                .port(),
+        })
     }
 
     pub fn without_sabotage(mut self) -> Self {

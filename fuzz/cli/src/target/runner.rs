@@ -7,6 +7,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 
 use lance_fuzz_model::base::env::Env;
 use lance_fuzz_model::base::mismatch::{Check, Mismatch};
+use lance_fuzz_model::base::settings::Storage;
 use lance_fuzz_protocol::{Build, Event, Request, SERVE_VAR};
 use tempfile::TempDir;
 
@@ -64,8 +65,10 @@ impl Runner {
             Some((server, _)) => server,
             None => Server::start(&self.target)?.0,
         };
+        let is_on_s3 = case.settings.storage == Storage::S3;
         server.process.send(&Request {
             case: case.to_text(),
+            s3_port: is_on_s3.then(|| self.target.s3_port()).transpose()?,
             ..std::mem::take(&mut self.request)
         });
         let cpu_before = server.cpu_seconds;

@@ -9,6 +9,7 @@ use lance_fuzz_model::ops::Family;
 use lance_fuzz_model::ops::bind::NoSource;
 use lance_fuzz_model::ops::compact::RemapMode;
 use lance_fuzz_model::ops::index::Stages;
+use lance_fuzz_model::ops::read::Producer;
 use lance_fuzz_model::ops::write::Dedupe;
 use lance_fuzz_model::state::index::{IndexKind, Rotation};
 
@@ -18,8 +19,12 @@ pub fn case(seed: u64, focus: Option<Family>) -> Case {
     let mut case = Generator::new(seed, focus, &NoSource, files::release()).case();
     // A case should name the store that it ran on, which is always a folder here.
     if case.settings.storage == Storage::Memory {
-        case.settings.storage = [Storage::Path, Storage::FileUri][seed as usize % 2];
+        case.settings
+            .move_to([Storage::Path, Storage::FileUri][seed as usize % 2]);
     }
+    // Without a race, its clients run one after another.
+    case.ops
+        .retain(|op| !matches!(op, Op::Stage(stage) if stage.racing));
     case.ops.iter_mut().for_each(drop_rust_only_options);
     case.without_invalid_ops()
 }
@@ -27,7 +32,10 @@ pub fn case(seed: u64, focus: Option<Family>) -> Case {
 /// Keeps an op that would otherwise be left out for the sake of one option.
 fn drop_rust_only_options(op: &mut Op) {
     match op {
-        Op::Scan(op) => op.tuning.target_parallelism = None,
+        Op::Scan(op) => {
+            op.tuning.target_parallelism = None;
+            op.substrait = op.substrait.and(Some(Producer::Pyarrow));
+        }
         Op::Sql(op) => {
             op.tuning.target_parallelism = None;
             op.scanner &= op.aggregates.is_empty();

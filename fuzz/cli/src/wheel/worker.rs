@@ -9,7 +9,6 @@
 
 use std::collections::VecDeque;
 
-use lance_fuzz_model::base::env;
 use lance_fuzz_model::generate::avoid;
 use lance_fuzz_model::ops::model::Model;
 use lance_fuzz_model::triage::known::KnownBugs;
@@ -46,7 +45,8 @@ pub fn work(mut wheel: Wheel, settings: protocol::Worker) -> Result<()> {
         settings,
         must_exit: false,
     };
-    let (variables, mut stats) = (env::draw(seed), Stats::default());
+    let variables = worker.known.env_of_worker(seed, worker.settings.focus);
+    let mut stats = Stats::default();
     for number in 0.. {
         let mut case = generate::case(seed << 32 | number, worker.settings.focus);
         case.settings.env.clone_from(&variables);

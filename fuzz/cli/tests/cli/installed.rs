@@ -49,15 +49,16 @@ fn at_desk(sandbox: &Sandbox, args: &str) -> Command {
 /// Asserts that a run knew the shipped open bugs, and so many of the user's own.
 #[track_caller]
 fn assert_knows(summary: &Value, own: usize) {
-    let folder = checkout().join("crashes/dataset_ops");
-    let is_open = |name: &&String| {
-        let case = fs::read_to_string(folder.join(name))
-            .unwrap()
-            .parse::<Case>()
-            .unwrap();
+    let is_open = |path: &PathBuf| {
+        let case = fs::read_to_string(path).unwrap().parse::<Case>().unwrap();
         case.bug.unwrap().status == Status::Open
     };
-    let open = names_in(&folder).iter().filter(is_open).count() + own;
+    let folders =
+        ["dataset_ops", "read_from_bytes"].map(|name| checkout().join("crashes").join(name));
+    let paths = folders
+        .iter()
+        .flat_map(|folder| names_in(folder).into_iter().map(|name| folder.join(name)));
+    let open = paths.filter(is_open).count() + own;
     assert_eq!(summary["known_bugs"].as_array().unwrap().len(), open);
 }
 

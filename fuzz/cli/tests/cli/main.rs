@@ -34,6 +34,7 @@ mod safety;
 mod sandbox;
 mod score;
 mod side_jobs;
+mod stores;
 mod toy;
 mod triage;
 mod verdicts;

@@ -189,8 +189,30 @@ fn a_fork_runs_no_night_unasked() {
     let sandbox = Sandbox::new();
     let mut run = scheduled(&sandbox);
     run.context["vars"] = json!({});
-    let others = ["releases", "coverage", "wheel", "sanitizer", "platforms"];
+    let others = [
+        "releases",
+        "coverage",
+        "wheel",
+        "sanitizer",
+        "platforms",
+        "costly",
+        "huge",
+    ];
     assert_eq!(run.play(&JOBS).play(&others).jobs.len(), 0);
+}
+
+#[test]
+fn a_costly_kind_keeps_its_own_memory() {
+    let project = Project::with_lance(SOUND);
+    let mut run = scheduled(&project.sandbox);
+    run.workflow["jobs"]["costly"]["strategy"]["matrix"]["kind"] = json!(["namespace"]);
+    run.workflow["env"]["TRIAGE_TIME"] = "1s".into();
+    let run = run.play(&["plan", "build", "costly"]).ends_green();
+    assert_eq!(kept(&run), ["fuzz-kept-namespace-memory"]);
+    assert_eq!(
+        summary_in(&run, "fuzz-report-namespace")["focus"],
+        "namespace"
+    );
 }
 
 #[test]

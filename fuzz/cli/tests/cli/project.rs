@@ -62,7 +62,7 @@ pub fn start<'a>(sandbox: &'a Sandbox, name: &str, event: &str) -> Run<'a> {
     let id = sandbox.names("runs").len() as u32 + 1;
     fs::create_dir_all(sandbox.path(&format!("runs/{id}"))).unwrap();
     let mut workflow = workflow(name);
-    for time in ["FUZZ_TIME", "WHEEL_TIME", "SANITIZER_TIME"] {
+    for time in ["FUZZ_TIME", "COSTLY_TIME", "WHEEL_TIME", "SANITIZER_TIME"] {
         workflow["env"][time] = "1s".into();
     }
     let github = json!({

@@ -178,7 +178,7 @@ impl Sandbox {
 
     /// Copies the real crash suite.
     pub fn install_suite(&self) {
-        copy(&checkout().join("crashes/dataset_ops"), &self.path(SUITE));
+        copy(&checkout().join("crashes"), &self.path("fuzz/crashes"));
     }
 
     /// Copies the launcher and the scripts, as a checkout has them.

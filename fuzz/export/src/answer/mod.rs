@@ -13,7 +13,7 @@ use crate::prelude::*;
 /// Rows compare by value, so expected ones need no dictionary and no required column.
 pub fn plain_fields(fields: &[Field]) -> Vec<Field> {
     let plain = |field: &Field| match field.ty.plain() {
-        Type::Json => Field::new(&field.name, Type::Utf8),
+        Type::Json | Type::Geometry => Field::new(&field.name, Type::Utf8),
         ty => Field::new(&field.name, ty.returned()),
     };
     fields.iter().map(plain).collect()

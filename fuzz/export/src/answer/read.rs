@@ -46,7 +46,10 @@ pub fn scan(step: &Step, op: &Scan) -> Result<(Answer, Page)> {
 /// One column of the table, which may be a nested field.
 pub fn column(table: &Table, name: &Name) -> Result<Answer> {
     Ok(Answer {
-        schema: vec![table.field(name)?.clone()],
+        schema: vec![Field {
+            name: name.clone(),
+            ..table.field(name)?.clone()
+        }],
         rows: table.cells(name).map(|cell| vec![cell.clone()]).collect(),
     })
 }

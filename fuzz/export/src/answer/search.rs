@@ -8,7 +8,7 @@ use std::sync::Arc;
 use lance_fuzz_model::eval::distance::{Metric, distance, usable};
 use lance_fuzz_model::ops::fts::hits::Hits;
 use lance_fuzz_model::ops::vector::duplicate_pairs::{TWIN_DISTANCE, index_of, is_finite};
-use lance_fuzz_model::ops::vector::guarantee::Recall;
+use lance_fuzz_model::ops::vector::guarantee::Owed;
 use lance_fuzz_model::ops::vector::ranking::{Candidate, Ranking, is_in_range, locate_vectors};
 use lance_fuzz_model::state::wal::Wal;
 
@@ -81,7 +81,7 @@ fn admitted(ranking: &Ranking) -> Neighbours {
     let is_sure = |row: &&Candidate| row.truth.is_some_and(|truth| is_in_range(op, truth));
     let mut answer = neighbours(ranking, &admitted);
     answer.is_exact =
-        guarantee.recall == Recall::Best && op.prefilter && admitted.iter().all(is_sure);
+        guarantee.recall == Owed::Best && op.prefilter && admitted.iter().all(is_sure);
     if answer.is_exact || !guarantee.has_true_distances {
         answer.distances.clear();
     }
@@ -97,7 +97,7 @@ fn neighbours(ranking: &Ranking, allowed: &[&Candidate]) -> Neighbours {
     let owed =
         owed.take_while(|(rank, at)| *rank < ranking.places_within(ranking.replacement_limit(*at)));
     let owed = owed.map(|(_, truth)| rounded(truth.value)).collect_vec();
-    let has_limits = ranking.guarantee.recall == Recall::Best;
+    let has_limits = ranking.guarantee.recall == Owed::Best;
     Neighbours {
         rows: allowed.iter().map(|found| found.row.clone()).collect(),
         distances: allowed.iter().map(distance).collect(),

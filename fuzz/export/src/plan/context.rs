@@ -8,7 +8,7 @@ use std::ops::Deref;
 use crate::prelude::*;
 
 /// These options shape the batches that Lance is given, and are no arguments of a call.
-const OF_DATA: &str = "source_batch_size bulk values_under_nulls sliced metadata";
+const OF_DATA: &str = "source_batch_size bulk values_under_nulls sliced view_types metadata";
 
 /// The part of an op to write. Only an op whose [`Staging`] stops it halfway is asked for a half.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -62,11 +62,11 @@ impl Plan {
         })
     }
 
-    /// Whether the store must fail a request or hide a file.
+    /// Whether the store must fail a request, hold one back, or hide a file.
     pub(crate) fn needs_faulty_store(&self) -> bool {
         let hides = |step: &Step| matches!(&step.op, Op::Commit(op) if op.conflict_at_put);
         let mut steps = self.steps.iter();
-        steps.any(|step| step.fault().is_some() || hides(step))
+        steps.any(|step| step.fault().is_some() || hides(step) || matches!(step.op, Op::Race(_)))
     }
 
     pub(crate) fn storage(&self) -> Storage {

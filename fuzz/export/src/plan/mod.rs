@@ -8,6 +8,7 @@
 //! checked before each op that would wipe out the evidence, and from cold at the end.
 
 pub(crate) mod audit;
+pub(crate) mod calls;
 pub(crate) mod context;
 pub(crate) mod links;
 mod step;
@@ -16,6 +17,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use lance_fuzz_model::base::errors::ExpectedError;
+use lance_fuzz_model::base::mismatch::Check;
 use lance_fuzz_model::base::symptom::Symptom;
 use lance_fuzz_model::format::bug::Bug;
 use lance_fuzz_model::ops::facts::Fact;
@@ -43,6 +45,8 @@ pub struct Plan {
     pub attempts: u32,
     /// The bug may be in an array that reads well, and that only Arrow's validation refuses.
     pub validates_arrays: bool,
+    /// The bug is that two paths choose other hits among ties, so searches assert that too.
+    pub compares_ties: bool,
     /// Words that stand in the bug's error, if it gives one, in lower case.
     pub error_words: Option<String>,
 }
@@ -142,6 +146,10 @@ impl Plan {
             steps,
             attempts: bug.map_or(1, |bug| attempts(bug.rate)),
             validates_arrays: matches!(symptom, Some(Symptom::Invalid(_))),
+            compares_ties: bug
+                .iter()
+                .flat_map(|bug| &bug.trigger.steps)
+                .any(|step| step.has.contains(&Fact::Check(Check::Ties))),
             error_words: symptom.and_then(error_words),
         })
     }

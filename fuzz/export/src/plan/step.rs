@@ -74,7 +74,7 @@ impl Step {
         use OpKind::*;
         let (kind, next) = (self.op.kind(), next.map(Op::kind));
         self.counts = counts;
-        let is_wiped_next = matches!(next, Some(Overwrite | Restore | DropColumn));
+        let is_wiped_next = matches!(next, Some(Overwrite | Recreate | Restore | DropColumn));
         if next.is_none() {
             self.checks = vec![TableCheck::Rows, TableCheck::Indices];
         } else if is_wiped_next || matches!(kind, Checkout | Switch) {
@@ -133,6 +133,14 @@ impl Step {
         Some(staging)
     }
 
+    /// The op of another table, as a part of this step. The model moves on to the state after it.
+    pub(crate) fn elsewhere(&self, op: Op, model: &mut Model) -> Result<Self> {
+        let mut step = Self::plain(self.number, op, model);
+        model.assume(&step.op)?;
+        step.after = model.table.clone();
+        Ok(step)
+    }
+
     /// The variable that holds the op's work from its staging to its commit.
     pub(crate) fn staged_work(&self) -> String {
         format!("staged_{}", self.number)
@@ -146,6 +154,14 @@ impl Step {
     pub(crate) fn filter(&self) -> Result<Option<String>> {
         let text = |filter| sql::predicate(filter, &self.before.schema, "");
         self.op.filter().map(text).transpose()
+    }
+
+    /// The filters by which the indices of a damaged table are read, as SQL.
+    pub(crate) fn probing_filters(&self) -> Result<Vec<String>> {
+        let reads = Damage::reads(&self.model);
+        try_map(reads.iter().filter_map(Op::filter), |filter| {
+            sql::predicate(filter, &self.before.schema, "")
+        })
     }
 
     /// Each column that an update sets, and its new value as SQL.
@@ -205,6 +221,27 @@ impl Step {
     pub(crate) fn index_names(&self) -> Vec<Name> {
         let names = self.after.indices.iter().map(|index| index.name.clone());
         names.sorted().collect()
+    }
+
+    /// The plan that makes the op's table, and each row's id and distance there.
+    pub(crate) fn of_recall(&self, op: &Recall) -> Result<(Plan, Vec<(i128, f64)>)> {
+        let mut settings = self.model.settings.clone();
+        (settings.storage, settings.external_manifest_store) = Default::default();
+        let (mut model, mut steps) = (Model::new(&settings), Vec::new());
+        for (number, op) in (1..).zip(op.set_up()) {
+            steps.push(Self {
+                number,
+                ..self.elsewhere(op, &mut model)?
+            });
+        }
+        Ok((
+            Plan {
+                settings,
+                steps,
+                ..Plan::default()
+            },
+            op.truths(&model.table, true)?,
+        ))
     }
 
     /// The reads of a legacy copy, each as a step on that table.

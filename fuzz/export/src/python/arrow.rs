@@ -40,6 +40,10 @@ fn table_of(source: &Source, batch: &Batch) -> Code {
     } else {
         group("pa.table({", columns, "})")
     };
+    let whole = match source.views()[..] {
+        [] => whole,
+        _ => call!("with_views", whole, list(source.views())),
+    };
     let slice = format!(".slice(1, {})", batch.visible().len());
     Ok(format!("{whole}{}", only_if(batch.is_padded, slice)))
 }
@@ -55,7 +59,7 @@ fn blobs(cells: &[Value], are_external: bool) -> String {
 /// pyarrow has types of its own for JSON and for new blobs, which carry their markers.
 fn metadata_of(field: &Field) -> Metadata {
     match field.ty {
-        Type::LegacyBlob => arrow_metadata(field),
+        Type::LegacyBlob | Type::Geometry => arrow_metadata(field),
         _ => field.metadata.clone(),
     }
 }
@@ -86,7 +90,7 @@ pub fn data_type(ty: &Type) -> Code {
     let both = |keys, values| Ok(try_map([keys, values], data_type)?.join(", "));
     Ok(match ty {
         Type::Boolean => "pa.bool_()".to_owned(),
-        Type::Utf8 => "pa.string()".to_owned(),
+        Type::Utf8 | Type::Geometry => "pa.string()".to_owned(),
         Type::LargeUtf8 => "pa.large_string()".to_owned(),
         Type::LargeBinary | Type::LegacyBlob => "pa.large_binary()".to_owned(),
         Type::Json => "pa.json_()".to_owned(),
@@ -98,6 +102,7 @@ pub fn data_type(ty: &Type) -> Code {
         Type::Time(unit) => format!("pa.time{}({})", arrays::time_bits(*unit), short(unit)),
         Type::Timestamp(unit) => format!("pa.timestamp({})", short(unit)),
         Type::TimestampUtc(unit) => format!("pa.timestamp({}, \"UTC\")", short(unit)),
+        Type::TimestampIn(unit, zone) => format!("pa.timestamp({}, \"{zone}\")", short(unit)),
         Type::Duration(unit) => format!("pa.duration({})", short(unit)),
         Type::Dictionary(keys, values) => {
             let is_exotic = matches!(values.class(), Class::Decimal | Class::Temporal);
@@ -139,12 +144,13 @@ fn series(parts: &[Part]) -> String {
 fn array(ty: &Type, cells: &[Value], fills_nulls: bool) -> Code {
     let hides = fills_nulls && *ty != Type::Null && cells.iter().any(Value::is_null);
     // `pa.array` puts zeros beneath a NULL struct, where the driver puts NULLs, and takes no
-    // JSON or dictionary inside another type.
+    // JSON, dictionary or blob inside another type.
     let is_composed = fills_nulls
         || cells.iter().any(|cell| ty.has_null_struct(cell))
-        || ty.any(&|ty| matches!(ty.class(), Class::Json | Class::Dictionary));
+        || ty.any(&|ty| matches!(ty.class(), Class::Json | Class::Dictionary | Class::Blob));
     let plain = || Ok(call!("pa.array", values(cells, ty), data_type(ty)?));
     match ty {
+        Type::Blob => Ok(blobs(cells, false)),
         _ if is_composed && !ty.children().is_empty() => nested(ty, cells, fills_nulls),
         Type::Dictionary(key_type, value_type) if hides => {
             let (keys, values) = dictionary(cells);
@@ -195,7 +201,7 @@ fn values(cells: &[Value], ty: &Type) -> String {
     list(cells.iter().map(|cell| value(cell, ty)))
 }
 
-fn value(cell: &Value, ty: &Type) -> String {
+pub fn value(cell: &Value, ty: &Type) -> String {
     match (cell, ty.plain()) {
         (Value::Null, _) => "None".to_owned(),
         (Value::Bool(flag), _) => boolean(*flag).to_owned(),

@@ -79,7 +79,11 @@ pub fn table_check(step: &Step, check: TableCheck) -> Code {
 fn same_schema(table: &Table) -> Code {
     let mut fields = table.schema.iter().flat_map(|field| field.tree());
     let has_metadata = !table.metadata.is_empty() || fields.any(|field| !field.metadata.is_empty());
-    let actual = match table.schema.iter().any(|field| field.ty == Type::Blob) {
+    let actual = match table
+        .schema
+        .iter()
+        .any(|field| field.ty.any(&|ty| *ty == Type::Blob))
+    {
         true => "declared(ds)",
         false => "ds.schema",
     };

@@ -33,11 +33,13 @@ pub fn afterwards(step: &Step) -> Code {
 
 unsupported! {
     Fault => "pylance has no store that fails",
+    Race => "pylance has no store that holds requests back",
+    ConcurrentCreates => "pylance has no store that holds requests back",
 }
 
 impl ToPython for Stage {
     fn code(&self, step: &Context) -> Code {
-        step.options.handled("stale_handle");
+        step.options.handled("stale_handle racing");
         Ok(String::new())
     }
 }

@@ -110,6 +110,16 @@ impl ToPython for Search {
         if let Some(limit) = self.limit {
             let best = search(page, best_hits(step, self, limit))?;
             code = lines![code, "hits = Counter(rows(actual))", best];
+            if step.plan.compares_ties {
+                let start = u64::from(self.offset.unwrap_or(0));
+                let same = lines![
+                    format!("\nactual = actual.slice({start}, {limit})"),
+                    format!("if {SCORES} == best:"),
+                    "    assert sorted(rows(actual)) == page, rows(actual)",
+                ];
+                let longer = vec![format!("limit={}", start + 2 * u64::from(limit))];
+                code = lines![code, "page = sorted(rows(actual))", search(longer, same)?];
+            }
         }
         Ok(code)
     }

@@ -12,6 +12,7 @@ assertions by their text.
 # mypy: disable-error-code="import-not-found,import-untyped"
 
 import os
+import shutil
 import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -23,6 +24,7 @@ from typing import Any
 from uuid import uuid4
 
 import lance
+import lance_namespace
 import pyarrow as pa
 import pyarrow.compute as pc
 from lance import LanceOperation
@@ -31,6 +33,7 @@ from lance.file import LanceFileWriter
 from lance.fragment import DataFile
 from lance.fragment import write_fragments
 from lance.indices import IndexConfig
+from lance.namespace import DirectoryNamespace
 from lance.optimize import Compaction
 from lance.query import BooleanQuery
 from lance.query import BoostQuery
@@ -85,12 +88,19 @@ def rows_with_times(table: pa.Table) -> list[str]:
 
 def declared(ds: lance.LanceDataset) -> pa.Schema:
     """The schema, with one of the two forms that Lance may give a blob's storage."""
-    blob = lance.blob.BlobType()
-    fields = [
-        field.with_type(blob) if isinstance(field.type, type(blob)) else field
-        for field in ds.schema
-    ]
-    return pa.schema(fields, ds.schema.metadata)
+
+    def plain(field: pa.Field) -> pa.Field:
+        if isinstance(field.type, lance.blob.BlobType):
+            return field.with_type(lance.blob.BlobType())
+        if pa.types.is_struct(field.type):
+            return field.with_type(pa.struct(map(plain, field.type)))
+        if pa.types.is_list(field.type):
+            return field.with_type(pa.list_(plain(field.type.value_field)))
+        if pa.types.is_large_list(field.type):
+            return field.with_type(pa.large_list(plain(field.type.value_field)))
+        return field
+
+    return pa.schema(map(plain, ds.schema), ds.schema.metadata)
 
 
 def look_up(fragment: lance.LanceFragment, lookup: pa.Table) -> dict[int, int]:
@@ -366,6 +376,23 @@ def read_blob_files(
     ]
 
 
+def read_shared_blob_files(
+    ds: lance.LanceDataset, column: str, by: str, selected: list[int], parts: Any
+) -> list[Any]:
+    """Two threads read each file at once, a half each."""
+
+    def read(file: Any, start: int, size: int) -> bytes:
+        starts, sizes = [start, start + size // 2], [size // 2, size - size // 2]
+        with ThreadPoolExecutor() as threads:
+            return b"".join(threads.map(file.read_range, starts, sizes))
+
+    files = ds.take_blobs(column, **{by: selected})
+    return [
+        file and read(file, *(parts[at] if parts else (0, file.size())))
+        for at, file in enumerate(files)
+    ]
+
+
 def read_blobs_planned(
     ds: lance.LanceDataset, column: str, by: str, selected: list[int], parts: Any
 ) -> list[Any]:
@@ -439,3 +466,120 @@ def assert_nearest(
         assert ranked[rank] - distance <= tolerance, ranked
         if is_exact:
             assert distance - ranked[rank] <= tolerance, ranked
+
+
+def with_views(table: pa.Table, positions: list[int]) -> pa.Table:
+    for at in positions:
+        field = table.field(at)
+        view = pa.string_view() if field.type == pa.string() else pa.binary_view()
+        table = table.set_column(at, field.with_type(view), table[at].cast(view))
+    return table
+
+
+def assert_recall(
+    actual: pa.Table, truths: dict[int, float], k: int, floor: int, error: float
+) -> None:
+    """`truths` has the distance of each row that may be found, nearest first."""
+    found = dict(zip(actual["id"].to_pylist(), actual["_distance"].to_pylist()))
+    assert len(found) == k, found
+    for row, distance in found.items():
+        assert abs(distance - truths[row]) <= error, (row, distance, truths[row])
+    recalled = len(found.keys() & list(truths)[:k])
+    assert recalled >= floor, recalled
+
+
+def large_batch(kind: str, size: int, ids: Any) -> pa.RecordBatch:
+    """Each byte or item in row `id` is 97 + id % 26."""
+    if kind in ("Binary", "Utf8"):
+        cells = pa.array([bytes([97 + row % 26]) * size for row in ids], pa.binary())
+        cells = cells.cast(pa.string() if kind == "Utf8" else pa.binary())
+    else:
+        item = pa.int32() if kind == "List" else pa.float32()
+        parts = [pa.repeat(pa.scalar(97 + row % 26, item), size // 4) for row in ids]
+        cells = pa.FixedSizeListArray.from_arrays(pa.concat_arrays(parts), size // 4)
+        cells = cells.cast(pa.list_(item) if kind == "List" else cells.type)
+    return pa.record_batch({"id": pa.array(ids, pa.int32()), "cell": cells})
+
+
+def large_source(kind: str, size: int, count: int, step: int) -> pa.RecordBatchReader:
+    ranges = (range(at, min(at + step, count)) for at in range(0, count, step))
+    batches = (large_batch(kind, size, ids) for ids in ranges)
+    schema = large_batch(kind, size, [0]).schema
+    return pa.RecordBatchReader.from_batches(schema, batches)
+
+
+def assert_large_column(
+    ds: lance.LanceDataset, kind: str, size: int, count: int
+) -> None:
+    def ids_of(batch: pa.RecordBatch) -> Any:
+        ids = batch["id"].to_pylist()
+        assert batch["cell"].equals(large_batch(kind, size, ids)["cell"]), ids
+        return ids
+
+    ids = [row for batch in ds.to_batches() for row in ids_of(batch)]
+    assert sorted(ids) == list(range(count)), len(ids)
+    for batch in ds.take([count - 1, 0]).to_batches():
+        ids_of(batch)
+
+
+def read_damaged(
+    ds: lance.LanceDataset, folder: str, nth: int, edits: Any, filters: list[str]
+) -> None:
+    """Damages a copy of the table. Any answer will do, and any error but a panic."""
+
+    def survived(read: Any, *arguments: Any) -> Any:
+        try:
+            return read(*arguments)
+        except Exception as error:
+            assert "panic" not in str(error).lower(), error
+
+    with tempfile.TemporaryDirectory() as copy:
+        shutil.copytree(ds.uri.removeprefix("file://"), copy, dirs_exist_ok=True)
+        paths = [path for path in Path(copy, folder).rglob("*") if path.is_file()]
+        names = sorted({path.name for path in paths})
+        for path in paths:
+            if folder != "_indices" or path.name == names[nth % len(names)]:
+                file = path.read_bytes()
+                for position, edit in edits:
+                    file = file and edit(file, position % len(file))
+                path.write_bytes(file)
+        damaged = survived(lance.dataset, copy)
+        if damaged is None:
+            return
+        survived(damaged.to_table)
+        survived(damaged.take, [0])
+        for test in [None, *filters]:
+            survived(damaged.count_rows, test)
+        for index in survived(damaged.describe_indices) or []:
+            survived(damaged.prewarm_index, index.name)
+        survived(damaged.validate)
+
+
+def error_of(namespace: Any, method: str, path: list[str], **more: Any) -> Any:
+    """Makes a call on a namespace. A new table gets one `row`."""
+    data = []
+    if "row" in more:
+        table = pa.table({"n": pa.array([more.pop("row")], pa.int32())})
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, table.schema) as stream:
+            stream.write_table(table)
+        data.append(sink.getvalue().to_pybytes())
+    request = getattr(lance_namespace, method.title().replace("_", "") + "Request")
+    try:
+        getattr(namespace, method)(request(id=path, **more), *data)
+    except Exception as error:
+        return error
+
+
+def list_namespace(namespace: Any, path: list[str]) -> list[str]:
+    """A line for each namespace, and for each table with its row."""
+    lines = []
+    request = lance_namespace.ListNamespacesRequest(id=path)
+    for name in namespace.list_namespaces(request).namespaces:
+        lines += ["/".join([*path, name, ""]), *list_namespace(namespace, [*path, name])]
+    request = lance_namespace.ListTablesRequest(id=path)
+    for name in namespace.list_tables(request).tables:
+        request = lance_namespace.DescribeTableRequest(id=[*path, name])
+        table = lance.dataset(namespace.describe_table(request).location).to_table()
+        lines.append("/".join([*path, name]) + f" = {table['n'][0]}")
+    return sorted(lines)

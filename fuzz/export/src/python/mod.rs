@@ -16,12 +16,15 @@ macro_rules! unsupported {
 
 mod commit;
 mod compact;
+mod damage;
 mod fts;
 mod index;
 mod mem_wal;
+mod namespace;
 mod read;
 mod refs;
 mod schema;
+mod size;
 mod vector;
 mod write;
 
@@ -61,6 +64,9 @@ pub fn script(plan: &Plan) -> Code {
 }
 
 fn code_of_steps(plan: &Plan) -> Result<Vec<String>> {
+    if plan.settings.storage == Storage::S3 || plan.settings.external_manifest_store {
+        return refuse("Python cannot express the case: its store is reached only from Rust");
+    }
     let mut code = try_map(&plan.steps, |step| {
         checked(plan, step).or_else(|cause| {
             let step = format!("step {} ({})", step.number, step.op.kind());
@@ -76,7 +82,7 @@ fn uri(storage: Storage, needs_memory: bool) -> &'static str {
     match storage {
         _ if needs_memory => "\"shared-memory://bucket\" + folder",
         Storage::FileUri => "Path(folder).as_uri()",
-        Storage::Memory | Storage::Path => "folder",
+        Storage::Memory | Storage::Path | Storage::S3 => "folder",
     }
 }
 

@@ -126,7 +126,17 @@ impl ToPython for Nearest {
         let fast = step.options.split_off("fast_search").keywords()?;
         let prefilter = prefilter(step).filter(|_| self.prefilter);
         let arguments = pieces![query(step, self)?, prefilter, fast];
-        ask(step, "to_table", arguments, &then)
+        if !step.plan.compares_ties {
+            return ask(step, "to_table", arguments, &then);
+        }
+        let ties = lines![
+            "\nflat = chosen.setdefault(str(actual[\"_distance\"].to_pylist()), sorted(rows(actual)))",
+            "assert sorted(rows(actual)) == flat, rows(actual)",
+        ];
+        Ok(lines![
+            "chosen = {}",
+            ask(step, "to_table", arguments, &format!("{ties}{then}"))?
+        ])
     }
 }
 
@@ -152,5 +162,50 @@ impl ToPython for DuplicatePairs {
             "usable = assert_pair_distances(pairs, scanned, vectors, bounds)",
             only_if(right.is_complete, complete),
         ])
+    }
+}
+
+/// It runs in a function, so that its `ds` is not the table's.
+impl ToPython for Recall {
+    fn code(&self, step: &Context) -> Code {
+        step.options.handled("append delete compact prefilter");
+        let (plan, truths) = step.of_recall(self)?;
+        let (search, schema) = (self.search(), &plan.steps[0].after.schema);
+        let nearest = dict([
+            entry("column", "\"v\""),
+            entry("q", format!("{:?}", search.query)),
+            entry("k", search.k),
+            entry("metric", text(&snake_case(&format!("{:?}", self.metric)))),
+            entry("nprobes", EVERY_PARTITION),
+        ]);
+        let filter = try_map(&search.filter, |filter| {
+            Ok(format!(
+                "filter={}, prefilter=True",
+                text(&sql::predicate(filter, schema, "")?)
+            ))
+        })?;
+        let truths = dict(
+            truths
+                .iter()
+                .map(|(id, distance)| format!("{id}: {distance:.3}")),
+        );
+        let body = lines![
+            try_map(&plan.steps, |step| super::op_code(
+                &plan,
+                step,
+                Phase::Whole
+            ))?,
+            call!("actual = ds.to_table", format!("nearest={nearest}"), filter),
+            call!(
+                "assert_recall",
+                "actual",
+                truths,
+                format!("{}, {}, {MOST_ERROR}", search.k, self.floor())
+            ),
+        ];
+        Ok(format!(
+            "{}\n\nmeasure_recall(\"memory://\")",
+            block("def measure_recall(uri)", &body)
+        ))
     }
 }

@@ -36,6 +36,14 @@ pub fn batch_of(source: &Source, batch: &Batch) -> Code {
         let schema = format!("Arc::new(Schema::new({fields}){metadata})");
         call!("RecordBatch::try_new", schema, group("vec![", arrays, "]"))
     };
+    let whole = match source.views()[..] {
+        [] => whole,
+        _ => call!(
+            "with_views",
+            format!("{whole}?"),
+            format!("&{:?}", source.views())
+        ),
+    };
     let slice = format!("\n.slice(1, {})", batch.visible().len());
     Ok(format!("{whole}?{}", only_if(batch.is_padded, slice)))
 }
@@ -73,6 +81,9 @@ pub fn data_type(ty: &Type) -> String {
         Type::Time(unit) => format!("Time{}(TimeUnit::{unit:?})", time_bits(*unit)),
         Type::Timestamp(unit) => format!("Timestamp(TimeUnit::{unit:?}, None)"),
         Type::TimestampUtc(unit) => format!("Timestamp(TimeUnit::{unit:?}, Some(\"UTC\".into()))"),
+        Type::TimestampIn(unit, zone) => {
+            format!("Timestamp(TimeUnit::{unit:?}, Some(\"{zone}\".into()))")
+        }
         Type::Duration(unit) => format!("Duration(TimeUnit::{unit:?})"),
         Type::Dictionary(keys, values) => {
             let (keys, values) = (data_type(keys), data_type(values));
@@ -83,7 +94,7 @@ pub fn data_type(ty: &Type) -> String {
         Type::FixedSizeList(item, size) => format!("FixedSizeList({}, {size})", item_field(item)),
         Type::Struct(inner) => format!("Struct({})", fields(inner)),
         Type::Map(keys, values) => format!("Map({}, false)", entries_field(keys, values)),
-        Type::Json => "Utf8".to_owned(),
+        Type::Json | Type::Geometry => "Utf8".to_owned(),
         Type::LegacyBlob => "LargeBinary".to_owned(),
         Type::Blob => return "blob_field(\"\", true).data_type().clone()".to_owned(),
         _ => format!("{ty:?}"),
@@ -129,6 +140,13 @@ pub fn concatenated(vectors: impl Iterator<Item = String>) -> String {
 }
 
 fn array(ty: &Type, cells: &[Value], fills_nulls: bool) -> String {
+    if *ty == Type::Blob {
+        return group(
+            "blobs(&[",
+            cells.iter().map(|cell| nullable(ty, cell)),
+            "])?",
+        );
+    }
     let hides = fills_nulls && *ty != Type::Null && cells.iter().any(Value::is_null);
     if !hides && cells.iter().all(Value::is_null) {
         let ty = format!("&{}", data_type(ty));
@@ -209,8 +227,12 @@ fn flat(ty: &Type, cells: &[Value]) -> String {
         Type::Time(unit) => (&format!("Time{}{unit:?}", time_bits(*unit)), "])"),
         Type::Timestamp(unit) => (&format!("Timestamp{unit:?}"), "])"),
         Type::TimestampUtc(unit) => (&format!("Timestamp{unit:?}"), "]).with_timezone(\"UTC\")"),
+        Type::TimestampIn(unit, zone) => (
+            &format!("Timestamp{unit:?}"),
+            &format!("]).with_timezone(\"{zone}\")"),
+        ),
         Type::Duration(unit) => (&format!("Duration{unit:?}"), "])"),
-        Type::Json => ("String", "])"),
+        Type::Json | Type::Geometry => ("String", "])"),
         Type::LegacyBlob => ("LargeBinary", "])"),
         _ => (&ty.to_string().replace("Utf8", "String"), "])"),
     };

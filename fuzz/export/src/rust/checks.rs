@@ -4,6 +4,7 @@
 //! Assertions on a result's rows, on the whole table, and on the errors that Lance may return.
 
 use lance_fuzz_model::base::compare::Answer;
+use lance_fuzz_model::base::errors::ErrorKind;
 use lance_fuzz_model::base::errors::ExpectedError;
 
 use super::prelude::*;
@@ -116,6 +117,11 @@ fn fresh_field_ids(step: &Step) -> Option<String> {
     is_checked.then(|| format!("assert_fresh_field_ids(&dataset, {previous}, &{older}).await?;"))
 }
 
+/// Code on another table, which needs the case's own handle for nothing.
+pub fn apart(body: &str) -> String {
+    lines!["let _ = &dataset;", block("", body)]
+}
+
 /// Runs the code, and leaves its error or this value in `result`.
 pub fn attempt(code: &str, value: &str) -> String {
     let ty = if value == "()" { "()" } else { "_" };
@@ -151,7 +157,11 @@ fn is_expected(errors: &[ExpectedError]) -> String {
         let word = text(error.word);
         let has_word = format!("&& error.to_string().to_lowercase().contains({word})");
         let is_kind = format!("matches!(error.find_root(), {kinds})");
-        chained!(is_kind, only_if(!error.word.is_empty(), has_word))
+        match error.kinds.contains(&ErrorKind::Other) {
+            // That stands for every kind without a name of its own, so only the word can tell.
+            true => format!("error.to_string().to_lowercase().contains({word})"),
+            false => chained!(is_kind, only_if(!error.word.is_empty(), has_word)),
+        }
     };
     let tests = errors.iter().map(test).unique().join("\n|| ");
     format!("{};", call!("assert!", tests, "\"{error}\""))

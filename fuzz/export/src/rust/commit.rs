@@ -42,7 +42,11 @@ pub fn wrapping(plan: &Plan) -> String {
 pub fn under_fault(step: &Step, request: &str) -> Option<(String, String)> {
     let fault = step.fault()?;
     let (kind, folder) = (fault.request, text(fault.files.marker()));
-    let (after, effect) = (fault.after, fault.effect);
+    let (after, effect) = (
+        format!("{}{}", only_if(fault.sweep, "nth + "), fault.after),
+        fault.effect,
+    );
+    let after = after.trim_end_matches(" + 0");
     let arm = format!("store.arm(\"{kind}\", {folder}, {after}, \"{effect:?}\");");
     Some((arm, lines![attempt(request, "()"), NO_PANIC]))
 }
@@ -64,6 +68,9 @@ fn reports_rows(step: &Step) -> bool {
 
 /// The part of the op that runs when it is staged.
 pub fn stage(plan: &Plan, step: &Step, staging: Staging) -> Code {
+    if step.model.concurrency.is_client(&step.op) {
+        return Ok(String::new());
+    }
     let commit = plan.commit_of(step);
     let keeps_handle = commit.is_some_and(|commit| commit.needs_old_handle(staging));
     let handle = format!("let old_{} = dataset.clone();", step.number);
@@ -92,14 +99,15 @@ pub fn stage(plan: &Plan, step: &Step, staging: Staging) -> Code {
 impl ToRust for Stage {
     const USAGE: Usage = Usage::SHARED;
     fn code(&self, step: &Context) -> Code {
-        step.options.handled("stale_handle");
+        step.options.handled("stale_handle racing");
         Ok(String::new())
     }
 }
 
 impl ToRust for Fault {
     const USAGE: Usage = Usage::SHARED;
-    fn code(&self, _: &Context) -> Code {
+    fn code(&self, step: &Context) -> Code {
+        step.options.handled("sweep");
         Ok(String::new())
     }
 }
@@ -118,7 +126,7 @@ impl ToRust for Commit {
         let hide = only_if(self.conflict_at_put, "store.hide_versions_after(&dataset);");
         let mut code = lines![hide, code];
         if self.needs_old_handle(staging) {
-            code = format!("dataset = old_{};\n{code}", staged.number);
+            code = format!("dataset.clone_from(&old_{});\n{code}", staged.number);
             if self.detached || staged.op.kind().is_query() {
                 code = block("", &format!("let {code}"));
             }

@@ -116,7 +116,7 @@ impl ToRust for Search {
     }
 }
 
-fn assertions(step: &Step, op: &Search, calls: Vec<String>) -> Code {
+fn assertions(step: &Context, op: &Search, calls: Vec<String>) -> Code {
     let hits = hits(&step.before, op);
     let scores = values("actual", "_score", "Float32");
     let close = |found, right| format!("assert_close(&{found}, &{right}, {SCORE_TOLERANCE:e});");
@@ -135,6 +135,22 @@ fn assertions(step: &Step, op: &Search, calls: Vec<String>) -> Code {
     let (Some(limit), skip) = (op.limit, op.offset.unwrap_or(0)) else {
         return Ok(all);
     };
+    let longer = page(Some(skip.saturating_add(limit.saturating_mul(2))), None);
+    let ties = lines![
+        "let page = sorted(rows(&actual));",
+        filtered(
+            step,
+            "actual",
+            pieces![calls.clone(), longer, index_switch(step)]
+        )?,
+        format!("let actual = actual.slice({skip}.min(actual.num_rows()), best.len());"),
+        block(
+            &format!("if {scores}[..] == best[..]"),
+            &format!(
+                "{unscored}\nassert_eq!(page, sorted(rows(&actual)), \"ties depend on the limit\");"
+            )
+        ),
+    ];
     let calls = pieces![calls, page(op.limit, op.offset), index_switch(step)];
     Ok(lines![
         format!("{all}\nlet hits = rows(&actual);"),
@@ -147,6 +163,7 @@ fn assertions(step: &Step, op: &Search, calls: Vec<String>) -> Code {
             false => "assert!(best.is_sorted_by(|a, b| a >= b), \"{best:?}\");".to_owned(),
         },
         format!("{unscored}\nassert_among(&rows(&actual), &hits, \"not among the hits\");"),
+        only_if(step.plan.compares_ties, ties),
     ])
 }
 

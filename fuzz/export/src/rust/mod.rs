@@ -12,12 +12,16 @@ macro_rules! chained {
 
 mod commit;
 mod compact;
+mod damage;
 mod fts;
 mod index;
 mod mem_wal;
+mod namespace;
+mod race;
 mod read;
 mod refs;
 mod schema;
+mod size;
 mod vector;
 mod write;
 
@@ -108,6 +112,16 @@ pub fn test(plan: &Plan) -> Code {
     plan.note_versions(&mut steps, note);
     let steps = pieces![steps].join("\n\n");
     let mut body = lines![environment(plan), variables(&steps), uri(plan), steps];
+    if plan
+        .steps
+        .iter()
+        .any(|step| step.fault().is_some_and(|fault| fault.sweep))
+    {
+        body = lines![
+            "// Each request fails in turn.",
+            block(&format!("for nth in 0..{MOST_SWEPT}"), &body)
+        ];
+    }
     if plan.attempts > 1 {
         let repeated = block(&format!("for _ in 0..{}", plan.attempts), &body);
         body = lines!["// The bug shows only in some runs.", repeated];
@@ -143,7 +157,11 @@ fn variables(steps: &str) -> Vec<String> {
     let writers = |name| only_if(words.contains(name), format!("let mut {name} = {map};"));
     let folder = "let blob_folder = TempStrDir::default();";
     let folder = only_if(words.contains("blob_folder"), folder);
-    pieces![folder, writers("writers"), writers("fenced")]
+    let handler = only_if(
+        words.contains("handler"),
+        "let handler = external_handler();",
+    );
+    pieces![folder, handler, writers("writers"), writers("fenced")]
 }
 
 /// Each `memory://` that Lance opens is new and empty, so a test that reopens needs a folder.
@@ -152,6 +170,18 @@ fn uri(plan: &Plan) -> String {
     let shared = "let uri: &str = &format!(\"shared-memory://{}/table\", Uuid::new_v4());";
     let in_folder = |uri| lines!["let folder = TempStrDir::default();", uri];
     match plan.storage() {
+        Storage::S3 => lines![
+            only_if(
+                plan.needs_faulty_store(),
+                "let store = FaultyStore::default();"
+            ),
+            "// Set BUCKET, and AWS_ENDPOINT and the other variables for your server.",
+            "let bucket = std::env::var(\"BUCKET\").expect(\"BUCKET names a bucket\");",
+            format!(
+                "let uri: &str = &format!(\"s3://{{bucket}}/{{}}/{}/table\", Uuid::new_v4());",
+                plan.settings.s3_prefix
+            ),
+        ],
         // Local files would bypass the faulty store.
         Storage::Memory if plan.needs_faulty_store() => {
             lines!["let store = FaultyStore::default();", shared]

@@ -15,7 +15,19 @@ macro_rules! sources {
 }
 
 const IMPORTS: &str = sources!("mod");
-const HELPERS: &str = sources!("checks", "write", "refs", "mem_wal", "index", "commit");
+const HELPERS: &str = sources!(
+    "checks",
+    "write",
+    "refs",
+    "mem_wal",
+    "index",
+    "commit",
+    "race",
+    "external",
+    "damage",
+    "size",
+    "namespace"
+);
 
 /// Traits, each with the words in some code for which it is imported.
 const TRAITS: &str = "AsArray as_binary as_primitive as_struct,
@@ -23,7 +35,7 @@ const TRAITS: &str = "AsArray as_binary as_primitive as_struct,
         describe_indices drop_index index_statistics load_indices load_indices_by_name
         optimize_indices prewarm_index prewarm_index_with_options,
     DatasetMemWalExt initialize_mem_wal mem_wal_index_details, IndexStore new_index_file,
-    ObjectStoreExt ObjectMeta, StreamExt boxed, TryStreamExt try_collect try_next";
+    ObjectStoreExt ObjectMeta put_files, StreamExt boxed, TryStreamExt try_concat try_collect try_next";
 
 pub fn around(plan: &Plan, test: String) -> String {
     let code = pieces![helpers::used(&items(plan), &test), test].join("\n\n");

@@ -20,7 +20,7 @@ if let Err(Error::RefConflict { .. } | Error::RefNotFound { .. }) = result {
 }";
 
 /// A `&str` with the URI of the dataset that the branch belongs to, and this end.
-fn uri(place: &Place, end: &str) -> String {
+pub fn uri(place: &Place, end: &str) -> String {
     let path = format!("{}{end}", place.folder());
     match escape(&path.replace('{', "{{").replace('}', "}}")) {
         none if none.is_empty() => "uri".to_owned(),
@@ -33,19 +33,27 @@ fn branch_name(place: &Place) -> String {
 }
 
 /// A builder for this version of the branch, or else its latest, by a URI with this end.
-fn builder(place: &Place, end: &str, version: Option<&str>) -> String {
+fn builder(step: &Step, place: &Place, end: &str, version: Option<&str>) -> String {
+    let handler = only_if(
+        step.model.settings.external_manifest_store,
+        ".with_commit_handler(handler.clone())",
+    );
     let is_default = place.branch.is_none() && version.is_none();
     let (uri, version) = (uri(place, end), optional(version.map(str::to_owned)));
     let branch = format!(".with_branch({}, {version})", branch_name(place));
     let (uri, branch) = (uri.trim_start_matches('&'), only_if(!is_default, branch));
-    format!("DatasetBuilder::from_uri({uri}){branch}")
+    format!("DatasetBuilder::from_uri({uri}){handler}{branch}")
 }
 
 /// Opens the latest version of the step's branch.
 pub fn reopening(step: &Step) -> String {
-    match step.model.history.place() {
-        place if place.branch.is_none() => format!("Dataset::open({}).await?", uri(&place, "")),
-        place => format!("{}.load().await?", builder(&place, "", None)),
+    opening(step, &step.model.history.place())
+}
+
+fn opening(step: &Step, place: &Place) -> String {
+    match place.branch.is_none() && !step.model.settings.external_manifest_store {
+        true => format!("Dataset::open({}).await?", uri(place, "")),
+        false => format!("{}.load().await?", builder(step, place, "", None)),
     }
 }
 
@@ -53,8 +61,13 @@ pub fn reopening(step: &Step) -> String {
 pub fn same_version(step: &Step) -> String {
     let history = &step.model.history;
     match history.checked_out() {
-        Some(older) => builder(&history.place_of(&older.branch), "", Some(OWN_VERSION)),
-        None => builder(&history.place(), "", None),
+        Some(older) => builder(
+            step,
+            &history.place_of(&older.branch),
+            "",
+            Some(OWN_VERSION),
+        ),
+        None => builder(step, &history.place(), "", None),
     }
 }
 
@@ -144,7 +157,7 @@ impl ToRust for Switch {
         if to.clone == step.model.history.place().clone {
             return Ok(checking_out(&to));
         }
-        let builder = builder(&to, "", None);
+        let builder = builder(step, &to, "", None);
         let open = format!("dataset = {builder}.with_session(dataset.session()).load().await?;");
         Ok(lines![open, wrapping(step.plan)])
     }
@@ -192,7 +205,7 @@ impl ToRust for Cleanup {
         let options = step.options.handled("trailing_slash").struct_fields()?;
         let policy = with_defaults("CleanupPolicy", pieces![selection, options]);
         let (slash, place) = (self.trailing_slash, step.model.history.place());
-        let respelled = builder(&place, "/", None);
+        let respelled = builder(step, &place, "/", None);
         let handle = if slash { "respelled" } else { "dataset" };
         Ok(lines![
             format!("let policy = {policy};"),
@@ -227,7 +240,13 @@ pub fn audited(plan: &Plan, step: &Step, mut code: String) -> Code {
     ];
     let code = lines![latest, code, refs, only_if(!audit.kept.is_empty(), kept)];
     let readings = try_map(&audit.readings, |reading| {
-        let open = format!("Dataset::open({}).await?", uri(&reading.place, ""));
+        let open = opening(
+            step,
+            &Place {
+                branch: None,
+                ..reading.place.clone()
+            },
+        );
         let at = reading.version.spell(OWN_VERSION, text);
         let open = format!("let dataset = {open}.checkout_version({at}).await?;");
         let probes = try_map(&reading.probes, |probe| super::checked(plan, probe))?;

@@ -146,7 +146,22 @@ impl ToRust for Nearest {
         ];
         let (_, shape) = locate_vectors(table, &self.column)?;
         let query = format!("let query = {};", query(self, shape));
-        Ok(lines![query, ask(step, calls, &then)?])
+        if !step.plan.compares_ties {
+            return Ok(lines![query, ask(step, calls, &then)?]);
+        }
+        let ties = lines![
+            format!(
+                "let chosen = ({}.to_vec(), sorted(rows(&actual)));",
+                values("actual", "_distance", "Float32")
+            ),
+            "let flat = flat.get_or_insert(chosen.clone());",
+            "assert!(flat.0 != chosen.0 || flat.1 == chosen.1, \"{flat:?}, then {chosen:?}\");",
+        ];
+        Ok(lines![
+            query,
+            "let mut flat = None;",
+            ask(step, calls, &lines![ties, then])?
+        ])
     }
 }
 
@@ -172,5 +187,53 @@ assert_eq!(near, HashMap::from_iter(within));
 let vectors = rows(&{vectors});\nlet bounds = {bounds};
 let scanned = dataset.scan().project(&[{column}])?.with_row_id().try_into_batch().await?;\n{check}"
         ))
+    }
+}
+
+impl ToRust for Recall {
+    const USAGE: Usage = Usage::SHARED;
+
+    fn code(&self, step: &Context) -> Code {
+        step.options.handled("append delete compact prefilter");
+        let (plan, truths) = step.of_recall(self)?;
+        let set_up = try_map(&plan.steps, |step| {
+            super::op_code(&plan, step, Phase::Whole)
+        })?;
+        let search = self.search();
+        let filter = try_map(&search.filter, |filter| {
+            Ok(format!(
+                ".filter({})?",
+                text(&sql::predicate(filter, &plan.steps[0].after.schema, "")?)
+            ))
+        })?;
+        let nearest = chained!(
+            "let actual = dataset.scan()",
+            filter,
+            ".prefilter(true)",
+            format!(
+                ".nearest(\"v\", &Float32Array::from(vec!{:?}), {})?",
+                search.query, search.k
+            ),
+            format!(".distance_metric(DistanceType::{:?})", self.metric),
+            format!(".nprobes({EVERY_PARTITION})"),
+            ".try_into_batch()",
+            ".await?;",
+        );
+        let truths = list(
+            truths
+                .iter()
+                .map(|(id, distance)| format!("({id}, {distance:.3})")),
+        );
+        let assertion = format!(
+            "assert_recall(&actual, &{truths}, {}, {}, {MOST_ERROR});",
+            search.k,
+            self.floor()
+        );
+        Ok(apart(&lines![
+            "let uri = \"memory://\";",
+            set_up,
+            nearest,
+            assertion
+        ]))
     }
 }

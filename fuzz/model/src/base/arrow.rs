@@ -18,6 +18,7 @@ pub const KEY_UNDER_NULL: i128 = 127;
 pub fn arrow_metadata(field: &Field) -> Metadata {
     let (key, value) = match field.ty {
         Type::Json => ("ARROW:extension:name", "arrow.json"),
+        Type::Geometry => ("ARROW:extension:name", "geoarrow.wkt"),
         Type::Blob => ("ARROW:extension:name", "lance.blob.v2"),
         Type::LegacyBlob => ("lance-encoding:blob", "true"),
         _ => return field.metadata.clone(),

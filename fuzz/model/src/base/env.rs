@@ -11,10 +11,22 @@ use crate::base::prelude::*;
 
 pub type Env = BTreeMap<String, String>;
 
+pub const MEMORY_POOL: &str = "LANCE_MEM_POOL_SIZE";
+
+/// The variables that a large case may have. The others would cut it into millions of pieces.
+pub const RESOURCES: [&str; 5] = [
+    "LANCE_BYPASS_SPILLING",
+    "LANCE_CPU_THREADS",
+    "LANCE_DEFAULT_IO_BUFFER_SIZE",
+    "LANCE_IO_THREADS",
+    MEMORY_POOL,
+];
+
 /// Each variable, with values that make tens of rows take the code paths meant for millions.
-pub const KNOWN: [(&str, &[&str]); 34] = [
+pub const KNOWN: [(&str, &[&str]); 37] = [
     ("LANCE_BINARY_MINIBLOCK_CHUNK_SIZE", &["16", "256"]),
     ("LANCE_BYPASS_SPILLING", &["1"]),
+    ("LANCE_CPU_THREADS", &["1"]),
     ("LANCE_DEFAULT_BATCH_SIZE", &["7", "64"]),
     ("LANCE_DEFAULT_FRAGMENT_READAHEAD", &["1"]),
     ("LANCE_DEFAULT_IO_BUFFER_SIZE", &["4096"]),
@@ -32,12 +44,14 @@ pub const KNOWN: [(&str, &[&str]); 34] = [
     ("LANCE_FTS_SEARCH_CHUNK", &["1"]),
     ("LANCE_FTS_SYNC_DF", &["off"]),
     ("LANCE_INLINE_SCHEDULING_THRESHOLD", &["0"]),
+    ("LANCE_IO_THREADS", &["1"]),
     ("LANCE_IVF_GLOBAL_TOPK_CHUNK_BYTES", &["64"]),
     ("LANCE_IVF_PQ_MERGE_PARTITION_WINDOW_SIZE", &["1"]),
     ("LANCE_IVF_PREWARM_WINDOW_SIZE_BYTES", &["64"]),
     ("LANCE_IVF_STREAMING_SEARCH_BATCH_SIZE", &["1"]),
     ("LANCE_LEGACY_SHUFFLER", &["1"]),
     ("LANCE_MAX_IOP_SIZE", &["512"]),
+    (MEMORY_POOL, &["33554432"]),
     ("LANCE_MINIBLOCK_MAX_VALUES", &["2", "4", "16"]),
     ("LANCE_NGRAM_NUM_PARTITIONS", &["1", "3"]),
     ("LANCE_NGRAM_TOKENS_PER_SPILL", &["64"]),

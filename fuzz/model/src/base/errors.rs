@@ -57,6 +57,7 @@ pub enum ErrorKind {
     TooMuchWriteContention,
     FieldNotFound,
     Fenced,
+    IO,
     Other,
 }
 

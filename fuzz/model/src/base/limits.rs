@@ -11,7 +11,7 @@ pub const MAX_OPS: usize = 256;
 /// Literal rows in one op.
 pub const MAX_ROWS: usize = 4096;
 /// Rows that one op makes of its literal ones.
-pub const MAX_BULK_ROWS: u32 = 70_000;
+pub const MAX_BULK_ROWS: u32 = 140_000;
 /// Leaf values and bytes of all those rows.
 pub const MAX_BULK_WEIGHT: usize = 32 << 20;
 
@@ -31,6 +31,8 @@ pub const MAX_CELL_WIDTH: usize = 4096;
 /// Levels of a type or a predicate.
 pub const MAX_NESTING: usize = 8;
 
+/// Terms of one `Chain` in a predicate.
+pub const MAX_TERMS: u32 = 20_000;
 /// Partitions of a vector index, and neighbours asked for.
 pub const MAX_FAN_OUT: u32 = 1024;
 /// Fragments that a compaction may split the table into.

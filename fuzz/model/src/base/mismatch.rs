@@ -43,6 +43,8 @@ pub enum Check {
     TextMatch,
     /// The best hits of a text search are the head of its whole ranking.
     Ranking,
+    /// Two paths choose the same among hits that tie.
+    Ties,
     /// Pages return each row once.
     Paging,
     /// A predicate, its negation and its being unknown split the table exactly.
@@ -74,6 +76,8 @@ pub enum Check {
 
     /// A stale write is refused, or has the effect of one that was rebased or run again.
     ConcurrentWrite,
+    /// Some order of the ops that a race acknowledged explains their results and the table.
+    Race,
     /// After a fault, the table is as it was before the op or as the op leaves it.
     Recovery,
     /// A read writes nothing, and caches keep to their budgets.
@@ -94,6 +98,16 @@ pub enum Check {
     Description,
     /// A copy of the table in the legacy file format.
     LegacyCopy,
+    /// A query that an index must answer is planned with it.
+    IndexUse,
+    /// A compaction does its work, reports it, and keeps what the indices cover.
+    Compaction,
+    /// An approximate search finds enough of the true neighbours, at about their distances.
+    Recall,
+    /// A large column reads back as it was written.
+    LargeColumn,
+    /// A namespace lists and holds the tables and namespaces that were made in it.
+    Namespace,
     /// No thread panics.
     NoPanic,
     /// An op ends in time.

@@ -25,6 +25,18 @@ const DOCUMENTS: &[&str] = &[
     "null",
 ];
 
+/// Points, and rectangles that hold, touch and miss them.
+const SHAPES: [Bounds; 9] = [
+    Bounds([0, 0], [0, 0]),
+    Bounds([1, 1], [1, 1]),
+    Bounds([2, 2], [0, 0]),
+    Bounds([-90, -90], [45, 45]),
+    Bounds([0, 2], [0, 2]),
+    Bounds([2, 5], [1, 9]),
+    Bounds([-1, 0], [-1, 0]),
+    Bounds([3, 4], [-9, 9]),
+    Bounds([-180, 180], [-90, 90]),
+];
 /// From this size on, Lance lays values out in another way.
 const WIDE_VALUE_BYTES: usize = 300;
 
@@ -36,6 +48,7 @@ pub fn boundaries(ty: &Type) -> Vec<Value> {
     match ty.plain() {
         Type::Boolean => vec![Value::Bool(false), Value::Bool(true)],
         Type::Utf8 | Type::LargeUtf8 => WORDS.split('|').chain([&*wide]).map(text).collect(),
+        Type::Geometry => SHAPES.map(Bounds::value).to_vec(),
         Type::Json => DOCUMENTS.iter().copied().map(text).collect(),
         Type::Binary | Type::LargeBinary | Type::Blob | Type::LegacyBlob => {
             let all = BYTES.split(|byte| *byte == b'|').chain([wide.as_bytes()]);
@@ -74,7 +87,7 @@ fn integers(ty: &Type) -> Vec<Value> {
         Type::Date64 => days.map(|days| days * DAY_MILLISECONDS).to_vec(),
         _ => vec![0, 1, 2, 3, 7, 100, -1, -2, least, least + 1, most - 1, most],
     };
-    if let Type::Timestamp(unit) | Type::TimestampUtc(unit) = ty {
+    if let Type::Timestamp(unit) | Type::TimestampUtc(unit) | Type::TimestampIn(unit, _) = ty {
         numbers.push(1_704_067_200 * unit.per_second());
     }
     numbers.retain(|number| range.contains(number));
@@ -90,6 +103,7 @@ pub fn plain(ty: &Type, nth: usize) -> Value {
         Type::Boolean => Value::Bool(nth % 2 == 1),
         Type::Utf8 | Type::LargeUtf8 => Value::Text(word().into_iter().map(char::from).collect()),
         Type::Json => Value::Text(format!(r#"{{"i":{}}}"#, nth + 1)),
+        Type::Geometry => Bounds::point(nth as i16, 1).value(),
         Type::Map(keys, values) => Value::List(vec![plain(keys, nth), plain(values, nth)]),
         Type::Binary | Type::LargeBinary | Type::Blob | Type::LegacyBlob => Value::Bytes(word()),
         Type::FixedSizeBinary(size) => Value::Bytes(vec![letter; usize::from(*size)]),

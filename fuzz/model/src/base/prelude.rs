@@ -24,5 +24,6 @@ pub use super::release::Major;
 pub use super::schema::{locate, paths, pick, resolve};
 pub use super::settings::{FileVersion, Settings, Storage};
 pub use super::symptom::{Kind, Symptom};
-pub use super::types::{Class, Field, Metadata, Name, PACKED, PRIMARY_KEY, Type, Unit};
+pub use super::types::geometry::Bounds;
+pub use super::types::{Class, Field, Metadata, Name, PACKED, PRIMARY_KEY, Type, Unit, Zone};
 pub use super::value::{Row, Value};

@@ -34,12 +34,12 @@ impl Severity {
     }
 
     pub fn of(check: Check, symptom: &Symptom) -> Self {
-        use Check::{ConcurrentWrite, History, MemWal, Recovery, Reopen, Rows, Unchanged};
+        use Check::{ConcurrentWrite, History, MemWal, Race, Recovery, Reopen, Rows, Unchanged};
         use Symptom::{Error, ExtraRow, Invalid, MissingRow, WrongCell};
         match (check, symptom) {
             (Check::ExpectedError, _) => Self::UncleanRefusal,
             (
-                Rows | Unchanged | Reopen | History | ConcurrentWrite | Recovery | MemWal,
+                Rows | Unchanged | Reopen | History | ConcurrentWrite | Race | Recovery | MemWal,
                 MissingRow | ExtraRow | WrongCell | Error(_) | Invalid(_),
             ) => Self::DataLoss,
             _ => Self::of_symptom(symptom),

@@ -96,6 +96,7 @@ regexes! {
     /// What each layer puts before an error that it passes on, which depends on the op.
     WRAPPER = r"(?:LanceError\(\w+\)|Invalid user input|(?:External|Arrow|Execution) error"
         r"|(?:Wrapped error: )?failed to decode column '.*?' \(id -?\d+\)"
+        r"|Error resolving filter expression .*: Invalid user input"
         r"|Query Execution error|Encountered internal error\. Please file a bug report at \S+\.):? ";
     /// Quoted text, bracketed lists, lists of counts, Arrow types, paths, the generator's names,
     /// and words with digits.

@@ -50,8 +50,13 @@ impl Expr {
         }
         for column in self.columns() {
             let (_, Field { ty: found, .. }) = locate(schema, column)?;
-            let is_blob = found.class() == Class::Blob;
-            ensure!(!is_blob, "an expression cannot read the blob {column}");
+            ensure!(
+                !found.has_blob(),
+                "an expression cannot read the blob {column}"
+            );
+            // Whether a computed column keeps the metadata that makes it one is not said.
+            let is_shape = *found == Type::Geometry;
+            ensure!(!is_shape, "an expression cannot read the geometry {column}");
             ensure!(found == ty, "{column} has the type {found}, not {ty}");
         }
         if let Self::Add(_, value) | Self::Concat(_, value) | Self::Coalesce(_, value) = self {

@@ -8,6 +8,7 @@ pub mod distance;
 pub mod expr;
 pub mod predicate;
 pub mod sql;
+pub mod substrait;
 pub mod tokens;
 
 use crate::base::prelude::*;

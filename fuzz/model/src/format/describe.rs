@@ -15,7 +15,12 @@ pub fn settings(case: &Case) -> String {
     let variable = |(name, value)| format!(", {name}={value}");
     let env = settings.env.iter().map(variable).join("");
     let (version, storage) = (settings.data_storage_version, settings.storage);
-    format!("file version {version}, stable row ids {row_ids}, stored {storage}{env}")
+    let place = match settings.storage {
+        Storage::S3 => format!(" under {}/", settings.s3_prefix),
+        _ if settings.external_manifest_store => " with an external manifest store".to_owned(),
+        _ => String::new(),
+    };
+    format!("file version {version}, stable row ids {row_ids}, stored {storage}{place}{env}")
 }
 
 /// The settings, then every step by its number.

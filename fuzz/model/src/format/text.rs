@@ -9,7 +9,7 @@ use std::str::FromStr;
 use encoding_rs::UTF_8;
 
 use super::migrate;
-use crate::base::env;
+
 use crate::base::prelude::*;
 use crate::format::bug::Bug;
 use crate::format::case::Case;
@@ -111,7 +111,9 @@ fn check(case: &Case, text: &str) -> Result<(), ParseError> {
         let cause = format!("a rate is above 0 and at most 1, not {rate}");
         return Err(at(field("rate"), cause));
     }
-    env::check(&case.settings.env).map_err(|InvalidOp(cause)| at(field("settings"), cause))?;
+    case.settings
+        .check()
+        .map_err(|InvalidOp(cause)| at(field("settings"), cause))?;
     match case.ops.len() {
         0 => return Err(at(field("ops"), "the case has no ops".to_owned())),
         1..=MAX_OPS => {}

@@ -36,6 +36,9 @@ const WRITERS: [&[OpKind]; 7] = [
 const ROW_WRITERS: &[OpKind] = &[Delete, Update, MergeInsert];
 const READERS: &[OpKind] = &[Scan, Count, Take, Nearest, Search, Sql];
 
+/// A sweep runs its op some twenty times.
+const SWEEP_RATE: f64 = 0.04;
+
 fn writer(generator: &mut Generator<'_>) -> Op {
     let kinds = one_of(&mut generator.rng, &WRITERS);
     generator.op_among(kinds)
@@ -49,7 +52,7 @@ fn writer_or_reader(generator: &mut Generator<'_>, reader_rate: f64) -> Op {
 }
 
 /// Ops are staged, others land, the first are committed in any order, and a query follows.
-pub fn race(generator: &mut Generator<'_>) -> Vec<Op> {
+pub fn staged(generator: &mut Generator<'_>) -> Vec<Op> {
     let mut ops = Vec::new();
     let staged = one_of(&mut generator.rng, &[1, 1, 1, 2, 2, 3]);
     for _ in 0..staged {
@@ -60,6 +63,14 @@ pub fn race(generator: &mut Generator<'_>) -> Vec<Op> {
             true => generator.op(),
             false => writer(generator),
         });
+    }
+    // A cleanup then removes versions that the staged ops have not seen.
+    if generator.rng.random_bool(0.12) {
+        ops.extend([
+            generator.op_among(ROW_WRITERS),
+            generator.op_of(Append),
+            commit::racing_cleanup().into(),
+        ]);
     }
     for _ in 0..staged {
         if generator.rng.random_bool(0.08) {
@@ -72,6 +83,48 @@ pub fn race(generator: &mut Generator<'_>) -> Vec<Op> {
     ops
 }
 
+/// Two to four clients run at once, and a query follows.
+pub fn race(generator: &mut Generator<'_>) -> Vec<Op> {
+    if generator.rng.random_bool(0.08) {
+        return vec![generator.op_of(ConcurrentCreates)];
+    }
+    let groups: [&[OpKind]; 8] = [
+        ROW_WRITERS,
+        ROW_WRITERS,
+        &[Append],
+        &[Compact, AddColumn],
+        &[CreateIndex, OptimizeIndices, DropIndex],
+        &[Tag, DropTag, Branch],
+        &[Cleanup],
+        &[Scan, Count, Take, TakeBlobs, Nearest, Match],
+    ];
+    let (mut ops, mut kinds) = (Vec::new(), groups[0]);
+    for client in 0..one_of(&mut generator.rng, &[2, 2, 2, 3, 3, 4]) {
+        // Clients of one kind have the most to quarrel over.
+        if client == 0 || kinds == [Cleanup] || generator.rng.random_bool(0.7) {
+            kinds = one_of(&mut generator.rng, &groups);
+        }
+        let mut op = generator.op_among(kinds);
+        match &mut op {
+            Op::Cleanup(op) => *op = commit::racing_cleanup(),
+            Op::Tag(op) => op.update = false,
+            Op::Branch(op) => op.switch = false,
+            Op::Scan(op) => op.tuning.cache_size_bytes = None,
+            _ => {}
+        }
+        ops.extend([
+            commit::Stage {
+                racing: true,
+                ..Default::default()
+            }
+            .into(),
+            op,
+        ]);
+    }
+    ops.extend([generator.op_of(Race), generator.op_among(READERS)]);
+    ops
+}
+
 /// A fault of the request on one of the folders.
 pub fn fault_on(generator: &mut Generator<'_>, request: Request, folders: &[Folder]) -> Op {
     let mut fault: commit::Fault = generator.draw(|u| u.arbitrary());
@@ -79,6 +132,9 @@ pub fn fault_on(generator: &mut Generator<'_>, request: Request, folders: &[Fold
     // An op seldom puts more than one of these.
     if let Folder::Manifests | Folder::Transactions | Folder::Refs = fault.files {
         fault.after /= 3;
+    }
+    if request != Request::Put && fault.effect == FaultEffect::Resend {
+        fault.effect = FaultEffect::Fail;
     }
     if !request.writes() && fault.effect == FaultEffect::Crash {
         fault.effect = FaultEffect::Outage;
@@ -95,6 +151,27 @@ pub fn fault(generator: &mut Generator<'_>) -> Vec<Op> {
     let indexers = [CreateIndex, OptimizeIndices, Compact];
     let history = [Tag, Restore, ChangeFileVersion, EnableFeature];
     let deleters = [Cleanup, DropTag];
+    if generator.rng.random_bool(SWEEP_RATE) {
+        let effect = one_of(
+            &mut generator.rng,
+            &[
+                FaultEffect::Fail,
+                FaultEffect::LoseReply,
+                FaultEffect::Outage,
+            ],
+        );
+        let sweep = commit::Fault {
+            request: Request::Any,
+            effect,
+            sweep: true,
+            ..Default::default()
+        };
+        let op = match generator.rng.random_bool(0.25) {
+            true => generator.op_among(&[Cleanup, Tag, Restore]),
+            false => writer_or_reader(generator, 0.2),
+        };
+        return vec![sweep.into(), op];
+    }
     let (request, folders, op): (_, &[_], _) = match generator.rng.random_range(0..20) {
         0..8 => (Put, &puts, writer(generator)),
         8 => (Put, &[Indices], generator.op_among(&indexers)),

@@ -9,13 +9,15 @@ pub mod feedback;
 mod mem_wal;
 pub mod mutate;
 
+mod costly;
 mod rounds;
 mod swarm;
 
 use std::ops::RangeInclusive;
 
+use crate::base::settings::S3Prefix;
 use rand::RngCore;
-use strum::EnumCount;
+use strum::{EnumCount, IntoEnumIterator};
 
 use crate::base::prelude::*;
 use crate::base::random;
@@ -37,6 +39,9 @@ const ROUND_RATE: f64 = 0.5;
 
 /// Local files are slower than memory, and differ only in the store.
 const LOCAL_STORAGE_RATE: f64 = 0.25;
+
+/// Of the cases about commits.
+const EXTERNAL_STORE_RATE: f64 = 0.2;
 
 type Draw<T> = fn(&mut Unstructured<'_>) -> arbitrary::Result<T>;
 
@@ -72,6 +77,9 @@ impl<'a> Generator<'a> {
 
     /// A case before it is bound. Ops are decoded from the bytes for as long as they last.
     pub fn sketch(&mut self, bytes: &[u8]) -> (Settings, Vec<Op>) {
+        if let Some(ops) = costly::whole_case(self) {
+            return (self.settings(), ops);
+        }
         let length = self.rng.random_range(OPS);
         let mut ops = vec![self.op_of(OpKind::Create)];
         if let Some(kind) = self.swarm.chain {
@@ -99,10 +107,15 @@ impl<'a> Generator<'a> {
             Theme::History => rounds::history(self),
             Theme::Lineage => rounds::lineage(self),
             Theme::Columns => rounds::columns(self),
-            Theme::Concurrency => commit::race(self),
+            Theme::Concurrency => commit::staged(self),
             Theme::Faults => commit::fault(self),
             Theme::MemWal => mem_wal::round(self),
             Theme::Remaps => rounds::remaps(self),
+            Theme::Races => commit::race(self),
+            Theme::Recreation => rounds::recreation(self),
+            Theme::Size => costly::size(self),
+            Theme::Damage => costly::damage(self),
+            Theme::Namespaces => vec![self.op_of(OpKind::Namespace)],
         }
     }
 
@@ -114,6 +127,9 @@ impl<'a> Generator<'a> {
 
     /// A round of a theme, a round on the index that the case is built around, or one op.
     fn next_ops(&mut self) -> Vec<Op> {
+        if let Some(op) = costly::now_and_then(self) {
+            return vec![op];
+        }
         if let Some(theme) = self.swarm.next_theme(&mut self.rng) {
             return self.themed_round(theme);
         }
@@ -150,11 +166,20 @@ impl<'a> Generator<'a> {
             false => Storage::Memory,
         };
         match self.swarm.theme {
-            Some(Theme::Faults) => settings.storage = Storage::Memory,
+            Some(Theme::Faults | Theme::Races | Theme::Damage) => {
+                settings.storage = Storage::Memory
+            }
             Some(Theme::Lineage) => settings.enable_stable_row_ids |= self.rng.random_bool(0.7),
             Some(Theme::Remaps) => settings.enable_stable_row_ids &= self.rng.random_bool(0.3),
             _ => {}
         }
+        let commits = matches!(
+            self.swarm.theme,
+            Some(Theme::Faults | Theme::Races | Theme::Concurrency)
+        );
+        settings.external_manifest_store = commits
+            && settings.storage == Storage::Memory
+            && self.rng.random_bool(EXTERNAL_STORE_RATE);
         settings
     }
 
@@ -189,6 +214,18 @@ impl<'a> Generator<'a> {
             }
         }
     }
+}
+
+/// The case on S3, less the ops that need the store in memory.
+pub fn on_s3(mut case: Case) -> Case {
+    let prefixes = S3Prefix::iter().collect_vec();
+    let settings = &mut case.settings;
+    if settings.storage == Storage::S3 {
+        return case;
+    }
+    settings.move_to(Storage::S3);
+    settings.s3_prefix = prefixes[case.ops.len() % prefixes.len()];
+    case.without_invalid_ops()
 }
 
 pub fn from_seed(seed: u64) -> Case {

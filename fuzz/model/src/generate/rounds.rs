@@ -117,6 +117,20 @@ pub fn remaps(generator: &mut Generator<'_>) -> Vec<Op> {
     ops
 }
 
+/// Two tables in turn go through the same kinds of op, so that their versions have the same numbers.
+pub fn recreation(generator: &mut Generator<'_>) -> Vec<Op> {
+    let mut life = vec![generator.op_of(Recreate)];
+    life.extend(generator.swarm.chain.map(|kind| generator.index_of(kind)));
+    let phases: Phases<'_> = &[
+        (&[Delete], 0.7),
+        (&[Append, Update, MergeInsert, Compact], 0.4),
+        (queries(generator), 1.0),
+        (&[Lineage, TakeRows, Take], 0.4),
+    ];
+    life.extend(draw(generator, phases));
+    [life.clone(), life].concat()
+}
+
 pub fn history(generator: &mut Generator<'_>) -> Vec<Op> {
     let writes = &[Append, Delete, Update, MergeInsert, AddColumn, WriteColumns];
     // After these, some file is needed only by older versions.

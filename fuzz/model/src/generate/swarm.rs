@@ -30,6 +30,7 @@ const CHAIN_CLASS_WEIGHT: u32 = 40;
 const THEME_RATE: f64 = 0.55;
 const FOCUSED_THEME_RATE: f64 = 0.9;
 
+const RECREATION_RATE: f64 = 0.03;
 /// The chance that a case goes on with a round of its theme, and with a round of any.
 const OWN_ROUND_RATE: f64 = 0.4;
 const ANY_ROUND_RATE: f64 = 0.06;
@@ -38,7 +39,7 @@ fn class_weight(class: Class) -> u32 {
     use Class::*;
     match class {
         Null => 1,
-        Map | Json | Blob => 2,
+        Map | Json | Blob | Geometry => 2,
         Boolean | Decimal | Binary | Dictionary | Struct => 3,
         Float | Temporal | List => 5,
         FixedSizeList => 6,
@@ -48,7 +49,7 @@ fn class_weight(class: Class) -> u32 {
 
 fn draw_chain(rng: &mut Rng, focus: Option<Family>) -> Option<IndexKind> {
     let rate = match focus {
-        Some(Family::Index) => FOCUSED_CHAIN_RATE,
+        Some(Family::Index | Family::Damage) => FOCUSED_CHAIN_RATE,
         _ => CHAIN_RATE,
     };
     let kinds = IndexKind::iter().map(|kind| (kind, kind.weight()));
@@ -58,12 +59,19 @@ fn draw_chain(rng: &mut Rng, focus: Option<Family>) -> Option<IndexKind> {
 fn draw_theme(rng: &mut Rng, focus: Option<Family>) -> Option<Theme> {
     use Theme::*;
     let common = [History, Lineage, Columns, Concurrency, Concurrency];
-    let all = [&common[..], &[Faults, MemWal, Remaps]].concat();
+    let all = [&common[..], &[Faults, MemWal, Remaps, Races]].concat();
     let (themes, rate): (&[_], _) = match focus {
         Some(Family::History) => (&[History], FOCUSED_THEME_RATE),
-        Some(Family::Commit) => (&[Concurrency, Concurrency, Faults], FOCUSED_THEME_RATE),
+        Some(Family::Commit) => (&[Concurrency, Races, Races, Faults], FOCUSED_THEME_RATE),
+        Some(Family::Size) => (&[Size], 1.0),
+        Some(Family::Damage) => (&[Damage], 1.0),
+        Some(Family::Namespace) => (&[Namespaces], 1.0),
+        None if rng.random_bool(RECREATION_RATE) => (&[Recreation], 1.0),
         Some(Family::MemWal) => (&[MemWal], FOCUSED_THEME_RATE),
-        Some(Family::Write) => (&[Columns, Columns, Concurrency, Lineage], THEME_RATE),
+        Some(Family::Write) => (
+            &[Columns, Columns, Concurrency, Lineage, Recreation],
+            THEME_RATE,
+        ),
         Some(Family::Compact) => (&[Remaps, Remaps, Remaps, Concurrency], THEME_RATE / 2.0),
         Some(Family::Read) => (&[Lineage], THEME_RATE),
         Some(_) => (&[History, Columns, Concurrency, Faults], THEME_RATE / 4.0),
@@ -98,13 +106,16 @@ impl Swarm {
             bad_request_rate: one_of(rng, &[0.0, 0.03, 0.1]),
             most_rows: one_of(rng, &[3, 6, 6, 12, 12, 40]),
             seed: rng.random(),
+            focus,
         }
     }
 
-    /// The theme of the next ops, if they are a round. A MemWAL needs a case of its own.
+    /// The theme of the next ops, if they are a round. Some themes need a case of their own.
     pub fn next_theme(&self, rng: &mut Rng) -> Option<Theme> {
         let own = self.theme.filter(|_| rng.random_bool(OWN_ROUND_RATE));
-        let others = Theme::iter().filter(|theme| *theme != Theme::MemWal);
+        use Theme::{Damage, MemWal, Namespaces, Recreation, Size};
+        let others = Theme::iter()
+            .filter(|theme| ![MemWal, Recreation, Size, Damage, Namespaces].contains(theme));
         let any = others.choose(rng);
         own.or_else(|| any.filter(|_| rng.random_bool(ANY_ROUND_RATE)))
     }

@@ -9,12 +9,15 @@
 
 pub mod commit;
 pub mod compact;
+pub mod damage;
 pub mod fts;
 pub mod index;
 pub mod mem_wal;
+pub mod namespace;
 pub mod read;
 pub mod refs;
 pub mod schema;
+pub mod size;
 pub mod vector;
 pub mod write;
 
@@ -178,6 +181,13 @@ ops! {
     read::LegacyCopy = "read.legacy_copy",
     fts::MemtableSearch = "search.memtable",
     write::Truncate = "write.truncate",
+    commit::Race = "commit.race",
+    commit::ConcurrentCreates = "commit.concurrent_creates",
+    write::Recreate = "write.recreate",
+    vector::Recall = "search.recall",
+    size::LargeColumn = "size.large_column",
+    damage::Damage = "damage.damage",
+    namespace::Namespace = "namespace.calls",
 }
 
 #[derive(
@@ -195,6 +205,9 @@ pub enum Family {
     History,
     Commit,
     MemWal,
+    Size,
+    Damage,
+    Namespace,
 }
 
 impl OpKind {

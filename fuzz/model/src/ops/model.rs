@@ -13,7 +13,7 @@ use crate::ops::commit::{Concurrency, among_writers};
 use crate::ops::compact::after_recluster;
 use crate::ops::fts::track_drift;
 use crate::ops::prelude::*;
-use crate::ops::read::with_json_errors;
+use crate::ops::read::{with_json_errors, with_name_errors};
 use crate::state::history::History;
 use crate::state::wal::Wal;
 use crate::state::{lineage, storage};
@@ -170,7 +170,13 @@ impl Model {
     fn expect_unstaged(&self, op: &Op) -> Result<Expectation, InvalidOp> {
         let is_in_place = self.table.exists() != matches!(op, Op::Create(_));
         ensure!(is_in_place, "a case has one Create, as its first op");
+        let opens_others = matches!(op, Op::Branch(_) | Op::CloneTable(_) | Op::WalInit(_));
+        ensure!(
+            !(opens_others && self.settings.external_manifest_store),
+            "the external manifest store holds one table, with no branch, clone or MemWAL"
+        );
         let expectation = with_json_errors(op.expect(self)?, &self.table, op);
+        let expectation = with_name_errors(expectation, &self.table);
         let expectation = after_recluster(expectation, &self.table, op);
         let expectation = mem_wal::follow(self, op, expectation);
         Ok(track_drift(&self.table, op, expectation))

@@ -81,8 +81,8 @@ pub fn passes(table: &Table, filter: Option<&Predicate>, row: &Row) -> bool {
     filter.is_none_or(|filter| filter.keeps(table.context(), row))
 }
 
-pub fn is_blob(field: &Field) -> bool {
-    field.ty.class() == Class::Blob
+pub fn has_blob(field: &Field) -> bool {
+    field.ty.has_blob()
 }
 
 fn predicates_in(field: &mut dyn Any) -> Vec<&mut Predicate> {

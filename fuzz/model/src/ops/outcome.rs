@@ -24,6 +24,30 @@ pub fn error(expectation: &Expectation, kind: ErrorKind, message: &str) -> Check
     }
 }
 
+/// Checks the error of an op whose request to the store has failed. It must not blame the request,
+/// nor say that something is or is not there, or the caller would act on that.
+pub fn error_after_fault(allowed: &[ExpectedError], kind: ErrorKind, message: &str) -> Checked {
+    use ErrorKind::*;
+    let blames_request = matches!(kind, InvalidInput | SchemaMismatch | InvalidRef);
+    let denies = matches!(
+        kind,
+        NotFound | DatasetNotFound | VersionNotFound | IndexNotFound | RefNotFound | FieldNotFound
+    );
+    if !(blames_request || denies) || allowed.iter().any(|error| error.accepts(kind, message)) {
+        return Ok(());
+    }
+    let (symptom, actual) = (
+        Symptom::Error(Site::of_error(message)),
+        format!("{kind:?}: {message}"),
+    );
+    Err(Mismatch::new(
+        Check::ExpectedError,
+        symptom,
+        "an error of the store",
+        actual,
+    ))
+}
+
 /// Whether an error of this kind may be a new rule of Lance's about what users ask for.
 ///
 /// Only some ops bring anything to judge: rows, a schema, an index's parameters or a name. If a

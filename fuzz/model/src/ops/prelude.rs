@@ -9,7 +9,7 @@ pub use super::bind::{Binder, scaled, unused_name};
 pub use super::commit::Staging;
 pub use super::facts::{Alteration, Fact, Role, StepFacts, traits};
 pub use super::model::{Effect, Expectation, Model};
-pub use super::operands::{is_blob, passes};
+pub use super::operands::{has_blob, passes};
 pub use super::operation::{Operation, Properties, select_list, some_in, where_clause};
 pub use super::outcome::Checked;
 pub(crate) use super::simplify::vary;

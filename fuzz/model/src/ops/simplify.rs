@@ -127,6 +127,12 @@ fn simpler_predicates(tree: &Predicate) -> Vec<Predicate> {
             simpler.push(Predicate::Columns(name.clone(), Comparison::Eq, other));
             simpler.push(Predicate::Columns(name.clone(), comparison, name));
         }
+        Predicate::Chain(name, first, terms) => {
+            let fewer = [2, terms / 2, terms - terms / 8]
+                .into_iter()
+                .filter(|fewer| *fewer < terms);
+            simpler.extend(fewer.map(|terms| Predicate::Chain(name.clone(), first.clone(), terms)));
+        }
         Predicate::Flag(name) => simpler.push(Predicate::Eq(name, Value::Bool(true))),
         Predicate::Of(name, calls, test) => {
             simpler.push(renamed(*test.clone(), &name));

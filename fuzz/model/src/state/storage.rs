@@ -23,8 +23,13 @@ expected_errors! {
     NO_ENCODING: [NotSupported], "", "the file version has no encoding for the column";
     /// `LogicalType` has no name for a fixed-size list of lists (`lance-core/src/datatypes.rs`).
     FIXED_LIST_ITEM: [Schema], "unsupported data type", "a fixed-size list cannot have such items";
+    /// The name of a dictionary's type cannot hold another with a colon, in the same file.
+    DICTIONARY_VALUES: [Schema], "cannot encode dictionary type",
+        "a dictionary cannot have values of a type with parameters";
     /// `lance-encoding/src/encodings/physical/packed.rs`, and its twin for 2.0.
-    PACKED_LAYOUT: [InvalidInput], "", "a packed struct takes only some fields and values";
+    PACKED_LAYOUT: [InvalidInput], "packed", "a packed struct takes only some fields and values";
+    /// `LanceBuffer::zip_into_one`, by which 2.0 packs a struct.
+    PACKED_BITS: [InvalidInput], "full-byte buffers", "file version 2.0 packs only whole bytes";
     /// `lance-encoding/src/encodings/logical/primitive/structural_encoder.rs`.
     NO_SPARSE: [InvalidInput], "sparse", "the sparse layout needs file version 2.3";
     /// `serialize_full_zip_fixed`, in the same file.
@@ -39,10 +44,20 @@ expected_errors! {
 
 pub const STRUCTURE: &str = "lance-encoding:structural-encoding";
 
-/// Encoding options whose values Lance documents no range for.
+/// A size or a divisor of at most 1, a share of 0 or over 1, and anything huge.
 fn is_degenerate(key: &str, value: &str) -> bool {
-    let is_extreme = (value.parse::<f64>()).is_ok_and(|number| number <= 1.0 || number >= 1e6);
-    key.starts_with("lance-encoding:") && is_extreme
+    let is_extreme = |number: f64| match key.strip_prefix("lance-encoding:") {
+        Some("rle-threshold" | "dict-size-ratio") => number <= 0.0 || number > 1.0,
+        Some(_) => number <= 1.0 || number >= 1e6,
+        None => false,
+    };
+    value.parse().is_ok_and(is_extreme)
+}
+
+/// Whether Lance's name for the type is one word (`LogicalType` in `lance-core/src/datatypes.rs`).
+fn has_plain_name(ty: &Type) -> bool {
+    !matches!(ty.class(), Class::Decimal | Class::Temporal)
+        && !matches!(ty, Type::FixedSizeBinary(_))
 }
 
 /// The errors that a write may meet for the column's declaration, whatever its values.
@@ -52,6 +67,7 @@ pub fn column_limits(column: &Field, version: FileVersion) -> Vec<ExpectedError>
     };
     let has_map = column.ty.any(&|ty| ty.class() == Class::Map);
     let has_fixed_structs = has_fixed(|item| item.class() == Class::Struct);
+    let has_boolean = column.ty.any(&|ty| *ty == Type::Boolean);
     let has_odd_items = has_fixed(|item| !is_fixed_item(item));
     let fields = column.tree();
     let is_packed = fields.iter().any(|field| field.is_marked(PACKED));
@@ -64,14 +80,27 @@ pub fn column_limits(column: &Field, version: FileVersion) -> Vec<ExpectedError>
         (is_early && has_map, NO_ENCODING),
         (is_early && has_fixed_structs, NO_ENCODING),
         (is_oldest && has_fixed_structs, PACKED_LAYOUT),
+        (
+            column
+                .ty
+                .any(&|ty| matches!(ty, Type::Dictionary(_, values) if !has_plain_name(values))),
+            DICTIONARY_VALUES,
+        ),
         (has_odd_items, NO_ENCODING),
         (has_odd_items, FIXED_LIST_ITEM),
         (is_packed, PACKED_LAYOUT),
         (is_packed, NO_ENCODING),
+        (
+            is_oldest && (is_packed || has_fixed_structs) && has_boolean,
+            PACKED_BITS,
+        ),
         (version < FileVersion::V2_3 && asks_for("sparse"), NO_SPARSE),
         (!is_oldest && is_unaligned, UNALIGNED_ZIP),
         (has_bad_option, BAD_OPTION),
-        (is_early && column.ty == Type::Blob, EARLY_BLOB),
+        (
+            is_early && column.ty.any(&|ty| *ty == Type::Blob),
+            EARLY_BLOB,
+        ),
         (!is_early && column.ty == Type::LegacyBlob, MIXED_BLOBS),
     ];
     let met = limits.into_iter().filter(|(applies, _)| *applies);

@@ -156,7 +156,7 @@ impl Table {
     }
 
     pub fn has_blobs(&self) -> bool {
-        (self.schema.iter()).any(|field| field.ty.class() == Class::Blob)
+        (self.schema.iter()).any(|field| field.ty.has_blob())
     }
 
     pub fn index(&self, name: &Name) -> Option<&Index> {

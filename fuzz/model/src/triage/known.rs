@@ -5,8 +5,11 @@
 
 use std::cell::LazyCell;
 
+use crate::base::env::{self, Env};
 use crate::format::bug::{Bug, Signature, Status, Trigger};
 use crate::format::case::Case;
+use crate::ops::Family;
+use crate::ops::facts::Fact;
 use crate::triage::finding::Finding;
 use crate::triage::trigger::Trace;
 
@@ -52,6 +55,27 @@ impl KnownBugs {
                     && (0..=case.ops.len()).any(|step| trigger.matches(&trace, step))
             })
         })
+    }
+
+    /// The environment of a worker. It lacks a variable with which, by an open bug, a plain op kills
+    /// the process: the worker would get no case done.
+    pub fn env_of_worker(&self, seed: u64, focus: Option<Family>) -> Env {
+        let is_fatal = |name: &String| {
+            let is_plain =
+                |fact: &Fact| matches!(fact, Fact::Op(_)) || *fact == Fact::Env(name.clone());
+            let needs_only_it = |bug: &Bug| match &bug.trigger.steps[..] {
+                [step] => {
+                    step.columns.is_empty() && step.has.len() == 2 && step.has.iter().all(is_plain)
+                }
+                _ => false,
+            };
+            self.find(|bug| bug.symptom.kind().is_fatal() && needs_only_it(bug))
+                .is_some()
+        };
+        let is_large = focus == Some(Family::Size);
+        let mut env = env::draw(seed);
+        env.retain(|name, _| !is_fatal(name) && (!is_large || env::RESOURCES.contains(&&**name)));
+        env
     }
 
     fn find(&self, test: impl Fn(&Bug) -> bool) -> Option<&str> {

@@ -43,11 +43,13 @@ impl Trace {
             let step = &mut step.all;
             step.has
                 .extend([Fact::Check(finding.check), Fact::UsedIndex(used_index)]);
-            if let Some(Name(column)) = &finding.column {
-                step.columns
-                    .entry(column.clone())
-                    .or_default()
-                    .insert(Fact::Differs);
+            // A column that only the answer has, such as an aggregate, tells no bugs apart.
+            let column = finding
+                .column
+                .as_ref()
+                .and_then(|name| step.columns.get_mut(&name.0));
+            if let Some(facts) = column {
+                facts.insert(Fact::Differs);
             }
             trace.is_observed = true;
         }

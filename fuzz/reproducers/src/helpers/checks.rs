@@ -26,7 +26,7 @@ pub fn rows(batch: &RecordBatch) -> Vec<String> {
     (0..batch.num_rows()).map(row).collect()
 }
 
-fn sorted(mut items: Vec<String>) -> Vec<String> {
+pub fn sorted(mut items: Vec<String>) -> Vec<String> {
     items.sort();
     items
 }

@@ -5,7 +5,7 @@
 
 use super::*;
 
-type Key = object_store::path::Path;
+pub type Key = object_store::path::Path;
 
 type Stored<T> = object_store::Result<T>;
 
@@ -20,9 +20,14 @@ struct Script {
     newest: Option<Key>,
 }
 
+/// The turns that are left, each a client and a number of its requests. The first is under way.
+pub type Schedule = Arc<tokio::sync::watch::Sender<Vec<(u8, u32)>>>;
+
 #[derive(Debug, Clone, Default)]
-struct FaultyStore {
+pub struct FaultyStore {
     script: Arc<Mutex<Script>>,
+    /// In a race, gives each request its turn.
+    pub client: Option<(Schedule, u8)>,
     advanced_at: Arc<Mutex<Option<chrono::DateTime<chrono::Utc>>>>,
 }
 
@@ -52,7 +57,7 @@ impl FaultyStore {
             .newest
             .take_if(|_| request == "put" && key.as_ref().contains("/_versions"));
         let (wanted, folder, after, effect) = script.fault.as_mut()?;
-        let is_match = request == *wanted && key.as_ref().contains(*folder);
+        let is_match = [request, "any"].contains(wanted) && key.as_ref().contains(*folder);
         let fires = match (script.has_fired, *effect) {
             (false, _) if is_match && *after > 0 => {
                 *after -= 1;
@@ -76,8 +81,23 @@ impl FaultyStore {
             "list" => object_store::Error::NotSupported { source },
             _ => object_store::Error::Generic { store, source },
         };
+        if let Some((schedule, client)) = &self.client {
+            let mut turns = schedule.subscribe();
+            let is_ours =
+                |turns: &Vec<(u8, u32)>| turns.first().is_none_or(|(own, _)| own == client);
+            // A client may wait for a cache entry that another is loading.
+            let _ = tokio::time::timeout(Duration::from_secs(1), turns.wait_for(is_ours)).await;
+            let result = work.await;
+            schedule.send_modify(|turns| {
+                if let Some((_, requests)) = turns.first_mut() {
+                    *requests -= 1;
+                }
+                turns.retain(|(_, requests)| *requests > 0);
+            });
+            return result;
+        }
         match self.effect_on(request, key) {
-            None => work.await,
+            None | Some("Resend") => work.await,
             Some("LoseReply") => work.await.and(Err(error)),
             Some(_) => Err(error),
         }
@@ -118,8 +138,17 @@ impl std::fmt::Display for Wrapped {
 #[async_trait::async_trait]
 impl ObjectStore for Wrapped {
     async fn put_opts(&self, key: &Key, data: PutPayload, how: PutOptions) -> Stored<PutResult> {
-        let work = self.inner.put_opts(key, data, how);
-        self.faults.serve("put", key, work).await
+        let has_fired = || self.faults.script.lock().unwrap().has_fired;
+        let (had_fired, work) = (
+            has_fired(),
+            self.inner.put_opts(key, data.clone(), how.clone()),
+        );
+        let result = self.faults.serve("put", key, work).await?;
+        let fault = self.faults.script.lock().unwrap().fault;
+        match fault.is_some_and(|(.., effect)| effect == "Resend") && has_fired() && !had_fired {
+            true => self.inner.put_opts(key, data, how).await,
+            false => Ok(result),
+        }
     }
 
     async fn put_multipart_opts(

@@ -273,3 +273,25 @@ impl CacheBackend for ByteCache {
         entries.values().flatten().map(Vec::len).sum()
     }
 }
+
+/// `truths` has the id and the distance of each row that may be found, nearest first.
+fn assert_recall(actual: &RecordBatch, truths: &[(i32, f32)], k: usize, floor: usize, error: f32) {
+    let ids = actual["id"].as_primitive::<Int32Type>().values();
+    let distances = actual["_distance"].as_primitive::<Float32Type>().values();
+    assert_eq!(ids.len(), k);
+    for (id, distance) in ids.iter().zip(distances) {
+        let (_, truth) = truths
+            .iter()
+            .find(|(own, _)| own == id)
+            .expect("an unexpected row");
+        assert!(
+            (distance - truth).abs() <= error,
+            "row {id} is at {truth}, not {distance}"
+        );
+    }
+    let found = truths[..k]
+        .iter()
+        .filter(|(id, _)| ids.contains(id))
+        .count();
+    assert!(found >= floor, "only {found} of the {k} nearest");
+}

@@ -12,9 +12,14 @@
 
 mod checks;
 mod commit;
+mod damage;
+mod external;
 mod index;
 mod mem_wal;
+mod namespace;
+mod race;
 mod refs;
+mod size;
 mod write;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -23,7 +28,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use arrow::array::{
-    ArrayRef, AsArray, BooleanArray, RecordBatch, RecordBatchIterator, StructArray, UInt64Array,
+    ArrayRef, AsArray, BinaryArray, BooleanArray, FixedSizeListArray, Float32Array, Int32Array,
+    ListArray, RecordBatch, RecordBatchIterator, RecordBatchReader, StructArray, UInt64Array,
     new_null_array,
 };
 use arrow::buffer::OffsetBuffer;
@@ -33,6 +39,7 @@ use arrow::compute::{
 use arrow::datatypes::{
     DataType, Field, Fields, Float32Type, Int32Type, Schema, TimeUnit, UInt64Type, i256,
 };
+use arrow::ipc::writer::StreamWriter;
 use arrow::util::display::{ArrayFormatter, FormatOptions};
 use futures::future::try_join_all;
 use futures::stream::BoxStream;
@@ -100,13 +107,23 @@ use lance_index::vector::ivf::IvfBuildParams;
 use lance_index::vector::pq::PQBuildParams;
 use lance_index::vector::sq::builder::SQBuildParams;
 use lance_index::{FtsPrewarmOptions, IndexType, PrewarmOptions};
-use lance_io::object_store::WrappingObjectStore;
+use lance_io::object_store::{ObjectStoreParams, WrappingObjectStore};
 use lance_linalg::distance::DistanceType;
+use lance_namespace::LanceNamespace;
+use lance_namespace::models::{
+    CreateNamespaceRequest, CreateTableRequest, DescribeTableRequest, DropNamespaceRequest,
+    DropTableRequest, ListNamespacesRequest, ListTablesRequest, RenameTableRequest,
+};
+use lance_namespace_impls::DirectoryNamespaceBuilder;
 use lance_table::format::pb::fragment_reuse_index_details::transition::Mapping;
 use lance_table::format::pb::fragment_reuse_index_details::{
     FragmentDigest, StablePartition, Transition,
 };
 use lance_table::format::{Fragment, IndexMetadata};
+use lance_table::io::commit::CommitHandler;
+use lance_table::io::commit::external_manifest::{
+    ExternalManifestCommitHandler, ExternalManifestStore,
+};
 use lance_table::io::manifest::read_manifest_indexes;
 use object_store::list::PaginatedListStore;
 use object_store::{
@@ -117,3 +134,4 @@ use serde_json::json;
 use uuid::Uuid;
 
 use self::checks::*;
+use self::commit::*;

@@ -201,3 +201,25 @@ async fn recluster(
     })
     .await
 }
+
+/// The batch with the columns at these positions as `Utf8View` or `BinaryView`.
+fn with_views(batch: RecordBatch, positions: &[usize]) -> lance::Result<RecordBatch> {
+    let (schema, mut columns, _) = batch.into_parts();
+    let mut fields = schema.fields().to_vec();
+    for &at in positions {
+        let is_text = *fields[at].data_type() == DataType::Utf8;
+        columns[at] = cast(
+            &columns[at],
+            if is_text {
+                &DataType::Utf8View
+            } else {
+                &DataType::BinaryView
+            },
+        )?;
+        Arc::make_mut(&mut fields[at]).set_data_type(columns[at].data_type().clone());
+    }
+    Ok(RecordBatch::try_new(
+        Schema::new_with_metadata(fields, schema.metadata().clone()).into(),
+        columns,
+    )?)
+}

@@ -23,7 +23,7 @@ use crate::verify;
 pub struct Uncommitted {
     pub transaction: Transaction,
     /// Tells the commit which rows the transaction changes, so that it can be rebased row by row.
-    pub set_up: Box<dyn FnOnce(CommitBuilder<'_>) -> CommitBuilder<'_>>,
+    pub set_up: Box<dyn FnOnce(CommitBuilder<'_>) -> CommitBuilder<'_> + Send>,
     pub reported: Reported,
 }
 
@@ -123,8 +123,10 @@ fn commit_transaction(harness: &mut Harness, work: Uncommitted, detach: bool) ->
 }
 
 fn start_scan(harness: &mut Harness, op: &Scan) -> Result<Work> {
-    let filter = op.filter.as_ref();
-    let scanner = read::scanner(harness, filter, &|scanner| read::set_up_scan(scanner, op))?;
+    let (filter, table) = (op.filter.as_ref(), harness.table());
+    let scanner = read::scanner(harness, filter, &|scanner| {
+        read::set_up_scan(scanner, op, &table)
+    })?;
     harness.call(async {
         let mut stream = scanner.try_into_stream().await?;
         let mut batches = vec![RecordBatch::new_empty(stream.schema())];

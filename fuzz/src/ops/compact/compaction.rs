@@ -3,11 +3,15 @@
 
 //! Compaction.
 
+use std::collections::BTreeSet;
+
 use lance::dataset::index::DatasetIndexRemapperOptions;
 use lance::dataset::optimize::{
     CompactionMode, CompactionOptions, IndexRemapMode, RewriteResult, commit_compaction,
     compact_files, plan_compaction,
 };
+use lance::index::DatasetIndexExt;
+use lance_fuzz_model::ops::compact::check::{self, Fragments};
 use lance_fuzz_model::ops::compact::{Compact, CompactMode, Deletions};
 
 use crate::ops::write::file_version;
@@ -45,7 +49,58 @@ fn options(op: &Compact) -> CompactionOptions {
 }
 
 pub fn compact(harness: &mut Harness, op: &Compact) -> Result<()> {
-    harness.change(async |dataset| compact_files(dataset, options(op), None).await.map(drop))
+    let (old, is_skipped) = (
+        harness.handle()?,
+        harness.sabotage == Sabotage::SkipCompaction,
+    );
+    let metrics = harness.change(async |dataset| match is_skipped {
+        true => Ok(Default::default()),
+        false => compact_files(dataset, options(op), None).await,
+    })?;
+    // After another writer's commit, the two versions differ by more than the compaction.
+    if !harness.is_checked || harness.model.concurrency.committing.is_some() {
+        return Ok(());
+    }
+    let new = harness.handle()?;
+    let [before, after] =
+        harness.unfaulted(|harness| [old, new].map(|version| fragments(harness, &version)));
+    let removed = harness.sabotage.count(metrics.fragments_removed as u64) as usize;
+    Ok(check::compaction(
+        &harness.model.table,
+        op,
+        [&before?, &after?],
+        [removed, metrics.fragments_added],
+    )?)
+}
+
+fn fragments(harness: &mut Harness, version: &Dataset) -> Verdict<Fragments> {
+    let segments = harness
+        .call(version.load_indices())
+        .must_succeed(Check::IndexList)?;
+    let ids = BTreeSet::from_iter(version.iter_fragments().map(|fragment| fragment.id as u32));
+    // An index is stale where an overlay lies, though it lists the fragment.
+    let has_overlays = version
+        .iter_fragments()
+        .any(|fragment| !fragment.overlays.is_empty());
+    let is_complete = |name: &String| {
+        let own = segments.iter().filter(|segment| segment.name == *name);
+        let covered = own.flat_map(|segment| &segment.fragment_bitmap).flatten();
+        !has_overlays && ids.is_subset(&covered.collect())
+    };
+    let names = harness
+        .model
+        .table
+        .indices
+        .iter()
+        .map(|index| index.name.0.clone());
+    Ok(Fragments {
+        with_deletions: version
+            .iter_fragments()
+            .filter(|fragment| fragment.deletion_file.is_some())
+            .count(),
+        complete_indices: names.filter(is_complete).collect(),
+        ids,
+    })
 }
 
 /// Plans the compaction and runs its tasks.

@@ -140,7 +140,7 @@ fn ask(
     let mut scanner = scanner(harness, op, true)?;
     judge(harness, &mut scanner)?;
     match is_asked_twice || searched(&table, op).iter().any(is_indexed) {
-        true => count_index_use(harness, &scanner),
+        true => count_index_use(harness, &scanner).map(drop),
         false => Ok(()),
     }
 }
@@ -164,7 +164,15 @@ fn judge(harness: &mut Harness, op: &Search) -> Result<()> {
         let offset = op.offset.map(i64::from);
         harness.call(async { scanner.limit(Some(limit.into()), offset).map(drop) })?;
         let best = hits(harness, Check::Ranking, scanner, "_score")?;
-        Ok(check::best_hits(&harness.model.table, op, &all, &best)?)
+        check::best_hits(&harness.model.table, op, &all, &best)?;
+        if !all.has_ties() {
+            return Ok(());
+        }
+        let end = offset.unwrap_or(0) + 2 * i64::from(limit);
+        harness.call(async { scanner.limit(Some(end), None).map(drop) })?;
+        let longer = hits(harness, Check::Ranking, scanner, "_score")?;
+        let longer = harness.sabotage.second_choice(longer);
+        Ok(check::same_ties(&harness.model.table, op, &best, &longer)?)
     })
 }
 

@@ -24,6 +24,7 @@ fn index_type(kind: IndexKind) -> IndexType {
         Inverted => IndexType::Inverted,
         Fm => IndexType::Fm,
         MinHashLsh => IndexType::MinHashLsh,
+        RTree => IndexType::RTree,
         Json => IndexType::Scalar,
         IvfFlat | IvfPq | IvfSq | IvfRq | IvfHnswFlat | IvfHnswPq | IvfHnswSq => IndexType::Vector,
     }

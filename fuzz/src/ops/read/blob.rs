@@ -39,7 +39,7 @@ pub fn take_blobs(harness: &mut Harness, op: &TakeBlobs) -> Result<()> {
     let parts = blob::parts(&table, op);
     let (mut cells, mut classes) = (Vec::new(), Vec::new());
     match (op.call, op.range) {
-        (BlobCall::Files, _) => harness.call(async {
+        (BlobCall::Files | BlobCall::SharedFiles, _) => harness.call(async {
             let files = match op.by {
                 Selector::Index => dataset.take_blobs_by_indices(&rows, &*op.column).await?,
                 Selector::RowId => dataset.take_blobs(&rows, &*op.column).await?,
@@ -51,8 +51,14 @@ pub fn take_blobs(harness: &mut Harness, op: &TakeBlobs) -> Result<()> {
                     continue;
                 };
                 let part = op.within(file.size() as usize);
+                let (start, end) = (part.start as u64, part.end as u64);
                 cells.push(cell(Some(match op.range {
-                    Some(_) => file.read_range(part.start as u64..part.end as u64).await?,
+                    _ if op.call == BlobCall::SharedFiles => {
+                        let middle = start.midpoint(end);
+                        let halves = [start..middle, middle..end].map(|half| file.read_range(half));
+                        futures::future::try_join_all(halves).await?.concat().into()
+                    }
+                    Some(_) => file.read_range(start..end).await?,
                     None => file.read().await?,
                 })));
                 classes.push(format!("{:?} blob", file.kind()));

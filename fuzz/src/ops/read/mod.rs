@@ -24,8 +24,11 @@ use lance_fuzz_model::state::table::passing;
 pub use self::query::*;
 use crate::prelude::*;
 
-/// Sets all of the op but its filter.
-pub fn set_up_scan(scanner: &mut Scanner, op: &Scan) -> lance::Result<()> {
+/// Sets all of the op but a filter in SQL. One in Substrait takes the place of that.
+pub fn set_up_scan(scanner: &mut Scanner, op: &Scan, table: &Table) -> lance::Result<()> {
+    if let Ok(Some(filter)) = op.substrait_filter(table) {
+        scanner.filter_substrait(&filter)?;
+    }
     if !op.columns.is_empty() {
         scanner.project(&strings(&op.columns))?;
     }
@@ -42,8 +45,13 @@ pub fn scan(harness: &mut Harness, op: &Scan) -> Result<()> {
             false => check::scan(&harness.model.table, op, &answer),
         }?)
     };
+    let table = harness.table();
     tuning::with_caches(harness, &op.tuning, &|harness| {
-        Query::of(&op.filter).ask(harness, &|scanner, _| set_up_scan(scanner, op), &judge)
+        Query::of(&op.filter).ask(
+            harness,
+            &|scanner, _| set_up_scan(scanner, op, &table),
+            &judge,
+        )
     })
 }
 

@@ -7,6 +7,10 @@ use std::collections::BTreeSet;
 
 use lance_fuzz_model::state::index::{Index, IndexClass};
 
+use lance::index::DatasetIndexExt;
+use lance_fuzz_model::ops::index::check::owed_to;
+
+use super::Query;
 use crate::prelude::*;
 
 /// The nodes of a plan that search an inverted index.
@@ -33,14 +37,50 @@ pub fn behind(harness: &mut Harness, op: &Op, finding: &Finding) -> Option<Strin
     Some(plan.trim_end().replace(folder, "table"))
 }
 
-pub fn count_index_use(harness: &mut Harness, scanner: &Scanner) -> Result<()> {
+/// Returns the plan.
+pub fn count_index_use(harness: &mut Harness, scanner: &Scanner) -> Result<String> {
     let (plan, table) = (harness.call(scanner.explain_plan(true))?, harness.table());
     let used = table.indices.iter().filter(|index| uses(&plan, index));
     harness.stats.index_queries += 1;
     for kind in BTreeSet::from_iter(used.map(|index| format!("{:?}", index.kind))) {
         *harness.stats.index_uses.entry(kind).or_default() += 1;
     }
-    Ok(())
+    Ok(plan)
+}
+
+/// Counts the plan's indices, and checks that it has one if it must.
+pub fn check_index_use(harness: &mut Harness, scanner: &Scanner, query: &Query) -> Result<()> {
+    let (plan, table) = (count_index_use(harness, scanner)?, harness.table());
+    let owed = owed_to(&table, query.filter, query.searched);
+    let is_used =
+        owed.iter().any(|index| uses(&plan, index)) && harness.sabotage != Sabotage::SkipIndex;
+    if owed.is_empty() || is_used {
+        return Ok(());
+    }
+    let dataset = harness.handle()?;
+    let segments = harness.call(dataset.load_indices())?;
+    let covers = |index: &&Index| {
+        let own = segments
+            .iter()
+            .filter(|segment| segment.name == index.name.0);
+        let mut covered = own.flat_map(|segment| &segment.fragment_bitmap);
+        covered.any(|ids| {
+            dataset
+                .iter_fragments()
+                .any(|fragment| ids.contains(fragment.id as u32))
+        })
+    };
+    if !owed.iter().all(covers) {
+        return Ok(());
+    }
+    let expected = format!("a plan that uses {}", owed[0].name);
+    Err(Mismatch::new(
+        Check::IndexUse,
+        Symptom::WrongIndices,
+        expected,
+        "one without",
+    )
+    .into())
 }
 
 fn uses(plan: &str, index: &Index) -> bool {
@@ -53,7 +93,9 @@ fn uses(plan: &str, index: &Index) -> bool {
         IndexClass::Exact | IndexClass::Inexact => answers_filter,
         IndexClass::Text => answers_filter || plan.lines().any(searches_text),
         IndexClass::Ivf(_) | IndexClass::Hnsw(_) => {
-            plan.contains(&format!("ANNSubIndex: name={},", index.name.0))
+            // The node for a batch of queries does not name its index.
+            plan.contains("ANNIvfBatch:")
+                || plan.contains(&format!("ANNSubIndex: name={},", index.name.0))
         }
     }
 }

@@ -7,7 +7,9 @@ use arrow::datatypes::SchemaRef;
 use futures::Stream;
 use lance::io::RecordBatchStream;
 
-use super::plans::count_index_use;
+use lance_fuzz_model::ops::vector::Nearest;
+
+use super::plans::check_index_use;
 use crate::prelude::*;
 
 /// Reads a stream to its end. An empty batch with the declared schema goes first.
@@ -45,7 +47,7 @@ pub fn collect(harness: &mut Harness, check: Check, scanner: &Scanner) -> Result
 
 /// Takes the column that a search adds off its answer. NULL becomes NaN.
 pub fn ranking(harness: &Harness, check: Check, mut answer: Answer, name: &str) -> Result<Ranking> {
-    let Some(at) = answer.schema.iter().position(|field| &*field.name == name) else {
+    let Some(at) = answer.schema.iter().rposition(|field| &*field.name == name) else {
         let expected = format!("a column {name}");
         return Err(Mismatch::new(check, Symptom::WrongSchema, expected, "none").into());
     };
@@ -103,8 +105,7 @@ type Judge<'a> = dyn Fn(&mut Harness, &Scanner, bool) -> Result<()> + 'a;
 /// What a query reads, and so which indices could answer it.
 pub struct Query<'a> {
     pub filter: Option<&'a Predicate>,
-    /// The column of a vector search.
-    pub searched: Option<&'a Name>,
+    pub searched: Option<&'a Nearest>,
 }
 
 /// Sets a scanner up. The flag says whether it may use indices.
@@ -119,7 +120,9 @@ impl<'a> Query<'a> {
     /// Has a scanner judged. If an index could answer, that is done without and with indices.
     pub fn ask(&self, harness: &mut Harness, set_up: &Prepare, judge: &Judge) -> Result<()> {
         let (table, filtered) = (harness.table(), self.filter.into_iter());
-        let mut columns = filtered.flat_map(Predicate::columns).chain(self.searched);
+        let mut columns = filtered
+            .flat_map(Predicate::columns)
+            .chain(self.searched.map(|search| &search.column));
         let has_index = columns.any(|column| table.indices_on(column).count() > 0);
         let prepare = |harness: &mut Harness, use_index| {
             scanner(harness, self.filter, &|scanner| {
@@ -135,6 +138,6 @@ impl<'a> Query<'a> {
         harness.is_asking_indices = true;
         judge(harness, &on, true).at("indices on")?;
         harness.is_asking_indices = false;
-        count_index_use(harness, &on)
+        check_index_use(harness, &on, self)
     }
 }

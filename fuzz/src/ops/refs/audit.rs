@@ -40,6 +40,14 @@ pub fn audited<T: Clone + Into<Op>>(
     Ok(audit(harness, &after.history, &mut kept)?)
 }
 
+/// Reads every version that must be kept, after an op that may have removed or written refs or files.
+pub fn audit_kept(harness: &mut Harness) -> Verdict {
+    harness.refs.needs_audit = true;
+    let mut kept = refs::audited(&harness.model, &refs::Cleanup::default().into());
+    kept.iter_mut().for_each(|version| version.probes.clear());
+    audit(harness, &harness.model.history.clone(), &mut kept)
+}
+
 /// Checks a new handle. If refs are in use, it also checks the other branches and the tags, and
 /// that no kept version is gone.
 pub fn reopen(harness: &mut Harness) -> Verdict {

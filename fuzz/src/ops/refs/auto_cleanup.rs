@@ -11,6 +11,7 @@ use super::listing;
 use crate::prelude::*;
 
 /// A branch before an op whose commit may clean it up.
+#[derive(Clone)]
 pub struct BeforeCommit {
     versions: CleanupVersions,
     clock: CommitNumber,

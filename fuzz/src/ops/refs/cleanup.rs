@@ -10,6 +10,9 @@ use lance_fuzz_model::ops::refs::Cleanup;
 use lance_fuzz_model::ops::refs::check::{CleanupVersions, Numbers, Paths, same};
 use lance_fuzz_model::state::history::Select;
 
+use lance_table::io::deletion::deletion_file_path;
+use lance_table::io::manifest::read_manifest_indexes;
+
 use super::listing;
 use super::listing::stored_files;
 use crate::prelude::*;
@@ -26,7 +29,7 @@ struct Plan {
     selected: Numbers,
     versions: CleanupVersions,
     files: Paths,
-    /// The data files that each version has in this branch's own folder.
+    /// The data, deletion and index files that each version has in this branch's own folder.
     named: BTreeMap<u64, Paths>,
 }
 
@@ -58,7 +61,10 @@ fn plan(harness: &mut Harness, op: &Cleanup) -> Result<Plan> {
     let (mut handles, mut named) = (BTreeMap::new(), BTreeMap::new());
     for number in &versions.before {
         let handle = harness.check_out(&dataset, *number)?;
-        named.insert(*number, &data_files(&handle) & &files);
+        named.insert(
+            *number,
+            &(&data_files(&handle) & &files) | &side_files(harness, &handle, &files)?,
+        );
         handles.insert(*number, handle);
     }
     let (builder, selected) = selection(harness, &op.select, &dataset, &handles)?;
@@ -91,6 +97,27 @@ fn data_files(version: &Dataset) -> Paths {
     let files = fragments.flat_map(|fragment| fragment.referenced_lance_files());
     let own = files.filter(|file| file.base_id.is_none());
     Paths::from_iter(own.map(|file| format!("{}/{}", version.data_dir(), file.path)))
+}
+
+/// Those of the stored files that are the version's deletion files, or belong to its indices.
+fn side_files(harness: &mut Harness, version: &Dataset, stored: &Paths) -> Result<Paths> {
+    let indices = harness.call(async {
+        let store = version.object_store(None).await?;
+        read_manifest_indexes(&store, version.manifest_location(), version.manifest()).await
+    })?;
+    let indices = indices.iter().filter(|index| index.base_id.is_none());
+    let mut starts =
+        Vec::from_iter(indices.map(|index| format!("{}/{}/", version.indices_dir(), index.uuid)));
+    for fragment in version.iter_fragments() {
+        let own = fragment
+            .deletion_file
+            .iter()
+            .filter(|file| file.base_id.is_none());
+        let root = version.branch_location().path;
+        starts.extend(own.map(|file| deletion_file_path(&root, fragment.id, file).to_string()));
+    }
+    let is_named = |path: &&String| starts.iter().any(|start| path.starts_with(start));
+    Ok(stored.iter().filter(is_named).cloned().collect())
 }
 
 /// The policy, and the versions that it selects by its documented meaning.

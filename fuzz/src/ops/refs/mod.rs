@@ -15,7 +15,7 @@ use lance::dataset::refs::Ref;
 use lance_fuzz_model::ops::refs::{Checkout, DropTag, Restore, Tag};
 use lance_fuzz_model::state::history::{At, History};
 
-pub use self::audit::{audited, reopen};
+pub use self::audit::{audit_kept, audited, reopen};
 use self::auto_cleanup::{BeforeCommit, prepare_check};
 pub use self::auto_cleanup::{auto_cleanup, check_auto_cleanup};
 pub use self::branch::{branch, clone_table, drop_branch, switch};
@@ -23,7 +23,7 @@ pub use self::cleanup::{advance_clock, cleanup};
 use crate::prelude::*;
 
 /// What the driver has read back about versions.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct State {
     /// The last number that each commit had as its branch's latest. A refused op may raise it.
     numbers: BTreeMap<(Name, CommitNumber), u64>,
@@ -56,6 +56,11 @@ pub fn settle(harness: &mut Harness, settled: &Model) -> Verdict {
     let commit = (settled.history.current().clone(), settled.table.commit);
     harness.refs.numbers.insert(commit, harness.version());
     prepare_check(harness, &settled.table.config)
+}
+
+/// The table is gone, and so is its config for cleanups.
+pub fn forget_table(harness: &mut Harness) {
+    harness.refs = State::default();
 }
 
 /// Takes the number of the model's latest version, which another release wrote.

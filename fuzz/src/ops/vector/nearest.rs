@@ -3,6 +3,8 @@
 
 //! Vector indices and nearest neighbours.
 
+use std::cell::OnceCell;
+
 use arrow::array::{ArrayRef, FixedSizeListArray, Float32Array};
 use arrow::compute::cast;
 use arrow::datatypes::Field as ArrowField;
@@ -146,6 +148,23 @@ fn query(op: &Nearest, shape: Shape) -> Result<ArrayRef, ArrowError> {
 }
 
 pub fn nearest(harness: &mut Harness, op: &Nearest) -> Result<()> {
+    let (table, sabotage, flat) = (harness.table(), harness.sabotage, OnceCell::new());
+    ask(harness, op, &|hits, is_indexed| {
+        let flat = flat.get_or_init(|| hits.clone());
+        if !is_indexed {
+            return check::nearest(&table, op, &hits.answer, &hits.scores);
+        }
+        check::indexed_nearest(&table, op, &hits.answer, &hits.scores)?;
+        check::same_ties(&table, op, flat, &sabotage.second_choice(hits.clone()))
+    })
+}
+
+/// Has the search judged, without indices and then with them, as the flag says.
+pub fn ask(
+    harness: &mut Harness,
+    op: &Nearest,
+    judge: &dyn Fn(&Ranking, bool) -> Verdict,
+) -> Result<()> {
     let table = harness.table();
     let (_, shape) = locate_vectors(&table, &op.column)?;
     let query = query(op, shape).map_err(Mismatch::harness)?;
@@ -178,12 +197,11 @@ pub fn nearest(harness: &mut Harness, op: &Nearest) -> Result<()> {
         }
         Ok(())
     };
-    let (filter, searched) = (op.filter.as_ref(), Some(&op.column));
+    let (filter, searched) = (op.filter.as_ref(), Some(op));
     Query { filter, searched }.ask(harness, &set_up, &|harness, scanner, is_indexed| {
-        let Ranking { answer, scores } = hits(harness, Check::Nearest, scanner, "_distance")?;
-        Ok(match is_indexed {
-            true => check::indexed_nearest(&table, op, &answer, &scores),
-            false => check::nearest(&table, op, &answer, &scores),
-        }?)
+        Ok(judge(
+            &hits(harness, Check::Nearest, scanner, "_distance")?,
+            is_indexed,
+        )?)
     })
 }

@@ -15,7 +15,7 @@ use lance_file::writer::FileWriterOptions;
 use lance_fuzz_model::base::settings::FileVersion;
 use lance_fuzz_model::ops::commit::Staging;
 use lance_fuzz_model::ops::write::{
-    Append, ChangeFileVersion, Create, Delete, External, Files, Overwrite, Source, Update,
+    Append, ChangeFileVersion, Create, Delete, External, Files, Overwrite, Recreate, Source, Update,
 };
 
 use super::read;
@@ -66,8 +66,28 @@ pub fn contents(harness: &Harness, op: &(impl Clone + Into<Op>)) -> Result<Vec<R
 }
 
 pub fn create(harness: &mut Harness, op: &Create) -> Result<()> {
+    create_with(harness, op, harness.store.write_params())
+}
+
+pub fn recreate(harness: &mut Harness, op: &Recreate) -> Result<()> {
+    let old = harness.handle()?;
+    harness.call(async {
+        old.object_store(None)
+            .await?
+            .remove_dir_all(old.branch_location().path)
+            .await
+    })?;
+    harness.store.forget_table();
+    super::refs::forget_table(harness);
+    let params = WriteParams {
+        session: Some(old.session()),
+        ..harness.store.write_params()
+    };
+    create_with(harness, &Create(op.0.clone()), params)
+}
+
+fn create_with(harness: &mut Harness, op: &Create, mut params: WriteParams) -> Result<()> {
     let settings = &harness.model.settings;
-    let mut params = harness.store.write_params();
     params.data_storage_version = Some(file_version(settings.data_storage_version));
     params.enable_stable_row_ids = settings.enable_stable_row_ids;
     let params = with_options(params, op.max_rows_per_file, &op.files);

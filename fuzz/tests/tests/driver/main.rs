@@ -15,7 +15,10 @@ mod lineage;
 mod mem_wal;
 mod near_duplicates;
 mod no_false_alarm;
+mod other_tables;
+mod race;
 mod read;
+
 mod refs;
 mod schema;
 mod start;

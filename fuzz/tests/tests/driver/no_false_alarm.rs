@@ -70,6 +70,9 @@ fn full_dictionary() -> String {
     r#"Overwrite(schema: [(name: "z", type: Int32)])"#,
     r#"Commit(name: "w")"#,
 ])]
+#[case::no_schema_names_a_dictionary_of_timestamps(&[
+    r#"Create(schema: [(name: "c", type: Dictionary(Int32, Timestamp(Microsecond)))], rows: [[1], [2]])"#,
+])]
 fn no_false_alarm(#[case] ops: &[&str]) {
     assert_passes(&case(ops));
 }

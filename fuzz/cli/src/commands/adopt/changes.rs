@@ -8,7 +8,7 @@ use rustix::fs::{Access, access};
 use super::{LOCK, PINNED};
 use crate::bug_list::{self, PAGE};
 use crate::files::sha1;
-use crate::home::{CRASHES, SEEDS};
+use crate::home::SEEDS;
 use crate::prelude::*;
 use crate::sources::{self, Source, Sources};
 
@@ -68,7 +68,7 @@ impl Change {
 /// Leaves out the files that are already as they should be. With `is_own`, the sources are the
 /// checkout's own files, which must not be recorded as ours.
 pub fn plan(mut sources: Sources, root: &Path, is_own: bool) -> Result<Vec<Change>> {
-    let [crashes, seeds, page] = [CRASHES, SEEDS, PAGE].map(|name| Path::new("fuzz").join(name));
+    let [crashes, seeds, page] = ["crashes", SEEDS, PAGE].map(|name| Path::new("fuzz").join(name));
     let line =
         |(name, file): (&PathBuf, &Source)| format!("{}  {}\n", sha1(&file.bytes), name.display());
     let record = Source::new(sources.iter().map(line).join(""), false);

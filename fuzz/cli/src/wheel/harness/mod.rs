@@ -118,7 +118,9 @@ impl<'a> Harness<'a> {
         };
         let has_left_checkout =
             earlier.history.checked_out().is_some() && settled.history.checked_out().is_none();
-        if !self.python.is_alive || has_left_checkout || matches!(op, Op::Commit(_) | Op::Reopen(_))
+        if !self.python.is_alive
+            || has_left_checkout
+            || matches!(op, Op::Commit(_) | Op::Reopen(_) | Op::Recreate(_))
         {
             self.table_state = TableState::Unknown;
         }
@@ -334,6 +336,9 @@ fn check_of(kind: OpKind) -> Check {
         DuplicatePairs => Check::DuplicatePairs,
         DescribeIndex => Check::Description,
         LegacyCopy => Check::LegacyCopy,
+        Recall => Check::Recall,
+        LargeColumn => Check::LargeColumn,
+        Namespace => Check::Namespace,
         Lineage => Check::Lineage,
         TakeRows => Check::TakeRows,
         Delta => Check::Delta,

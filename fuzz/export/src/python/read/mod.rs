@@ -7,6 +7,7 @@ mod lineage;
 mod query;
 mod take;
 
+use lance_fuzz_model::eval::predicate::Predicate;
 use lance_fuzz_model::state::table::passing;
 
 use super::prelude::*;
@@ -18,7 +19,49 @@ fn columns(names: &[Name]) -> Option<String> {
 }
 
 pub fn filter(step: &Step) -> Result<Option<String>> {
+    if let Op::Scan(Scan {
+        filter: Some(filter),
+        substrait: Some(producer),
+        ..
+    }) = &step.op
+    {
+        return match producer {
+            Producer::Pyarrow => Ok(keyword("filter", Some(expression(filter, &step.before)?))),
+            Producer::Spark => refuse("pylance sends only pyarrow's Substrait"),
+        };
+    }
     Ok(keyword("filter", step.filter()?.as_deref().map(text)))
+}
+
+/// The filter as an expression of pyarrow, which pylance sends as Substrait.
+fn expression(filter: &Predicate, table: &Table) -> Code {
+    use Predicate::*;
+    let mut operands = try_map(filter.branches(), |branch| expression(branch, table))?;
+    if let Some((column, values)) = filter.leaf() {
+        let ty = &table.field(column)?.ty;
+        operands.push(call!("pc.field", text(column)));
+        for value in values {
+            operands.push(call!(
+                "pa.scalar",
+                arrow::value(&ty.admit(value)?, ty),
+                arrow::data_type(ty)?
+            ));
+        }
+    }
+    let sign = match filter {
+        IsNull(_) => return Ok(format!("{}.is_null()", operands[0])),
+        Not(_) => return Ok(format!("~{}", operands[0])),
+        Eq(..) => " == ",
+        Ne(..) => " != ",
+        Lt(..) => " < ",
+        Le(..) => " <= ",
+        Gt(..) => " > ",
+        Ge(..) => " >= ",
+        And(..) => " & ",
+        Or(..) => " | ",
+        _ => return refuse("pyarrow has no such expression"),
+    };
+    Ok(format!("({})", operands.join(sign)))
 }
 
 pub fn prefilter(step: &Step) -> Option<String> {
@@ -55,7 +98,10 @@ pub fn ask(step: &Step, method: &str, arguments: Vec<String>, then: &str) -> Cod
 
 /// A scan with the step's options too. `to_table` takes fewer of them than `scanner` does.
 fn ask_tuned(step: &Context, tuning: &Tuning, arguments: Vec<String>, assertion: &str) -> Code {
-    let options = step.options.handled("cache_size_bytes").keywords()?;
+    let options = step
+        .options
+        .handled("cache_size_bytes substrait")
+        .keywords()?;
     let (method, then) = match tuning.strict_batch_size {
         true => ("scanner", format!(".to_table()\n{assertion}")),
         false => ("to_table", format!("\n{assertion}")),

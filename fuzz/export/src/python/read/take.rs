@@ -49,6 +49,7 @@ impl ToPython for TakeBlobs {
         let range = or_none(self.range.map(|range| format!("{range:?}")));
         let reader = match self.call {
             BlobCall::Files => "read_blob_files",
+            BlobCall::SharedFiles => "read_shared_blob_files",
             BlobCall::Planned => "read_blobs_planned",
         };
         let all = answer::column(table, &self.column)?;

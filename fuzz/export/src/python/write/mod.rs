@@ -49,6 +49,18 @@ impl ToPython for Create {
     }
 }
 
+impl ToPython for Recreate {
+    fn code(&self, step: &Context) -> Code {
+        step.add_settings();
+        let remove = "session = ds.session()\nshutil.rmtree(ds.uri.removeprefix(\"file://\"))";
+        Ok(lines![
+            remove,
+            writing(step, "lance.write_dataset", &["data", "uri"])?,
+            "ds = lance.dataset(uri, session=session)"
+        ])
+    }
+}
+
 impl ToPython for Overwrite {
     fn code(&self, step: &Context) -> Code {
         writing(step, WRITE, &["data, ds, mode=\"overwrite\""])

@@ -55,7 +55,16 @@ fn scanning(step: &Step, variable: &str, calls: Vec<String>) -> String {
 
 /// The same, with the step's filter.
 fn filtering(step: &Step, variable: &str, calls: Vec<String>) -> Code {
-    let filter = (step.filter()?).map(|sql| format!(".filter({})?", text(&sql)));
+    let mut filter = (step.filter()?).map(|sql| format!(".filter({})?", text(&sql)));
+    if let Op::Scan(op) = &step.op
+        && let Some(encoded) = op.substrait_filter(&step.before)?
+    {
+        let sql = escape(&step.filter()?.unwrap_or_default());
+        filter = Some(format!(
+            "// {sql}\n.filter_substrait({})?",
+            crate::layout::bytes(&encoded)
+        ));
+    }
     Ok(scanning(step, variable, pieces![filter, calls]))
 }
 
@@ -95,7 +104,10 @@ impl ToRust for Scan {
     const USAGE: Usage = Usage::SHARED;
     fn code(&self, step: &Context) -> Code {
         let (columns, page) = (project(&self.columns), page(self.limit, self.offset));
-        let tuning = step.options.handled("cache_size_bytes").calls("")?;
+        let tuning = step
+            .options
+            .handled("cache_size_bytes substrait")
+            .calls("")?;
         let calls = pieces![&*columns, page, tuning];
         if step.phase == Phase::Stage {
             let stream = filtering(step, "mut stream", pieces![calls, ".try_into_stream()"])?;
@@ -219,7 +231,6 @@ impl ToRust for LegacyCopy {
             same_table(&left)?,
             try_map(step.on_copy(self)?, read)?,
         ];
-        // The test may have no other use for the table's own handle.
-        Ok(lines!["let _ = &dataset;", block("", &body)])
+        Ok(apart(&body))
     }
 }

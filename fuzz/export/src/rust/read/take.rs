@@ -89,6 +89,18 @@ const READ_PART: &str = "{
     Some(file.read_range(part.start as u64..part.end as u64).await?.to_vec())
 }";
 
+fn read_halves(part: &str) -> String {
+    format!(
+        "{{
+    let part = {part};
+    let (start, end) = (part.start as u64, part.end as u64);
+    let halves = [start..(start + end) / 2, (start + end) / 2..end];
+    let reads = halves.map(|half| file.read_range(half));
+    Some(futures::future::try_join_all(reads).await?.concat())
+}}"
+    )
+}
+
 const PART_REQUESTS: &str = "let requests = positions.iter().zip(selected).map(|(at, row)| {
     let part = part(whole[*at].as_ref().map_or(0, Vec::len));
     BlobRangeRequest::new(row, part.start as u64, part.len() as u64)
@@ -116,6 +128,8 @@ fn read_blobs(op: &TakeBlobs, column: &str) -> String {
     match (op.call, op.range) {
         (BlobCall::Files, None) => files("Some(file.read().await?.to_vec())"),
         (BlobCall::Files, Some(_)) => files(READ_PART),
+        (BlobCall::SharedFiles, None) => files(&read_halves("0..file.size() as usize")),
+        (BlobCall::SharedFiles, Some(_)) => files(&read_halves("part(file.size() as usize)")),
         (BlobCall::Planned, None) => planned("read_blobs", "selected"),
         (BlobCall::Planned, _) => lines![PART_REQUESTS, planned("read_blob_ranges", "requests")],
     }

@@ -26,18 +26,25 @@ pub fn batches(step: &Step) -> Code {
 }
 
 /// Binds the op's rows to `reader`.
-fn reader(step: &Step) -> Code {
+pub fn reader(step: &Step) -> Code {
     let schema = "let schema = batches[0].schema();";
     Ok(lines![batches(step)?, schema, READER])
 }
 
 /// Binds `params` to the step's options, and to this `WriteMode` unless it is empty.
 pub fn params(step: &Context, mode: &str) -> Code {
+    let creates = matches!(step.op, Op::Create(_) | Op::Recreate(_));
+    let has_handler = creates && step.model.settings.external_manifest_store;
     let pages = step.options.split_off("data_cache_bytes max_page_bytes");
     let pages = Some(pages.struct_fields()?).filter(|fields| !fields.is_empty());
     let writer = pages.map(|fields| with_defaults("FileWriterOptions", fields));
     let fields = pieces![
         only_if(!mode.is_empty(), format!("mode: WriteMode::{mode}")),
+        only_if(has_handler, "commit_handler: Some(handler.clone())"),
+        only_if(
+            matches!(step.op, Op::Recreate(_)),
+            "session: Some(dataset.session())"
+        ),
         step.options.struct_fields()?,
         writer.map(|writer| format!("file_writer_options: Some({writer})")),
     ];
@@ -69,6 +76,24 @@ impl ToRust for Create {
         };
         let wrap = commit::wrapping(step.plan);
         Ok(lines![reader(step)?, params(step, "")?, request, wrap])
+    }
+}
+
+impl ToRust for Recreate {
+    const USAGE: Usage = Usage::MUTABLE.by_uri();
+
+    fn code(&self, step: &Context) -> Code {
+        step.add_settings();
+        let has_handler = step.model.settings.external_manifest_store;
+        Ok(lines![
+            "let root = dataset.branch_location().path;",
+            "dataset.object_store(None).await?.remove_dir_all(root).await?;",
+            only_if(has_handler, "let handler = external_handler();"),
+            reader(step)?,
+            params(step, "")?,
+            "dataset = Dataset::write(reader, uri, Some(params)).await?;",
+            commit::wrapping(step.plan),
+        ])
     }
 }
 

@@ -22,6 +22,7 @@ impl Type {
                 sized(value, text.len())?.and(canonical_json(text).map(Value::Text))
             }
 
+            (Self::Geometry, _) => Bounds::of(value).map(Bounds::value),
             (Self::FixedSizeBinary(size), Value::Bytes(bytes)) => {
                 (bytes.len() == usize::from(*size)).then(|| value.clone())
             }

@@ -73,7 +73,7 @@ pub fn check_metadata(metadata: &Metadata) -> Result<(), InvalidOp> {
     for (key, value) in metadata {
         ensure!(
             !TYPE_KEYS.contains(&key.as_str()),
-            "the metadata key {key} is spelled as a type: Json, Blob or LegacyBlob"
+            "the metadata key {key} is spelled as a type: Json, Geometry, Blob or LegacyBlob"
         );
         let fits = key.len() + value.len() <= MAX_VALUE_BYTES;
         ensure!(fits, "a metadata entry has at most {MAX_VALUE_BYTES} bytes");

@@ -5,6 +5,7 @@
 
 mod admit;
 mod field;
+pub mod geometry;
 mod name;
 
 use std::ops::RangeInclusive;
@@ -33,7 +34,28 @@ impl Unit {
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// A time zone other than UTC.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, EnumIter, Display)]
+pub enum Zone {
+    /// `+05:30`.
+    #[strum(to_string = "+05:30")]
+    Offset,
+    /// `America/New_York`.
+    #[strum(to_string = "America/New_York")]
+    Named,
+}
+
+#[derive(
+    Debug,
+    Clone,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+)]
 pub enum Type {
     Null,
     Boolean,
@@ -58,6 +80,7 @@ pub enum Type {
     Time(Unit),
     Timestamp(Unit),
     TimestampUtc(Unit),
+    TimestampIn(Unit, Zone),
     Duration(Unit),
     Utf8,
     LargeUtf8,
@@ -74,9 +97,11 @@ pub enum Type {
     Map(Box<Self>, Box<Self>),
     /// A value is JSON text.
     Json,
-    /// Bytes that Lance stores apart from the rows. Only a column can have these two types.
+    /// GeoArrow's well-known text, of a point or of a rectangle with whole coordinates.
+    Geometry,
+    /// Bytes that Lance stores apart from the rows. It may be inside structs and lists.
     Blob,
-    /// The older kind of blob: LargeBinary with `lance-encoding:blob`.
+    /// The older kind of blob: LargeBinary with `lance-encoding:blob`. Only a column has it.
     LegacyBlob,
 }
 
@@ -101,6 +126,7 @@ pub enum Class {
     Map,
     Json,
     Blob,
+    Geometry,
 }
 
 impl Type {
@@ -128,9 +154,8 @@ impl Type {
             Int8 | Int16 | Int32 | Int64 | UInt8 | UInt16 | UInt32 | UInt64 => Class::Integer,
             Float16 | Float32 | Float64 => Class::Float,
             Decimal128(..) | Decimal256(..) => Class::Decimal,
-            Date32 | Date64 | Time(_) | Timestamp(_) | TimestampUtc(_) | Duration(_) => {
-                Class::Temporal
-            }
+            Date32 | Date64 | Time(_) | Duration(_) => Class::Temporal,
+            Timestamp(_) | TimestampUtc(_) | TimestampIn(..) => Class::Temporal,
             Utf8 | LargeUtf8 => Class::String,
             Binary | LargeBinary | FixedSizeBinary(_) => Class::Binary,
             Dictionary(..) => Class::Dictionary,
@@ -139,6 +164,7 @@ impl Type {
             Struct(_) => Class::Struct,
             Map(..) => Class::Map,
             Json => Class::Json,
+            Geometry => Class::Geometry,
             Blob | LegacyBlob => Class::Blob,
         }
     }
@@ -205,9 +231,18 @@ impl Type {
         test(self) || self.children().iter().any(|child| child.any(test))
     }
 
+    /// Whether this is a blob of either kind, or holds one.
+    pub fn has_blob(&self) -> bool {
+        self.any(&|ty| ty.class() == Class::Blob)
+    }
+
+    /// Whether a field's metadata tells this type from the one that it is stored as.
+    pub fn is_extension(&self) -> bool {
+        matches!(self.class(), Class::Json | Class::Blob | Class::Geometry)
+    }
+
     pub fn is_comparable(&self) -> bool {
-        !matches!(self.class(), Class::Null | Class::Json | Class::Blob)
-            && self.children().is_empty()
+        self.class() != Class::Null && !self.is_extension() && self.children().is_empty()
     }
 
     /// Lance does not say whether the two zeros of a float join, so floats are no keys.
@@ -232,7 +267,7 @@ impl Type {
             Self::Int16 => signed(16),
             Self::Int32 | Self::Date32 => signed(32),
             Self::Int64 | Self::Date64 | Self::Duration(_) => signed(64),
-            Self::Timestamp(_) | Self::TimestampUtc(_) => signed(64),
+            Self::Timestamp(_) | Self::TimestampUtc(_) | Self::TimestampIn(..) => signed(64),
             Self::UInt8 => unsigned(8),
             Self::UInt16 => unsigned(16),
             Self::UInt32 => unsigned(32),
@@ -269,8 +304,12 @@ impl Type {
             (1..=MAX_CELL_WIDTH).contains(&self.width()),
             "the fixed sizes in a type multiply to between 1 and {MAX_CELL_WIDTH}"
         );
-        let holds_blob = self.children().iter().any(|ty| ty.class() == Class::Blob);
-        ensure!(!holds_blob, "a blob is a column of its own");
+        let takes_blobs = matches!(self.class(), Class::Struct | Class::List);
+        let fits = |ty: &&Self| !ty.has_blob() || (takes_blobs && **ty != Self::LegacyBlob);
+        ensure!(
+            self.children().iter().all(fits),
+            "only structs and lists hold blobs, and no legacy ones"
+        );
         let is_sound = match self {
             Self::Decimal128(digits, scale) => (1..=38).contains(digits) && scale <= digits,
             Self::Decimal256(digits, scale) => (1..=76).contains(digits) && scale <= digits,

@@ -16,10 +16,28 @@ use crate::base::prelude::*;
 pub struct Name(#[arbitrary(default)] pub String);
 
 impl Name {
+    /// Lance adds columns of these names to the results of searches and to the plans of merges. It
+    /// does not reserve them.
+    pub const OF_RESULTS: [&str; 4] = ["_distance", "_score", "query_index", "__action"];
+
+    /// The columns that Lance computes (`is_system_column`). No table may have one.
+    pub const OF_SYSTEM: [&str; 5] = [
+        "_rowid",
+        "_rowaddr",
+        "_rowoffset",
+        "_row_created_at_version",
+        "_row_last_updated_at_version",
+    ];
+
+    pub fn is_system(&self) -> bool {
+        Self::OF_SYSTEM.contains(&&**self)
+    }
+
     pub fn check(&self) -> Result<(), InvalidOp> {
         let fits = (1..=MAX_NAME_BYTES).contains(&self.len());
         ensure!(fits, "a name has 1 to {MAX_NAME_BYTES} bytes");
-        let is_valid = !self.starts_with('_') && !self.contains(['.', '`']);
+        let is_hidden = self.starts_with('_') && !Self::OF_RESULTS.contains(&&**self);
+        let is_valid = !is_hidden && !self.contains(['.', '`']);
         ensure!(
             is_valid,
             "the name \"{self}\" starts with an underscore, or has a dot or a backtick"

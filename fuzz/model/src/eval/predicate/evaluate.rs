@@ -25,6 +25,7 @@ impl Predicate {
             Self::Not(inner) => side(inner).map(|answer| !answer),
             Self::And(left, right) => connect(false, side(left), side(right)),
             Self::Or(left, right) => connect(true, side(left), side(right)),
+            Self::Bare(inner) => side(inner),
             Self::IsTrue(inner) => Some(side(inner) == Some(true)),
             Self::IsFalse(inner) => Some(side(inner) == Some(false)),
             Self::IsUnknown(inner) => Some(side(inner).is_none()),
@@ -67,6 +68,10 @@ impl Predicate {
                 equalities.reduce(|a, b| connect(true, a, b))??
             }
             Self::Between(_, low, high) => order(low)?.is_ge() && order(high)?.is_le(),
+            Self::Intersects(_, shape) => Bounds::of(cell)?.intersects(Bounds::of(shape)?),
+            Self::Chain(_, Value::Int(first), terms) => {
+                matches!(cell, Value::Int(number) if (0..i128::from(*terms)).contains(&(number - first)))
+            }
             Self::HasAny(_, values) => values.iter().any(has),
             Self::HasAll(_, values) => values.iter().all(has),
             Self::Contains(_, Value::Text(part)) => text()?.contains(part),

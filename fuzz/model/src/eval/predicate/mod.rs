@@ -63,6 +63,16 @@ pub enum Predicate {
     IsFalse(Box<Self>),
     #[arbitrary(skip)]
     IsUnknown(Box<Self>),
+    /// `st_intersects`: the geometry shares a point with this one.
+    #[arbitrary(skip)]
+    Intersects(Name, Value),
+    /// So many equalities, joined by OR, for the integers from this one on. Under `Not`, they are
+    /// inequalities joined by AND.
+    #[arbitrary(skip)]
+    Chain(Name, Value, u32),
+    /// The same test with its numbers as people type them: `2.50` for a decimal, `2` for a float.
+    #[arbitrary(skip)]
+    Bare(Box<Self>),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Arbitrary, Serialize, Deserialize, Display)]
@@ -122,7 +132,8 @@ macro_rules! leaf_parts {
             Le(column, value) | Gt(column, value) | Ge(column, value) => (column, vec![value]),
             IsDistinct(column, value) | Contains(column, value) => (column, vec![value]),
             StartsWith(column, value) | Like(column, value) => (column, vec![value]),
-            HasTokens(column, value) => (column, vec![value]),
+            HasTokens(column, value) | Intersects(column, value) => (column, vec![value]),
+            Chain(column, value, _) => (column, vec![value]),
             IsNull(column) | Flag(column) | Columns(column, ..) | Of(column, ..) => {
                 (column, vec![])
             }
@@ -131,7 +142,7 @@ macro_rules! leaf_parts {
                 (column, values.$iterate().collect())
             }
             Always(_) | And(..) | Or(..) | Not(_) => return None,
-            IsTrue(_) | IsFalse(_) | IsUnknown(_) => return None,
+            IsTrue(_) | IsFalse(_) | IsUnknown(_) | Bare(_) => return None,
         })
     }};
 }
@@ -142,7 +153,7 @@ macro_rules! branches {
         match $predicate {
             Self::And(left, right) | Self::Or(left, right) => vec![left, right],
             Self::Not(inner) | Self::IsTrue(inner) | Self::IsFalse(inner) => vec![inner],
-            Self::IsUnknown(inner) => vec![inner],
+            Self::IsUnknown(inner) | Self::Bare(inner) => vec![inner],
             _ => vec![],
         }
     };
@@ -202,8 +213,10 @@ impl Predicate {
     /// The type of this leaf's literals on a column of the given type, if it applies to one.
     pub fn operand<'a>(&self, column: &'a Type) -> Option<&'a Type> {
         let applies = match self {
-            Self::IsNull(_) | Self::Of(..) => column.class() != Class::Blob,
+            Self::IsNull(_) | Self::Of(..) => !column.has_blob(),
             Self::Flag(_) => *column == Type::Boolean,
+            Self::Intersects(..) => *column == Type::Geometry,
+            Self::Chain(..) => column.class() == Class::Integer,
             Self::Contains(..) | Self::StartsWith(..) | Self::Like(..) | Self::HasTokens(..) => {
                 column.plain().class() == Class::String
             }
@@ -218,6 +231,10 @@ impl Predicate {
 
     /// Checks that the predicate fits the columns, and that the model can evaluate it.
     pub fn check(&self, schema: &[Field]) -> Result<(), InvalidOp> {
+        ensure!(
+            !self.nodes().into_iter().any(Self::seeks_odd_item),
+            "Lance does not say which items of a list equal NULL, a zero or NaN, so only TernaryPartition can look for one"
+        );
         let mut calls = self.calls().into_iter().flat_map(|(_, calls)| calls);
         match calls.find(|call| !call.is_evaluated()) {
             Some(call) => Err(invalid!(
@@ -255,27 +272,27 @@ impl Predicate {
                     "{column} {ty} cannot be compared with {other} {theirs}"
                 );
             }
+            Self::Chain(_, _, terms) => {
+                ensure!(
+                    (1..=MAX_TERMS).contains(terms),
+                    "a chain has 1 to {MAX_TERMS} terms"
+                );
+            }
             Self::In(_, values) | Self::HasAny(_, values) | Self::HasAll(_, values) => {
                 ensure!(!values.is_empty(), "the test on {column} has no values");
             }
             _ => {}
         }
+        let takes_null = matches!(self, Self::In(..) | Self::HasAny(..) | Self::HasAll(..));
         for value in values {
-            self.check_literal(column, &operand.admit(value)?)?;
+            let is_allowed = !operand.admit(value)?.is_null() || takes_null;
+            ensure!(is_allowed, "{column} is compared with NULL: use IsNull");
         }
         sql::predicate(self, schema, "").map(drop)
     }
 
-    pub(crate) fn check_literal(&self, column: &Name, value: &Value) -> Result<(), InvalidOp> {
-        let is_allowed = !value.is_null() || matches!(self, Self::In(..));
-        ensure!(is_allowed, "{column} is compared with NULL: use IsNull");
-        let is_unsure =
-            matches!(value, Value::Float(number) if number.0 == 0.0 || number.0.is_nan());
-        ensure!(
-            !(is_unsure && matches!(self, Self::HasAny(..) | Self::HasAll(..))),
-            "Lance does not say which zeros and NaNs of a list equal {value}"
-        );
-        Ok(())
+    fn seeks_odd_item(&self) -> bool {
+        matches!(self, Self::HasAny(_, items) | Self::HasAll(_, items) if items.iter().any(is_odd_item))
     }
 }
 
@@ -290,4 +307,9 @@ impl Default for Predicate {
     fn default() -> Self {
         Self::Always(true)
     }
+}
+
+/// Whether Lance may choose which items of a list equal this one.
+pub fn is_odd_item(item: &Value) -> bool {
+    item.is_null() || matches!(item, Value::Float(number) if number.0 == 0.0 || number.0.is_nan())
 }

@@ -3,7 +3,7 @@
 
 //! Predicates, their functions, and merge conditions in Lance's SQL dialect.
 
-use super::{Sql, cast, list, literal, name};
+use super::{Sql, bare_number, cast, list, literal, name};
 use crate::base::prelude::*;
 use crate::eval::expr::Condition;
 use crate::eval::predicate::{Function, Predicate, RESULT, type_after};
@@ -17,6 +17,8 @@ pub struct Scope<'a> {
     pub subject: Option<&'a str>,
     /// DataFusion's parser will read it, not Lance's.
     pub is_in_statement: bool,
+    /// Inside `Bare`.
+    pub is_bare: bool,
 }
 
 /// `side` goes before each column: `source.` or `target.` in a merge, else nothing.
@@ -37,7 +39,8 @@ pub fn condition(condition: &Condition, schema: &[Field]) -> Sql {
 
 fn is_compound(tree: &Predicate) -> bool {
     match tree {
-        Predicate::Of(_, _, test) => is_compound(test),
+        Predicate::Of(_, _, test) | Predicate::Bare(test) => is_compound(test),
+        Predicate::Chain(..) => true,
         _ => !tree.branches().is_empty(),
     }
 }
@@ -49,6 +52,7 @@ impl<'a> Scope<'a> {
             side: "",
             subject: None,
             is_in_statement: false,
+            is_bare: false,
         }
     }
 
@@ -62,8 +66,15 @@ impl<'a> Scope<'a> {
             Always(answer) => answer.to_string(),
             And(left, right) => format!("{} AND {}", branch(left)?, branch(right)?),
             Or(left, right) => format!("{} OR {}", branch(left)?, branch(right)?),
+            Bare(inner) => Self {
+                is_bare: true,
+                ..self
+            }
+            .tree(inner)?,
             Not(inner) => match **inner {
-                IsNull(_) | In(..) | Like(..) | IsDistinct(..) => self.leaf(inner, "NOT ")?,
+                IsNull(_) | In(..) | Like(..) | IsDistinct(..) | Chain(..) => {
+                    self.leaf(inner, "NOT ")?
+                }
                 IsTrue(_) | IsFalse(_) | IsUnknown(_) => self.truth(inner, "NOT ")?,
                 _ => format!("NOT ({})", self.tree(inner)?),
             },
@@ -110,6 +121,21 @@ impl<'a> Scope<'a> {
         if let HasAny(_, items) | HasAll(_, items) = test {
             return self.has_items(test, &column, items, operand);
         }
+        if let Chain(_, Value::Int(first), terms) = test {
+            let (sign, joint) = if not.is_empty() {
+                ("=", " OR ")
+            } else {
+                ("!=", " AND ")
+            };
+            let term = |number| {
+                Ok(format!(
+                    "{column} {sign} {}",
+                    literal(&Value::Int(number), operand)?
+                ))
+            };
+            let terms: Vec<_> = (*first..).take(*terms as usize).map(term).try_collect()?;
+            return Ok(terms.join(joint));
+        }
         let literals = values.iter().map(|value| self.literal(value, operand));
         let literals: Vec<_> = literals.try_collect()?;
         let joined = literals.join(", ");
@@ -133,11 +159,15 @@ impl<'a> Scope<'a> {
             Contains(..) => format!("contains({column}, {joined})"),
             StartsWith(..) => format!("starts_with({column}, {joined})"),
             HasTokens(..) => format!("contains_tokens({column}, {joined})"),
+            Intersects(..) => format!("st_intersects({column}, {joined})"),
             _ => return Err(unfit()),
         })
     }
 
     fn literal(self, value: &Value, ty: &Type) -> Sql {
+        if let Some(text) = bare_number(value, ty).filter(|_| self.is_bare) {
+            return Ok(text);
+        }
         match ty {
             // Only Lance's planner makes a Time32 of a bare number.
             Type::Time(Unit::Second | Unit::Millisecond) if self.is_in_statement => {

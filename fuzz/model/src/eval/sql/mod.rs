@@ -56,6 +56,7 @@ fn cast(text: &str, ty: &Type) -> Sql {
         Type::Time(unit) => format!("Time64({unit:?})"),
         Type::Timestamp(unit) => format!("Timestamp({unit:?}, None)"),
         Type::TimestampUtc(unit) => format!("Timestamp({unit:?}, Some(\"UTC\"))"),
+        Type::TimestampIn(unit, zone) => format!("Timestamp({unit:?}, Some(\"{zone}\"))"),
         _ if ty.is_comparable() && ty.class() != Class::Dictionary => ty.to_string(),
         _ => return Err(invalid!("SQL has no constant of the type {ty}")),
     };
@@ -114,6 +115,20 @@ fn number_literal(number: i128, ty: &Type) -> Sql {
         _ if ty.class() == Class::Temporal => cast(&bare, ty)?,
         _ => bare,
     })
+}
+
+/// The number without a type, if a parser that reads it as a double loses nothing.
+fn bare_number(value: &Value, ty: &Type) -> Option<String> {
+    const EXACT: f64 = 1e9;
+    match (ty.admit(value).ok()?, ty) {
+        (Value::Int(digits), Type::Decimal128(_, scale) | Type::Decimal256(_, scale)) => {
+            ((digits as f64).abs() < EXACT).then(|| decimal(digits, *scale))
+        }
+        (Value::Float(number), _) if number.0.fract() == 0.0 && number.0.abs() < EXACT => {
+            Some((number.0 as i64).to_string())
+        }
+        _ => None,
+    }
 }
 
 /// Unscaled digits with their decimal point.

@@ -52,7 +52,7 @@ impl Binder<'_> {
 
     pub(crate) fn draw_metadata(&mut self, field: &mut Field) {
         field.metadata.extend(self.notes());
-        if !self.swarm.has("encodings", 0.4) || is_blob(field) {
+        if !self.swarm.has("encodings", 0.4) || has_blob(field) {
             return;
         }
         for (name, usual, degenerate) in OPTIONS {
@@ -98,6 +98,19 @@ impl Binder<'_> {
             if self.chance(0.6) {
                 set_option(&mut field, key, self.one_in_list(values, ' '));
             }
+        }
+        while field.ty.depth() < 3 && self.chance(0.25) {
+            let ty = match self.chance(0.6) {
+                true => Type::Struct(vec![
+                    Field::new("x", Type::Int32),
+                    Field {
+                        name: "y".into(),
+                        ..field
+                    },
+                ]),
+                false => Type::List(field.ty.into()),
+            };
+            field = Field::new(name, ty);
         }
         field
     }

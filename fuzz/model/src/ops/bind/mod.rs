@@ -124,7 +124,7 @@ impl Binder<'_> {
 
 /// The columns and nested fields that every API returns as they were written: all but blobs.
 pub fn readable_places(schema: &[Field]) -> Vec<Field> {
-    Vec::from_iter(paths(schema).into_iter().filter(|field| !is_blob(field)))
+    Vec::from_iter(paths(schema).into_iter().filter(|field| !has_blob(field)))
 }
 
 /// The first of `c1`, `c2`, and so on that is not taken.

@@ -4,6 +4,7 @@
 //! The features that are on for one case. The generator draws them.
 
 use crate::base::random::{Rng, fingerprint, rng, weighted};
+use crate::ops::Family;
 use crate::ops::prelude::*;
 
 /// An area whose ops are drawn in planned sequences, since one alone shows little.
@@ -16,6 +17,11 @@ pub enum Theme {
     Faults,
     MemWal,
     Remaps,
+    Races,
+    Recreation,
+    Size,
+    Damage,
+    Namespaces,
 }
 
 #[derive(Debug, Clone)]
@@ -35,6 +41,7 @@ pub struct Swarm {
     pub bad_request_rate: f64,
     /// The most rows in one write.
     pub most_rows: usize,
+    pub focus: Option<Family>,
     /// Decides [`Self::has`].
     pub(crate) seed: u64,
 }

@@ -25,6 +25,7 @@ impl Binder<'_> {
             return plain.into();
         }
         let name = match among.is_empty() || self.chance(0.75) {
+            true if self.chance(0.15) => one_of(self.rng, &Name::OF_RESULTS).to_owned(),
             true => self.one_in_list(ODD_NAMES, ';').to_owned(),
             false => one_of(self.rng, among).name.to_uppercase(),
         };
@@ -49,6 +50,7 @@ impl Binder<'_> {
             let name = self.name_among(&format!("c{number}"), &schema);
             schema.push(match self.swarm.class(self.rng) {
                 Class::Blob => self.blob_column(&name),
+                Class::Geometry => Field::new(&name, Geometry),
                 class => Field::new(&name, self.type_of(class, 1)),
             });
         }
@@ -129,7 +131,8 @@ impl Binder<'_> {
             }
             Class::Temporal => {
                 let timed = [Time, Timestamp, TimestampUtc, Duration].map(|ty| ty(unit));
-                [&[Date32, Date64][..], &timed].concat()
+                let zoned = TimestampIn(unit, one_of(self.rng, &[Zone::Offset, Zone::Named]));
+                [&[Date32, Date64, zoned][..], &timed].concat()
             }
             Class::String => vec![Utf8, Utf8, LargeUtf8],
             Class::Binary => {
@@ -137,8 +140,14 @@ impl Binder<'_> {
                 vec![Binary, LargeBinary, FixedSizeBinary(size)]
             }
             Class::Dictionary => {
-                let values = one_of(self.rng, &[Utf8, Utf8, LargeUtf8, Binary, Int64]).into();
-                vec![Dictionary(one_of(self.rng, &INTEGERS).into(), values)]
+                let values = match self.chance(0.03) {
+                    true => one_of(self.rng, &[Timestamp(unit), Decimal128(9, 2), Date32]),
+                    false => one_of(self.rng, &[Utf8, Utf8, LargeUtf8, Binary, Int64]),
+                };
+                vec![Dictionary(
+                    one_of(self.rng, &INTEGERS).into(),
+                    values.into(),
+                )]
             }
             Class::List => {
                 let item = Box::new(self.inner_type(level));
@@ -148,8 +157,8 @@ impl Binder<'_> {
                 let keys = one_of(self.rng, &[Utf8, Utf8, Int32, Binary]);
                 vec![Map(keys.into(), self.inner_type(level).into())]
             }
-            // Only a schema has blob columns.
-            Class::Map | Class::Blob => vec![LargeBinary],
+            // Only a schema has blob and geometry columns.
+            Class::Map | Class::Blob | Class::Geometry => vec![LargeBinary],
             Class::Json => vec![Json],
             Class::FixedSizeList if self.chance(if level == 1 { 0.7 } else { 0.4 }) => {
                 vec![self.vector_type()]

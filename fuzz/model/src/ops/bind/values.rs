@@ -3,6 +3,7 @@
 
 //! Draws cells, rows, bulk writes and the literals of predicates.
 
+use super::Theme;
 use crate::ops::prelude::*;
 use crate::ops::write::{Bulk, Pattern};
 
@@ -22,6 +23,8 @@ const BULK_SIZES: [u32; 20] = [
     8200, 16_400,
 ];
 
+/// Just past 2^16 rows in a write, and 2^17 row ids.
+const LARGE_SIZES: [u32; 2] = [65_600, 131_100];
 /// Every later step reads the whole table, so one large write a case is enough.
 const MOST_ROWS_BEFORE: usize = 600;
 
@@ -162,6 +165,7 @@ impl Binder<'_> {
         let has_room = literal_rows > 0 && self.model.table.rows.len() <= MOST_ROWS_BEFORE;
         // A text search prunes only once a term has several blocks of postings.
         let (share, sizes) = match self.swarm.chain {
+            _ if self.swarm.theme == Some(Theme::Size) => (0.7, &LARGE_SIZES[..]),
             Some(IndexKind::Inverted) => (0.4, &BULK_SIZES[5..13]),
             _ => (0.08, &BULK_SIZES[..]),
         };
@@ -186,7 +190,7 @@ impl Binder<'_> {
         let length = one_of(self.rng, &[2, 7, 64, 256, rows / 2, rows - 1]);
         let may_be_null = self.may_be_null(field);
         // Each blob may be a file of its own.
-        if is_blob(field) && rows > 200 {
+        if has_blob(field) && rows > 200 {
             return may_be_null.then_some(Sparse(rows / 16));
         }
         let (runs, sparse) = (Some(Runs(length)), may_be_null.then_some(Sparse(length)));

@@ -12,6 +12,12 @@ expected_errors! {
     /// `validate_operation`, and the checks of `commit_existing_index_segments`.
     OUTDATED: [InvalidInput, SchemaMismatch, Schema, FieldNotFound, Index], "",
         "the table's schema or fragments have changed since the op was staged";
+    /// A version does not outlast a cleanup for having a handle (`Dataset::cleanup_old_versions`).
+    CLEANED_UP: [NotFound, DatasetNotFound, VersionNotFound, IO, External, Execution, Index, Other], "not found",
+        "a cleanup may have removed the version that the op started on";
+    /// `InsertBuilder::init_context`, or the commit of version 1.
+    TABLE_EXISTS: [DatasetAlreadyExists, RetryableCommitConflict, IncompatibleTransaction], "",
+        "another client has created the table";
     /// `validate_detached_non_reusable_field_ids`.
     DETACHED_FIELD_IDS: [InvalidInput, NotSupported], "detached",
         "a detached commit cannot take new field ids for good";

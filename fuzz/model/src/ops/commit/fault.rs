@@ -26,7 +26,14 @@ pub struct Fault {
     /// How the request fails, and whether later ones do.
     #[field(operand)]
     pub effect: FaultEffect,
+    /// Each such request fails in turn, from `after` on, in a copy of the store and on a new handle
+    /// whose own requests count too. Then the op runs with no fault.
+    #[field(hole)]
+    pub sweep: bool,
 }
+
+/// The most requests of one sweep. A larger `after` reaches the others.
+pub const MOST_SWEPT: u32 = 48;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Display)]
 #[strum(serialize_all = "snake_case")]
@@ -39,9 +46,15 @@ pub enum Request {
     Get,
     List,
     Delete,
+    /// A request of any kind.
+    Any,
 }
 
 impl Request {
+    pub fn includes(self, other: Self) -> bool {
+        self == other || self == Self::Any
+    }
+
     pub fn writes(self) -> bool {
         matches!(self, Self::Put | Self::Delete)
     }
@@ -111,6 +124,8 @@ pub enum FaultEffect {
     Outage,
     /// It fails, and nothing is put or deleted after it.
     Crash,
+    /// A put is carried out and then sent again, as by an HTTP client that has lost the reply.
+    Resend,
 }
 
 impl Operation for Fault {
@@ -121,8 +136,20 @@ impl Operation for Fault {
     }
 
     fn expect(&self, model: &Model) -> Result<Expectation, InvalidOp> {
-        let is_in_memory = model.settings.storage == Storage::Memory;
-        ensure!(is_in_memory, "only the store in memory can fail");
+        let (storage, table) = (model.settings.storage, &model.table);
+        ensure!(
+            !storage.is_local(),
+            "only the store in memory, or S3, can fail"
+        );
+        let can_be_copied = storage == Storage::Memory
+            && !table.has_mem_wal
+            && model.wal.shards.is_empty()
+            && model.concurrency.staged.is_empty()
+            && table.rows.len() <= super::race::MOST_ROWS;
+        ensure!(
+            !self.sweep || can_be_copied,
+            "a sweep needs a small table in memory, with no MemWAL and no staged op"
+        );
         Ok(with_prefix(model, Prefix::Fault(*self)))
     }
 
@@ -136,6 +163,7 @@ impl Operation for Fault {
             FaultEffect::LoseReply => "is carried out, but reported as failed",
             FaultEffect::Outage => "fails, as do all such requests after it",
             FaultEffect::Crash => "fails, and nothing is written after it",
+            FaultEffect::Resend => "is sent twice",
         };
         let (request, number) = (self.request, u64::from(self.after) + 1);
         Ok(format!(
@@ -147,6 +175,23 @@ impl Operation for Fault {
 
     fn simplify(&self, _: &Table) -> Vec<Op> {
         let mut simpler = Vec::new();
+        if self.sweep {
+            let plain = Self {
+                sweep: false,
+                ..*self
+            };
+            return [
+                vary!(plain, after = (self.after..).take(MOST_SWEPT as usize)),
+                vary!(self, effect = [FaultEffect::Fail]),
+            ]
+            .concat();
+        }
+        if self.request == Request::Any {
+            for request in [Request::Put, Request::Get, Request::List, Request::Delete] {
+                let narrow = Self { request, ..*self };
+                simpler.append(&mut vary!(narrow, after = 0..=self.after.min(8)));
+            }
+        }
         // A folder says more than a count of requests, and holds in a reproducer with other caches.
         if self.files == Folder::Any {
             for files in Folder::iter().filter(|files| *files != Folder::Any) {

@@ -6,11 +6,15 @@
 
 pub mod errors;
 mod fault;
+mod race;
 mod rebase;
+mod serial;
 mod stage;
 mod writers;
 
 pub use self::fault::*;
+pub use self::race::*;
+pub use self::serial::*;
 pub use self::stage::*;
 pub use self::writers::*;
 use crate::ops::prelude::*;

@@ -4,6 +4,7 @@
 //! Staged ops. A stale one is judged by its outcome, not by Lance's table of conflicts: it is
 //! refused and changes nothing, or it is [rebased], or it is run again on the latest version.
 
+use super::race::can_race;
 use super::rebase::rebased;
 use super::{Concurrency, Prefix, Staged, with_prefix};
 use crate::ops::Family;
@@ -18,12 +19,23 @@ pub struct Stage {
     pub name: Name,
     /// Only a handle is kept, on which the whole op runs later, with Lance's own retries.
     pub stale_handle: bool,
+    /// The op waits for the [`Race`] that follows, as one of its clients.
+    #[field(hole)]
+    pub racing: bool,
 }
 
 impl Stage {
     /// How far the op gets. `None` if it cannot be staged, and so runs at once.
     pub fn of(&self, op: &Op) -> Option<Staging> {
         let properties = op.kind().properties();
+        if self.racing {
+            let staging = if properties.is_retried {
+                Staging::Retrying
+            } else {
+                Staging::Handle
+            };
+            return can_race(op).then_some(staging);
+        }
         let staging = properties.staging?;
         let can_stop = match op {
             Op::CreateIndex(op) => op.segments.is_some(),
@@ -133,9 +145,10 @@ impl Operation for Commit {
         let missing = || InvalidOp(format!("nothing is staged as {} at this step", self.name));
         let staged = model.concurrency.committing.as_ref().ok_or_else(missing)?;
         check_commit(model, self, staged)?;
+        let is_exposed = !model.history.protects(staged.base.commit);
         let mut own = Expectation::clone(&staged.own);
         if staged.op.kind().is_query() {
-            return Ok(own);
+            return Ok(own.may_refuse(is_exposed, errors::CLEANED_UP));
         }
         if self.detached {
             own.success = own.success.map(|effect| Effect {
@@ -147,10 +160,11 @@ impl Operation for Commit {
         let mut latest = model.clone();
         latest.concurrency = Concurrency::default();
         let again = latest.expect(&staged.op);
-        match staged.landed.is_empty() {
-            true => again,
-            false => Ok(overtaken(&latest, staged, again.ok())),
-        }
+        let expectation = match staged.landed.is_empty() {
+            true => again?,
+            false => overtaken(&latest, staged, again.ok()),
+        };
+        Ok(expectation.may_refuse(is_exposed && !staged.landed.is_empty(), errors::CLEANED_UP))
     }
 
     fn describe(&self, _: &Table) -> Result<String, InvalidOp> {
@@ -171,14 +185,18 @@ fn check_commit(model: &Model, op: &Commit, staged: &Staged) -> Result<(), Inval
     let (name, is_write) = (&op.name, !staged.op.kind().is_query());
     let is_here = staged.branch.as_ref() == model.history.branch();
     ensure!(is_here, "{name} was staged on another branch or clone");
-    let is_safe = model.history.protects(staged.base.commit);
+    let (history, base) = (&model.history, staged.base.commit);
+    let is_safe = history.keeps_staged_files(base) && (!op.detached || history.protects(base));
     ensure!(is_safe, "a cleanup may have removed what {name} needs");
     ensure!(
         !op.detached || (staged.staging == Staging::Transaction && !op.conflict_at_put),
         "only a staged transaction is committed detached, and never with `conflict_at_put`"
     );
     ensure!(
-        !op.conflict_at_put || (model.settings.storage == Storage::Memory && is_write),
+        !op.conflict_at_put
+            || (model.settings.storage == Storage::Memory
+                && !model.settings.external_manifest_store
+                && is_write),
         "only a write to the store in memory can have `conflict_at_put`"
     );
     // The op's SQL and data have the old types, and Lance does not say how it converts them.
@@ -219,16 +237,34 @@ fn overtaken(latest: &Model, staged: &Staged, again: Option<Expectation>) -> Exp
     // An optimize that found nothing to do commits nothing (`commit_optimize_indices`).
     let is_valid = staged.own.success.is_some();
     let idle = (is_valid && staged.op.kind() == OpKind::OptimizeIndices).then(Effect::default);
-    let mut effects = effects.into_iter().flatten().chain(idle);
+    let effects = effects.into_iter().flatten().chain(idle);
     let mut allowed = [&staged.own.errors[..], &more].concat();
     // The first says why the op must be refused, if it must.
-    allowed.insert(if is_valid { 0 } else { allowed.len() }, errors::CONFLICT);
+    let mut effects = effects.peekable();
+    if effects.peek().is_none() || may_conflict(staged) {
+        allowed.insert(if is_valid { 0 } else { allowed.len() }, errors::CONFLICT);
+    }
     allowed.extend(is_outdated.then_some(errors::OUTDATED));
     Expectation {
         success: effects.next(),
         others: effects.collect(),
         errors: allowed,
     }
+}
+
+/// Lance's transaction specification lets an append through beside any change of rows or indices.
+/// A write that Lance may run again outlasts those too, since each conflict with them is retryable.
+fn may_conflict(staged: &Staged) -> bool {
+    use OpKind::{Append, Compact, Delete, FragmentAppend, FragmentDelete, MergeInsert, Update};
+    let is_append = matches!(staged.op.kind(), Append | FragmentAppend);
+    let is_harmless = |kind: OpKind| {
+        matches!(
+            kind,
+            Append | FragmentAppend | Delete | FragmentDelete | Update | MergeInsert | Compact
+        ) || kind.family() == Family::Index
+    };
+    let mut landed = staged.landed.iter().map(|(op, _)| op.kind());
+    !((is_append || staged.staging == Staging::Retrying) && landed.all(is_harmless))
 }
 
 /// Only orders the outcomes, so a wrong guess is harmless: later ops are bound, and reproducers

@@ -24,6 +24,8 @@ pub struct Concurrency {
     /// The prefix of the op that runs now.
     prefix: Option<Prefix>,
     pub staged: BTreeMap<Name, Staged>,
+    /// The ops that wait for a race, or that the op which runs now races.
+    pub racing: Vec<Arc<Op>>,
     /// What the op that runs now commits. It is staged no longer, whatever comes of that.
     pub committing: Option<Staged>,
 }
@@ -43,10 +45,22 @@ pub struct Staged {
 impl Concurrency {
     pub(crate) fn settle(&mut self, op: &Op) {
         self.prefix = self.pending.take();
+        let joins = match op {
+            Op::Stage(stage) => stage.racing,
+            _ => matches!(op, Op::Race(_)) || self.is_client(op),
+        };
+        if !joins {
+            self.racing.clear();
+        }
         self.committing = match op {
             Op::Commit(op) => self.staged.remove(&op.name),
             _ => None,
         };
+    }
+
+    /// Whether the op that runs now only waits for a race.
+    pub fn is_client(&self, op: &Op) -> bool {
+        matches!(&self.prefix, Some(Prefix::Stage(stage)) if stage.racing && stage.of(op).is_some())
     }
 
     /// The fault that is armed for the op that runs now.
@@ -87,6 +101,11 @@ pub(super) fn with_prefix(model: &Model, prefix: Prefix) -> Expectation {
 
 /// Puts the op's outcome off if it is staged. If it commits, it overtakes all ops that are staged.
 pub fn among_writers(model: &Model, op: &Op, mut own: Expectation) -> Expectation {
+    if model.concurrency.is_client(op) {
+        let mut concurrency = model.concurrency.clone();
+        concurrency.racing.push(op.clone().into());
+        return with_concurrency(concurrency);
+    }
     let branch = model.history.branch().cloned();
     if let Some((name, staging)) = model.concurrency.staging(op) {
         let errors = Vec::from_iter(own.errors.iter().copied().filter(|_| !staging.is_idle()));
@@ -167,9 +186,18 @@ impl StepFacts {
                 self.lost_fields(staged, landed);
             }
         }
+        if let Op::Race(_) = op {
+            for client in &model.concurrency.racing {
+                self.op(client, &model.table);
+                self.imply(Fact::Op(client.kind()), true);
+                self.note(Fact::Races(client.kind()), true);
+            }
+            self.is_setup = false;
+        }
         if let Some(fault) = model.concurrency.fault(op) {
             let (files, effect) = (fault.files, fault.effect);
             self.note(Fact::Failed(fault.request), true);
+            self.note(Fact::Sweep, fault.sweep);
             self.note(Fact::FaultUnder(files), files != Folder::Any);
             self.note(Fact::FaultIs(effect), effect != FaultEffect::Fail);
         }

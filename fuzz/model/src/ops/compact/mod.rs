@@ -3,6 +3,7 @@
 
 //! Ops that move rows between fragments. They keep every row and every index.
 
+pub mod check;
 pub mod errors;
 mod remap;
 

@@ -41,6 +41,8 @@ fn type_facts(field: &Field) -> Facts {
         (Fact::OfOddName, inner(|field| !field.name.is_plain())),
     ]));
     gather(&field.ty, Fact::Class, Fact::Type, &mut facts);
+    let is_taken = Name::OF_RESULTS.contains(&&*field.name);
+    facts.extend(is_taken.then(|| Fact::NamedLikeResult(field.name.0.clone())));
     for (key, value) in tree.iter().flat_map(|field| &field.metadata) {
         let option = key.strip_prefix("lance-encoding:");
         facts.insert(match option {

@@ -6,10 +6,12 @@
 use crate::base::mismatch::Check;
 use crate::eval::distance::Metric;
 use crate::ops::commit::{FaultEffect, Folder, Request};
+use crate::ops::damage::Harm;
 use crate::ops::prelude::*;
-use crate::ops::read::Materialization;
 use crate::ops::read::lineage::{Change, NumberTest};
+use crate::ops::read::{Materialization, Producer};
 use crate::ops::schema::Feature;
+use crate::ops::size::Cells;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Fact {
@@ -51,6 +53,7 @@ pub enum Fact {
     // The table, its columns and filters on them.
     AccessorOfAnotherType, // A JSON index has the accessor's path, and another type.
     ExactIndex,
+    ExternalManifestStore,
     FileUri,
     LocalStorage,
     ManyRows,
@@ -64,6 +67,9 @@ pub enum Fact {
     OfRequired, // A field inside the column is not nullable.
     Packed,
     PatternWithEscape,
+    OnS3,
+    OddPrefix,
+    NamedLikeResult(String), // The column has a name that Lance adds to results.
     PrimaryKey,
     ReadByExpression,
     Required,
@@ -119,6 +125,7 @@ pub enum Fact {
     Updates,
     UsesIndex,
     ValuesUnderNulls,
+    ViewTypes,
 
     // Changes of the schema and of metadata.
     Changed(Alteration),
@@ -145,7 +152,7 @@ pub enum Fact {
     SetsTableConfig,
     SetsTableMetadata,
     SeveralSourceBatches,
-    SystemName, // A field is renamed to `_rowid` or `_rowaddr`.
+    SystemName, // A column is given the name of a system column.
 
     // Reads.
     Materialization(Materialization),
@@ -178,9 +185,11 @@ pub enum Fact {
     Selected,
     SeveralFiles,
     SeveralGroups,
+    SharedBlobFile,
     SortKey,
     SortKeyNested,
     SortKeyNotSelected,
+    Substrait(Producer),
     TakesFromCopy,
     ThroughDatasetSql,
     ThroughScanner,
@@ -350,7 +359,18 @@ pub enum Fact {
     Detached,
     DroppedConcurrently,
     MayRetry,
+    Races(OpKind), // A client of the race runs an op of this kind.
+    Scheduled,     // The clients' requests interleave.
+    SharedSession,
+    Sweep,
     Staged, // The op is staged, or `OptimizeIndices` runs in stages.
+
+    // Large tables, damaged files and namespaces.
+    Cells(Cells),
+    Damaged(Folder),
+    DamagedBy(Harm),
+    Calls(String), // A method of a namespace.
+    OddPath(String),
 
     // The MemWAL.
     Aborts,
@@ -377,7 +397,7 @@ pub enum Fact {
 }
 
 /// What is remarkable about a value.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, EnumIter)]
 pub enum Trait {
     Null,
     InnerNull,
@@ -401,7 +421,7 @@ pub enum Role {
 }
 
 /// A part of a predicate.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, EnumIter)]
 pub enum Syntax {
     And,
     Or,
@@ -436,6 +456,9 @@ pub enum Syntax {
     ListFunction,
     NumberFunction,
     StringFunction,
+    Intersects,
+    Chain,
+    BareLiteral,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

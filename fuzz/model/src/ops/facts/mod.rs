@@ -12,6 +12,7 @@ mod predicate;
 pub use self::column::{Columns, of_table, traits};
 pub use self::fact::{Alteration, Fact, Role, Syntax, Trait};
 use super::Family;
+use crate::base::settings::S3Prefix;
 use crate::ops::index::index_facts;
 use crate::ops::prelude::*;
 use crate::ops::schema::AlterColumn;
@@ -69,7 +70,13 @@ impl StepFacts {
         let rows = before.rows.len().max(after.rows.len());
         let circumstances = [
             (Fact::StableRowIds, after.has_stable_row_ids),
-            (Fact::LocalStorage, settings.storage != Storage::Memory),
+            (Fact::LocalStorage, settings.storage.is_local()),
+            (Fact::OnS3, settings.storage == Storage::S3),
+            (Fact::OddPrefix, settings.s3_prefix != S3Prefix::Plain),
+            (
+                Fact::ExternalManifestStore,
+                settings.external_manifest_store,
+            ),
             (Fact::FileUri, settings.storage == Storage::FileUri),
             (Fact::ManyRows, rows >= MANY_ROWS),
             (Fact::ThousandsOfRows, rows >= THOUSANDS_OF_ROWS),
@@ -121,6 +128,13 @@ impl StepFacts {
 
     pub(crate) fn on_if(&mut self, column: &Name, fact: Fact, is_true: bool) {
         self.on(column, is_true.then_some(fact));
+    }
+
+    /// Notes each option that is set.
+    pub(crate) fn options(&mut self, op: &impl Options) {
+        for (option, _) in op.options() {
+            self.note(Fact::Sets(option.to_owned()), true);
+        }
     }
 
     /// Notes that a size is set, and whether it is zero or at least `huge`.

@@ -22,6 +22,9 @@ fn shape(node: &Predicate) -> Syntax {
         IsNull(_) => Syntax::IsNull,
         IsDistinct(..) => Syntax::IsDistinct,
         Flag(_) => Syntax::Flag,
+        Intersects(..) => Syntax::Intersects,
+        Chain(..) => Syntax::Chain,
+        Bare(_) => Syntax::BareLiteral,
         Columns(..) => Syntax::AgainstColumn,
         Contains(..) => Syntax::Contains,
         StartsWith(..) => Syntax::StartsWith,
@@ -53,13 +56,13 @@ fn family(call: &Function) -> Syntax {
 /// The column of each part of the tree that the optimizer sees as an IN list: one that is written
 /// so, a float compared with zero, or two equalities that an OR may join.
 fn lists(tree: &Predicate) -> Vec<&Name> {
-    use Predicate::{Eq, In, Ne, Of};
+    use Predicate::{Chain, Eq, In, Ne, Of};
     let is_zero = |value: &Value| matches!(value, Value::Float(number) if number.0 == 0.0);
     let (mut lists, mut equalities) = (Vec::new(), Vec::new());
     for node in tree.nodes() {
         match node {
             Eq(column, value) | Ne(column, value) if !is_zero(value) => equalities.push(column),
-            In(column, _) | Eq(column, _) | Ne(column, _) => lists.push(column),
+            In(column, _) | Eq(column, _) | Ne(column, _) | Chain(column, ..) => lists.push(column),
             Of(column, _, test) => lists.extend(self::lists(test).iter().map(|_| column)),
             _ => {}
         }
@@ -107,8 +110,10 @@ impl StepFacts {
             let is_plain = matches!(shape, Syntax::Equality | Syntax::Not);
             self.on_if(column, uses(shape), !is_plain);
             self.on(column, traits(Fact::Literal, literals));
-            let is_call = matches!(shape, Contains | StartsWith | ContainsTokens | ArrayHas)
-                || matches!(node, Predicate::Of(..));
+            let is_call = matches!(
+                shape,
+                Contains | StartsWith | ContainsTokens | ArrayHas | Syntax::Intersects
+            ) || matches!(node, Predicate::Of(..));
             let is_condition = !matches!(role, Role::Filter | Role::Test);
             self.on_if(column, uses(Syntax::Function), is_call && is_condition);
             match node {

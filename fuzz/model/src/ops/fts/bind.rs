@@ -146,9 +146,7 @@ impl Binder<'_> {
     }
 
     fn terms(&mut self, field: &Field) -> Terms {
-        // Lance has a known bug in fuzzy queries over unindexed rows.
-        let is_behind = corpus::is_behind(&self.model.table, &field.name);
-        let is_fuzzy = self.chance(if is_behind { 0.04 } else { 0.3 });
+        let is_fuzzy = self.chance(0.3);
         Terms {
             column: field.name.clone(),
             terms: self.some_words(field),

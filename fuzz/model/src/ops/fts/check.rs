@@ -4,7 +4,7 @@
 //! Checks of text searches: the hits and scores against brute force, and the best few against all.
 
 use super::hits::Hits;
-use super::{Match, Search, hits};
+use super::{Match, Search, corpus, hits, leaf};
 use crate::base::symptom::Symptom::{ExtraRow, MissingRow, WrongCell, WrongOrder};
 use crate::ops::prelude::*;
 
@@ -19,6 +19,10 @@ pub struct Ranking {
 }
 
 impl Ranking {
+    pub fn has_ties(&self) -> bool {
+        !self.scores.iter().map(|score| score.to_bits()).all_unique()
+    }
+
     /// The answer under a limit has as many of these hits as it can.
     pub(crate) fn fills_limit(&self, limit: u32, best: &Self) -> Result<(), Mismatch> {
         let Answer { schema, rows } = &self.answer;
@@ -57,8 +61,39 @@ pub fn all_hits(table: &Table, op: &Search, actual: &Ranking) -> Result<(), Mism
     }
     match right.scores.as_ref().filter(|_| right.possible.is_empty()) {
         Some(scores) => scored_as(&right.schema, &right.sure, scores, actual),
-        None => Ok(()),
+        None => scored_in_order(table, op, actual),
     }
+}
+
+/// Whatever the statistics, BM25 is positive. Under one set of them, a text that has each term as
+/// often as another, and is no longer, scores no less.
+fn scored_in_order(table: &Table, op: &Search, actual: &Ranking) -> Checked {
+    let Some(profiles) = leaf::profiles(table, op, &actual.answer) else {
+        return Ok(());
+    };
+    let scored = profiles.iter().zip(&actual.scores).zip(&actual.answer.rows);
+    let scored = scored
+        .unique_by(|((profile, score), _)| (*profile, score.to_bits()))
+        .collect_vec();
+    let is_uniform = !corpus::is_behind(table, op.columns()[0]);
+    for ((profile, score), row) in &scored {
+        let lesser = scored
+            .iter()
+            .filter(|((other, _), _)| is_uniform && profile.outranks(other));
+        let least = lesser.map(|((_, score), _)| **score).fold(0.0, f64::max);
+        if **score <= 0.0 || (**score < least && !is_close(**score, least)) {
+            let mismatch = wrong(
+                WrongCell,
+                format!("a positive score of at least {least}"),
+                score,
+            );
+            return Err(mismatch.at(format!(
+                "the score of {}",
+                compare::show(&table.schema, row)
+            )));
+        }
+    }
+    Ok(())
 }
 
 /// The answer has every sure hit, and otherwise only possible ones.
@@ -145,4 +180,15 @@ pub fn best_hits(
         }
     }
     Ok(())
+}
+
+/// Lance may choose among ties, but a page must hold what a longer answer has at its ranks.
+/// Otherwise a reader who pages gets some hits twice, and others never.
+pub fn same_ties(table: &Table, op: &Search, page: &Ranking, longer: &Ranking) -> Checked {
+    let ranks = self::page(op, longer.scores.len());
+    if !hits::has_exact_ranking(table, op) || longer.scores[ranks.clone()] != page.scores {
+        return Ok(());
+    }
+    let Answer { schema, rows } = &longer.answer;
+    compare::same_multiset(Check::Ties, schema, &rows[ranks], &page.answer)
 }

@@ -16,7 +16,7 @@ use crate::state::lineage::{PENDING, RowLineage};
 pub fn track_drift(before: &Table, op: &Op, mut expectation: Expectation) -> Expectation {
     if let Some(effect) = &mut expectation.success
         && let Some(after) = &mut effect.table
-        && !matches!(op, Op::Restore(_) | Op::Commit(_))
+        && !matches!(op, Op::Restore(_) | Op::Commit(_) | Op::Race(_))
     {
         let drifts = drifts(before, op, after);
         if drifts != after.drifts {

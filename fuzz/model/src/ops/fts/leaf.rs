@@ -3,9 +3,9 @@
 
 //! The queries that test tokens: terms, fuzzy terms, phrases and combined columns.
 
-use super::corpus::Corpus;
+use super::corpus::{Corpus, Document, has_items};
 use super::hits::{Scored, Verdict};
-use super::{Fuzzy, MatchOperator, MultiColumn, Phrase, Terms};
+use super::{Fuzzy, MatchOperator, MultiColumn, Phrase, Query, Search, Terms};
 use crate::eval::tokens::{Token, bare, tokens};
 use crate::ops::prelude::*;
 
@@ -84,6 +84,48 @@ pub fn terms(corpus: &Corpus, query: &Terms) -> Scored {
     let boost = f64::from(query.boost.unwrap_or(1.0));
     (scored.scores.iter_mut().flatten()).for_each(|score| *score *= boost);
     scored
+}
+
+/// All that BM25 knows of a text.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Profile {
+    frequencies: Vec<usize>,
+    length: usize,
+}
+
+impl Profile {
+    /// Whether it scores no less than the other, whatever the statistics.
+    pub fn outranks(&self, other: &Self) -> bool {
+        let mut pairs = self.frequencies.iter().zip(&other.frequencies);
+        self.length <= other.length && pairs.all(|(own, other)| own >= other)
+    }
+}
+
+/// The profile of each hit, if the search is for plain terms in whole rows.
+pub fn profiles(table: &Table, op: &Search, hits: &Answer) -> Option<Vec<Profile>> {
+    let Query::Match(query @ Terms { fuzzy: None, .. }) = &op.query else {
+        return None;
+    };
+    if query.boost == Some(0.0) || has_items(table, &query.column) {
+        return None;
+    }
+    let found = Table {
+        schema: table.schema.clone(),
+        indices: table.indices.clone(),
+        rows: hits.rows.iter().cloned().collect(),
+        ..Table::default()
+    };
+    let corpus = Corpus::of(&found, &query.column);
+    let asked = tokens(&corpus.options, &query.terms);
+    let profile = |document: &Document| {
+        let text = &corpus.texts[document.text];
+        let frequencies = asked.iter().map(|token| frequency(text, &token.term));
+        Profile {
+            frequencies: frequencies.collect(),
+            length: text.len(),
+        }
+    };
+    Some(corpus.documents.iter().map(profile).collect())
 }
 
 /// Lance takes the terms near each word in turn, in sorted order, until it has the most that are

@@ -4,6 +4,7 @@
 //! Checks of what Lance says about an index.
 
 use crate::ops::prelude::*;
+use crate::ops::vector::Nearest;
 
 /// One entry of `describe_indices`.
 pub struct Description {
@@ -21,6 +22,40 @@ pub fn description(index: &Index, described: &[Description]) -> Result<(), Misma
     let actual = described.iter().map(say).collect_vec();
     let [expected, actual] = [&expected[..], &actual].map(|entries| format!("{entries:?}"));
     Mismatch::unless_equal(Check::Description, Symptom::WrongIndices, expected, actual)
+}
+
+/// The indices of which a plan must use one, if that covers a fragment. Lance's docs promise a
+/// BTree or a Bitmap for an equality, and a vector index for a search by its metric.
+pub fn owed_to<'a>(
+    table: &'a Table,
+    filter: Option<&Predicate>,
+    search: Option<&'a Nearest>,
+) -> Vec<&'a Index> {
+    let is_plain = |name| {
+        table
+            .field(name)
+            .is_ok_and(|field| matches!(field.ty.class(), Class::Integer | Class::String))
+    };
+    let column = match (search, filter) {
+        (Some(search), _) => &search.column,
+        (None, Some(Predicate::Eq(column, _))) if is_plain(column) => column,
+        _ => return Vec::new(),
+    };
+    let answers = |index: &&Index| match search {
+        Some(search) => index.kind.is_vector() && index.metric == search.metric,
+        None => matches!(index.kind, IndexKind::BTree | IndexKind::Bitmap),
+    };
+    let all = table
+        .indices
+        .iter()
+        .filter(|index| index.column == *column)
+        .collect_vec();
+    // Lance does not say which of a column's indices it looks at.
+    if all.iter().all(answers) {
+        all
+    } else {
+        Vec::new()
+    }
 }
 
 /// `counted` is the sum of the indexed rows and the unindexed ones.

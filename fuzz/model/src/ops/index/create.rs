@@ -67,6 +67,10 @@ impl Operation for CreateIndex {
         Ok(in_segments(table, self, expectation)?
             .may_refuse(!is_promised(kind, ty), errors::INDEX_TYPE)
             .may_refuse(self.size() == Some(0), errors::EMPTY_ZONE)
+            .may_refuse(
+                self.page_size.is_some_and(|size| size < 2),
+                errors::SMALL_PAGE,
+            )
             .may_refuse(is_mixed, errors::MIXED_JSON)
             .may_refuse(has_stable_ids && is_json_btree, errors::JSON_STABLE_IDS)
             .may_refuse(is_deferred, errors::DEFERRED_STABLE_IDS)

@@ -6,6 +6,8 @@
 use crate::base::errors::expected_errors;
 
 expected_errors! {
+    /// A tree whose pages hold one entry never narrows (`lance-index/src/scalar/rtree.rs`).
+    SMALL_PAGE: [InvalidInput], "page_size", "a page of an RTree has at least 2 entries";
     /// `CreateIndexBuilder::replace`.
     INDEX_EXISTS: [Index], "exists", "an index has that name";
     NO_SUCH_INDEX: [IndexNotFound], "", "there is no such index";

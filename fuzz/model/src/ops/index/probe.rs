@@ -45,6 +45,7 @@ pub fn query_about(index: &Index, cell: &Value) -> Option<Op> {
             })
         }
         IndexKind::NGram | IndexKind::Fm => count(Predicate::Contains(column, cell.clone())),
+        IndexKind::RTree => count(Predicate::Intersects(column, cell.clone())),
         IndexKind::LabelList => count(Predicate::HasAny(column, vec![item?.clone()])),
         _ => count(Predicate::Eq(column, cell.clone())),
     })

@@ -23,6 +23,8 @@ expected_errors! {
     WAL_NULL: [InvalidInput], "null", "a required column holds a NULL";
     WAL_NO_KEY: [InvalidInput], "primary key", "a delete needs a primary key";
     FENCED: [Fenced], "fenced", "a later writer has the shard";
+    /// `validate_against_logical_schema` and `build_tombstone_batch` cast nothing.
+    WAL_VIEWS: [InvalidInput], "must match schema", "a MemWAL takes only the table's own types";
     /// `reject_on_mem_wal` and `reject_partial_add_on_mem_wal` in `schema_evolution.rs`.
     WAL_ATTACHED: [InvalidInput], "memwal attached",
         "the change would not reach the rows in the MemWAL";

@@ -162,6 +162,7 @@ fn write(
     };
     let is_too_large = op.rows.len() > writer.options.capacity();
     Ok(changing(model, op.shard, append)
+        .may_refuse(op.layout.view_types, errors::WAL_VIEWS)
         .must_refuse(op.rows.is_empty(), errors::WAL_EMPTY)
         .must_refuse(is_too_large, errors::WAL_TOO_LARGE)
         .must_refuse(op.fenced, errors::FENCED))

@@ -38,6 +38,8 @@ pub enum BlobCall {
     /// `take_blobs`, then a read of each file.
     #[default]
     Files,
+    /// `take_blobs`, then two reads of each file at once, for a half of its bytes each.
+    SharedFiles,
     /// `read_blobs`, or `read_blob_ranges`.
     Planned,
 }
@@ -46,7 +48,7 @@ impl Operation for TakeBlobs {
     const PROPERTIES: Properties = Properties::query(3, Some(Staging::Handle));
 
     fn bind(mut self, binder: &mut Binder<'_>) -> Op {
-        let Some(field) = binder.column(&binder.table().schema, is_blob) else {
+        let Some(field) = binder.column(&paths(&binder.table().schema), is_blob) else {
             return binder.plain_scan(None);
         };
         self.column = field.name;
@@ -71,6 +73,7 @@ impl Operation for TakeBlobs {
         facts.note(Fact::ByteRange, self.range.is_some());
         facts.note(Fact::ByRowId, self.by == Selector::RowId);
         facts.note(Fact::ByAddress, self.by == Selector::Address);
+        facts.note(Fact::SharedBlobFile, self.call == BlobCall::SharedFiles);
         facts.note(Fact::PlannedBlobRead, self.call == BlobCall::Planned);
     }
 
@@ -90,6 +93,10 @@ impl TakeBlobs {
         let (start, end) = self.range.unwrap_or((0, u32::MAX));
         size.min(start as usize)..size.min(end as usize)
     }
+}
+
+fn is_blob(field: &Field) -> bool {
+    field.ty.class() == Class::Blob
 }
 
 fn offsets(u: &mut Unstructured<'_>) -> arbitrary::Result<Vec<u32>> {

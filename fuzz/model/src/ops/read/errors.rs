@@ -33,3 +33,12 @@ pub const fn degenerate_size(option: &'static str) -> ExpectedError {
         word: option,
     }
 }
+
+/// Lance states no rule on the names that it adds to a result, so it may refuse or be right.
+pub const fn name_clash(name: &'static str) -> ExpectedError {
+    ExpectedError {
+        reason: "a column is named like one that Lance adds",
+        kinds: &[ErrorKind::InvalidInput, ErrorKind::Schema],
+        word: name,
+    }
+}

@@ -149,7 +149,7 @@ impl LegacyCopy {
 fn is_storable(ty: &Type) -> bool {
     use Class::*;
     match (ty.class(), ty.item()) {
-        (Null | Map | Json | Blob | Dictionary, _) => false,
+        (Null | Map | Json | Blob | Geometry | Dictionary, _) => false,
         (FixedSizeList, Some(item)) => matches!(item.class(), Integer | Float),
         _ => ty.children().into_iter().all(is_storable),
     }

@@ -23,6 +23,7 @@ pub use self::sql::Sql;
 pub use self::take::*;
 pub use self::tuning::*;
 use crate::eval::predicate::apply;
+pub use crate::eval::substrait::Producer;
 use crate::ops::prelude::*;
 
 /// The expectation of a read of these columns.
@@ -37,6 +38,21 @@ pub fn query(
     }
     filter.map_or(Ok(()), |filter| filter.check(&table.schema))?;
     Ok(Expectation::unchanged())
+}
+
+/// Lets Lance refuse an op on a table with a column that is named like one of its own, if the error
+/// says which.
+pub fn with_name_errors(mut expectation: Expectation, table: &Table) -> Expectation {
+    let after = expectation
+        .success
+        .as_ref()
+        .and_then(|effect| effect.table.clone());
+    for name in Name::OF_RESULTS {
+        let has = |table: &Table| table.schema.iter().any(|field| *field.name == *name);
+        let is_taken = has(table) || after.as_deref().is_some_and(has);
+        expectation = expectation.may_refuse(is_taken, errors::name_clash(name));
+    }
+    expectation
 }
 
 /// Lets Lance refuse any op in which a JSON accessor meets a value that it cannot convert.

@@ -3,7 +3,8 @@
 
 //! Ops that go through the scanner.
 
-use super::{Tuning, projections, query};
+use super::{Producer, Tuning, projections, query};
+use crate::eval::substrait;
 use crate::ops::facts::Syntax;
 use crate::ops::prelude::*;
 
@@ -24,6 +25,9 @@ pub struct Scan {
     pub offset: Option<u32>,
     #[field(group)]
     pub tuning: Tuning,
+    /// The filter is sent as Substrait, and not as SQL.
+    #[field(draw = some_in(1, 4))]
+    pub substrait: Option<Producer>,
 }
 
 impl Operation for Scan {
@@ -35,6 +39,7 @@ impl Operation for Scan {
 
     fn expect(&self, model: &Model) -> Result<Expectation, InvalidOp> {
         let expectation = query(&model.table, &self.columns, self.filter.as_ref())?;
+        self.substrait_filter(&model.table)?;
         self.tuning.expect(expectation, &model.table)
     }
 
@@ -51,6 +56,9 @@ impl Operation for Scan {
         facts.note(Fact::Offset, self.offset.is_some());
         facts.projection(&self.columns);
         self.tuning.facts(facts);
+        if let Some(producer) = self.substrait {
+            facts.note(Fact::Substrait(producer), true);
+        }
     }
 
     fn simplify(&self, _: &Table) -> Vec<Op> {
@@ -63,7 +71,16 @@ impl Scan {
         binder.projection(&mut self.columns, &paths(&binder.model.table.schema));
         self.tuning = self.tuning.affordable(binder.model.table.rows.len());
         binder.optional_filter(&mut self.filter);
+        if self.substrait_filter(&binder.model.table).is_err() {
+            self.substrait = None;
+        }
         self
+    }
+
+    pub fn substrait_filter(&self, table: &Table) -> Result<Option<Vec<u8>>, InvalidOp> {
+        let filter = self.filter.clone().unwrap_or_default();
+        let encode = |producer| substrait::encode(&filter, &table.schema, producer);
+        self.substrait.map(encode).transpose()
     }
 }
 

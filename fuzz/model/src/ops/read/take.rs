@@ -36,7 +36,7 @@ impl Operation for Take {
         let names = or_all(table, &self.columns);
         for name in &names {
             ensure!(
-                !is_blob(table.field(name)?),
+                !has_blob(table.field(name)?),
                 "a take cannot return the bytes of the blob column {name}"
             );
             let is_twice = (names.iter()).any(|outer| outer != name && name.is_within(outer));

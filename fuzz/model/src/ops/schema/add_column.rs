@@ -39,10 +39,14 @@ impl Operation for AddColumn {
         let mut field = Field::new(&owner.leaf, self.ty.clone());
         let Some(definition) = &self.sql else {
             // No file is written, but the schema must be able to name the type.
-            let (error, null) = (errors::FIXED_LIST_ITEM, |_: &Row| Ok(Value::Null));
-            let is_unnamed = column_limits(&field, table.version).contains(&error);
-            let expectation = adding(table, &owner, field, null, Expectation::becomes)?;
-            return Ok(expectation.may_refuse(is_unnamed, error));
+            let mut limits = column_limits(&field, table.version);
+            limits.retain(|error| {
+                [errors::FIXED_LIST_ITEM, errors::DICTIONARY_VALUES].contains(error)
+            });
+            let null = |_: &Row| Ok(Value::Null);
+            let mut expectation = adding(table, &owner, field, null, Expectation::becomes)?;
+            expectation.errors.extend(limits);
+            return Ok(expectation);
         };
         ensure!(!self.name.is_nested(), "SQL computes only whole columns");
         definition.check(&self.ty, &table.schema)?;

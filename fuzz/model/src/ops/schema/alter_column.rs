@@ -10,12 +10,6 @@ use crate::eval::cast;
 use crate::eval::cast::CastError;
 use crate::ops::prelude::*;
 
-/// Lance keeps these names for the columns that it computes.
-const RESERVED: [&str; 2] = ["_rowid", "_rowaddr"];
-
-/// Lance drops a field's metadata in every cast, which ends the case.
-const CAST_WITH_METADATA_RATE: f64 = 0.05;
-
 /// Renames or casts a column or a nested field, or changes whether it is nullable.
 #[options]
 pub struct AlterColumn {
@@ -35,11 +29,10 @@ impl Operation for AlterColumn {
 
     fn bind(self, binder: &mut Binder<'_>) -> Op {
         let (table, is_bad) = (binder.table(), binder.wants_bad_request());
-        let takes_metadata = binder.chance(CAST_WITH_METADATA_RATE);
+
         let castable = self.data_type.as_ref().and_then(|_| {
             binder.any_field(|name, _, field| {
                 cast::is_promised(&field.ty, &field.ty).is_ok()
-                    && (takes_metadata || field.metadata.is_empty())
                     && (is_bad || table.indices_on(name).count() == 0)
             })
         });
@@ -177,7 +170,7 @@ impl AlterColumn {
     }
 
     fn has_reserved_name(&self) -> bool {
-        (self.rename.as_deref()).is_some_and(|name| RESERVED.contains(&name))
+        self.rename.as_ref().is_some_and(Name::is_system)
     }
 }
 
@@ -242,7 +235,9 @@ fn gather_leaves(value: &Value, leaves: &mut BTreeSet<Value>) {
 impl Binder<'_> {
     fn new_name(&mut self, name: &Name, owner: &Owner<'_>) -> Name {
         match self.wants_bad_request() {
-            true if !name.is_nested() && self.chance(0.2) => one_of(self.rng, &RESERVED).into(),
+            true if !name.is_nested() && self.chance(0.2) => {
+                one_of(self.rng, &Name::OF_SYSTEM).into()
+            }
             true => one_of(self.rng, owner.fields).name,
             false => self.name_beside(owner.fields),
         }

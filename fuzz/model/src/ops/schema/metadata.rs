@@ -163,7 +163,7 @@ fn check_entry(of: &Holder, key: &str, value: Option<&str>) -> Result<(), Invali
 
 fn of_field(table: &Table, op: &SetMetadata, name: &Name) -> Result<Expectation, InvalidOp> {
     let (field, owner) = (table.field(name)?, Owner::of(&table.schema, name)?);
-    let is_extension = matches!(field.ty.class(), Class::Json | Class::Blob);
+    let is_extension = field.ty.is_extension();
     ensure!(
         !(op.replace && (is_extension || field.metadata.contains_key(PACKED))),
         "the metadata of {name} says how its files are read, so it cannot be replaced"

@@ -55,7 +55,7 @@ fn adding(
         return Ok(Expectation::refused(errors::COLUMN_EXISTS));
     }
     let is_nested = owner.parent.is_some();
-    let is_allowed = !is_nested || (field.nullable && !is_blob(&field));
+    let is_allowed = !is_nested || (field.nullable && !has_blob(&field));
     ensure!(is_allowed, "a struct gains no required field and no blob");
     let values = table.rows.iter().map(&value);
     total_bytes(values.map(|value| value.map_or(0, |value| value.bytes())))?;

@@ -7,10 +7,11 @@
 //! distance may be returned or not, but never in place of a nearer usable one that would fit.
 
 use super::Nearest;
-use super::guarantee::Recall;
+use super::guarantee::Owed;
 use super::ranking::{Ranking, is_in_range};
 use crate::base::symptom::Symptom::{ExtraRow, MissingRow, WrongCell, WrongOrder, WrongSchema};
 use crate::eval::distance::Distance;
+use crate::ops::fts::check::Ranking as Hits;
 use crate::ops::prelude::*;
 
 /// The column in which Lance says which query of a batch a row answers.
@@ -37,6 +38,26 @@ pub fn indexed_nearest(
     distances: &[f64],
 ) -> Result<(), Mismatch> {
     each_query(table, op, (actual, distances), true)
+}
+
+/// Where an index must find the very nearest, it must choose among ties as a flat search does.
+pub fn same_ties(table: &Table, op: &Nearest, flat: &Hits, indexed: &Hits) -> Checked {
+    if flat.scores != indexed.scores || flat.answer.rows == indexed.answer.rows {
+        return Ok(());
+    }
+    let rankings = Ranking::all(table, op, true).map_err(Mismatch::harness)?;
+    if rankings
+        .iter()
+        .any(|ranking| ranking.guarantee.recall != Owed::Best)
+    {
+        return Ok(());
+    }
+    compare::same_multiset(
+        Check::Ties,
+        &flat.answer.schema,
+        &flat.answer.rows,
+        &indexed.answer,
+    )
 }
 
 fn each_query(table: &Table, op: &Nearest, found: Found, is_indexed: bool) -> Result<(), Mismatch> {
@@ -114,8 +135,8 @@ fn one_query(schema: &[Field], ranking: &Ranking, found: Found) -> Result<(), Mi
         }
         let limit = ranking.replacement_limit(truth);
         let filled = match ranking.guarantee.recall {
-            Recall::Best => rising.partition_point(|distance| *distance <= limit),
-            Recall::Enough | Recall::Any => distances.len(),
+            Owed::Best => rising.partition_point(|distance| *distance <= limit),
+            Owed::Enough | Owed::One | Owed::Any => distances.len(),
         };
         if filled < ranking.places_within(limit) {
             let expected = format!("{} at distance {}", compare::show(schema, row), truth.value);

@@ -10,8 +10,10 @@ use crate::ops::prelude::*;
 
 /// Which rows must be in the answer, from the weakest claim to the strongest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Recall {
+pub enum Owed {
     Any,
+    /// One row, if there is one.
+    One,
     /// `k` rows, if there are that many.
     Enough,
     /// The `k` nearest.
@@ -20,7 +22,7 @@ pub enum Recall {
 
 #[derive(Debug, Clone, Copy)]
 pub struct Guarantee {
-    pub recall: Recall,
+    pub recall: Owed,
     pub has_true_distances: bool,
     /// When at most `k` rows are eligible, adaptive probing returns those that it has not reached
     /// with an infinite distance, unless it refines (`late_search` in `lance/src/io/exec/knn.rs`).
@@ -29,7 +31,7 @@ pub struct Guarantee {
 
 impl Guarantee {
     pub const EXACT: Self = Self {
-        recall: Recall::Best,
+        recall: Owed::Best,
         has_true_distances: true,
         may_not_score: false,
     };
@@ -45,7 +47,7 @@ impl Guarantee {
         let is_refined = op.refine_factor.is_some();
         let mut weakest = Self::EXACT;
         if op.fast_search {
-            weakest.recall = Recall::Any;
+            weakest.recall = Owed::Any;
         }
         for Index { kind, .. } in answering(table, op) {
             // A multivector's distance is an estimate unless each of its vectors was found.
@@ -57,11 +59,17 @@ impl Guarantee {
                 || is_partial
                 || (is_estimate && (op.has_range() || !are_all_usable))
                 || !(is_exhaustive || is_adaptive);
+            // A walk of a graph starts at a row, though a filter may rule out all that it reaches.
+            let finds_one = (is_exhaustive || is_adaptive)
+                && are_all_usable
+                && !op.has_range()
+                && (op.filter.is_none() || !kind.has_graph());
             let refines_all = is_refined && vectors <= op.fetched();
             let recall = match is_exhaustive && (!is_estimate || refines_all) {
-                _ if may_lose_rows => Recall::Any,
-                true => Recall::Best,
-                false => Recall::Enough,
+                _ if may_lose_rows && finds_one => Owed::One,
+                _ if may_lose_rows => Owed::Any,
+                true => Owed::Best,
+                false => Owed::Enough,
             };
             weakest.recall = weakest.recall.min(recall);
             weakest.has_true_distances &= !is_estimate || is_refined;

@@ -13,11 +13,13 @@ pub mod guarantee;
 mod index;
 mod nearest;
 pub mod ranking;
+mod recall;
 mod values;
 
 pub use self::duplicate_pairs::DuplicatePairs;
 pub use self::index::{simpler_vector_indices, vector_training};
 pub use self::nearest::*;
+pub use self::recall::{MOST_ERROR, Recall};
 
 /// More partitions than any index of a case has.
 pub const EVERY_PARTITION: u32 = 1 << 16;

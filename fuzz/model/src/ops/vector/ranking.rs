@@ -4,7 +4,7 @@
 //! The rows that one query could return, each with its true distance.
 
 use super::Nearest;
-use super::guarantee::{Guarantee, Recall};
+use super::guarantee::{Guarantee, Owed};
 use crate::base::schema::Place;
 use crate::eval::distance::{Distance, Shape, distance};
 use crate::ops::prelude::*;
@@ -83,7 +83,7 @@ impl<'a> Ranking<'a> {
         let in_range = truths.filter(|truth| is_in_range(op, *truth));
         let reach = (in_range.map(Distance::most).sorted_by(f64::total_cmp))
             .nth((op.k as usize).saturating_sub(1))
-            .filter(|_| guarantee.recall == Recall::Best);
+            .filter(|_| guarantee.recall == Owed::Best);
         Self {
             op,
             guarantee,
@@ -104,21 +104,25 @@ impl<'a> Ranking<'a> {
     /// The rows that must be returned unless others take their place, nearest first.
     pub fn owed(&self) -> impl Iterator<Item = (&'a Row, Distance)> {
         let usable = (self.candidates.iter()).filter_map(|near| Some((near.row, near.truth?)));
-        let owes_any = self.guarantee.recall > Recall::Any;
+        let owes_any = self.guarantee.recall > Owed::Any;
         usable.filter(move |(_, distance)| owes_any && is_in_range(self.op, *distance))
     }
 
     /// How far a row may be that takes the place of one at this distance.
     pub fn replacement_limit(&self, truth: Distance) -> f64 {
         match self.guarantee.recall {
-            Recall::Best => truth.most(),
+            Owed::Best => truth.most(),
             _ => f64::INFINITY,
         }
     }
 
     /// Of the `k` places, those that no row within the limit can take and then fail a postfilter.
     pub fn places_within(&self, limit: f64) -> usize {
-        (self.op.k as usize).saturating_sub(self.hidden.partition_point(|hidden| *hidden <= limit))
+        let places = match self.guarantee.recall {
+            Owed::One => 1,
+            _ => self.op.k as usize,
+        };
+        places.saturating_sub(self.hidden.partition_point(|hidden| *hidden <= limit))
     }
 }
 

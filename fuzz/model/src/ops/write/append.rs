@@ -81,7 +81,14 @@ impl Append {
         binder.repair_rows(&fields, &mut self.rows);
         self.files.external_blob_mode = binder.external(&fields);
         let sizes = [&mut self.source_batch_size, &mut self.max_rows_per_file];
-        binder.multiply(is_new, &fields, &self.rows, &mut self.bulk, sizes);
+        binder.multiply(
+            is_new,
+            &fields,
+            &self.rows,
+            &mut self.bulk,
+            sizes,
+            &mut self.files,
+        );
         self
     }
 }

@@ -5,6 +5,7 @@
 
 use super::{Bulk, Files, Layout, has_required_null, rows_of, splits, writing};
 use crate::ops::prelude::*;
+use crate::ops::schema::errors::NAME_RESERVED;
 
 /// Creates the table. It is the first op of every case.
 #[options]
@@ -13,6 +14,10 @@ pub struct Create(pub Fill);
 /// Replaces the table's schema and rows, and drops its indices.
 #[options]
 pub struct Overwrite(pub Fill);
+
+/// Removes every file of the dataset, and creates another at its URI, with the same session.
+#[options]
+pub struct Recreate(pub Fill);
 
 /// A whole table's contents.
 #[options]
@@ -71,7 +76,11 @@ impl Operation for Overwrite {
     const PROPERTIES: Properties = Properties::write(1, Some(Staging::Transaction));
 
     fn bind(self, binder: &mut Binder<'_>) -> Op {
-        Self(self.0.bound(binder)).into()
+        let mut fill = self.0.bound(binder);
+        if fill.bulk.is_none() && binder.wants_bad_request() {
+            fill.schema[0].name = one_of(binder.rng, &Name::OF_SYSTEM).into();
+        }
+        Self(fill).into()
     }
 
     fn expect(&self, model: &Model) -> Result<Expectation, InvalidOp> {
@@ -92,6 +101,49 @@ impl Operation for Overwrite {
     }
 }
 
+impl Operation for Recreate {
+    const PROPERTIES: Properties = Properties::write(0, None).without_faults();
+
+    fn bind(self, binder: &mut Binder<'_>) -> Op {
+        Self(self.0.bound(binder)).into()
+    }
+
+    fn expect(&self, model: &Model) -> Result<Expectation, InvalidOp> {
+        let is_alone = model.history.branch().is_none()
+            && model.wal.shards.is_empty()
+            && model.concurrency.staged.is_empty();
+        ensure!(
+            is_alone,
+            "a table is dropped from main, with no MemWAL writer and no staged op"
+        );
+        let mut expectation = self.written_over(&Model::new(&model.settings).table)?;
+        ensure!(
+            expectation.errors.is_empty(),
+            "the new table is one that Lance may not refuse"
+        );
+        if let Some(effect) = &mut expectation.success {
+            effect.history = Some(model.history.restarted());
+            effect.view = Some(Model::new(&model.settings).table);
+        }
+        Ok(expectation)
+    }
+
+    fn describe(&self, _: &Table) -> Result<String, InvalidOp> {
+        Ok(format!(
+            "DROP TABLE, then CREATE TABLE ({})",
+            self.schema.iter().join(", ")
+        ))
+    }
+
+    fn facts(&self, _: &Table, facts: &mut StepFacts) {
+        self.0.facts(facts);
+    }
+
+    fn simplify(&self, _: &Table) -> Vec<Op> {
+        vec![Overwrite(self.0.clone()).into()]
+    }
+}
+
 impl Fill {
     pub(in crate::ops) fn bound(mut self, binder: &mut Binder<'_>) -> Self {
         if check_fields(&self.schema).is_err() {
@@ -107,11 +159,26 @@ impl Fill {
         let is_new = self.rows.iter().all(Row::is_empty);
         binder.repair_rows(&self.schema, &mut self.rows);
         let sizes = [&mut self.source_batch_size, &mut self.max_rows_per_file];
-        binder.multiply(is_new, &self.schema, &self.rows, &mut self.bulk, sizes);
+        binder.multiply(
+            is_new,
+            &self.schema,
+            &self.rows,
+            &mut self.bulk,
+            sizes,
+            &mut self.files,
+        );
         self
     }
 
     fn written_over(&self, table: &Table) -> Result<Expectation, InvalidOp> {
+        if let Some(at) = self.schema.iter().position(|field| field.name.is_system()) {
+            let mut renamed = self.clone();
+            renamed.schema[at].name = "system".into();
+            ensure!(self.bulk.is_none(), "bulk rows have no system column");
+            return Ok(renamed
+                .written_over(table)?
+                .must_refuse(true, NAME_RESERVED));
+        }
         check_fields(&self.schema)?;
         check_metadata(&self.metadata)?;
         check_primary_key(&self.schema)?;
@@ -137,6 +204,10 @@ impl Fill {
         facts.note(Fact::SeveralBatches, splits(rows, self.source_batch_size));
         facts.note(Fact::SchemaMetadata, !self.metadata.is_empty());
         facts.note(Fact::Bulk, self.bulk.is_some());
+        facts.note(
+            Fact::SystemName,
+            self.schema.iter().any(|field| field.name.is_system()),
+        );
         self.layout.facts(facts);
         self.files.facts(self.max_rows_per_file, facts);
     }

@@ -73,6 +73,7 @@ fn rise(ty: &Type, first: &Value, nth: i128) -> Value {
         (_, Value::Float(_)) => Value::float((nth % 2048) as f64 / 32.0),
         (_, Value::Bool(_)) => Value::Bool(nth % 2 == 1),
         (Type::Json, _) => Value::Text(format!(r#"{{"i":{nth}}}"#)),
+        (Type::Geometry, _) => Bounds::point((nth % 64) as i16, (nth / 64) as i16).value(),
         (_, Value::Text(text)) => Value::Text(format!("{text}{nth}")),
         (Type::FixedSizeBinary(size), _) => {
             let bytes = nth.to_le_bytes().into_iter().cycle();
@@ -102,6 +103,9 @@ pub struct Layout {
     /// Each batch is a slice from the middle of a longer one.
     #[field(draw = seldom)]
     pub sliced: bool,
+    /// Columns of `Utf8` and `Binary` are given as `Utf8View` and `BinaryView`.
+    #[field(draw = one_in(8))]
+    pub view_types: bool,
 }
 
 /// How Lance is to write a request's data files.
@@ -146,6 +150,7 @@ impl Layout {
     pub(in crate::ops) fn facts(self, facts: &mut StepFacts) {
         facts.note(Fact::ValuesUnderNulls, self.values_under_nulls);
         facts.note(Fact::SlicedArrays, self.sliced);
+        facts.note(Fact::ViewTypes, self.view_types);
     }
 }
 
@@ -175,6 +180,7 @@ pub struct Source {
     /// There is at least one, so that a source without rows still has a schema.
     pub batches: Vec<Batch>,
     pub has_values_under_nulls: bool,
+    pub has_view_types: bool,
     pub external: Option<External>,
 }
 
@@ -194,6 +200,13 @@ impl Batch {
 }
 
 impl Source {
+    /// The positions of the columns that are given as views.
+    pub fn views(&self) -> Vec<usize> {
+        let has_view =
+            |field: &Field| self.has_view_types && matches!(field.ty, Type::Utf8 | Type::Binary);
+        self.fields.iter().positions(has_view).collect()
+    }
+
     pub fn of(op: &Op, table: &Table) -> Result<Self, InvalidOp> {
         let fields = match op.field::<Vec<Field>>("schema") {
             Some(schema) => schema.clone(),
@@ -222,6 +235,7 @@ impl Source {
             fields: admitting_nulls(fields.to_vec(), rows),
             batches: chunks.map(batch).collect(),
             has_values_under_nulls: layout.values_under_nulls,
+            has_view_types: layout.view_types,
             ..Self::default()
         }
     }

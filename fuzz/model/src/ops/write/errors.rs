@@ -4,7 +4,7 @@
 //! The errors that writes may meet, besides those of a file version's limits.
 
 use crate::base::errors::expected_errors;
-pub use crate::state::storage::{BAD_OPTION, FIXED_LIST_ITEM};
+pub use crate::state::storage::{BAD_OPTION, DICTIONARY_VALUES, FIXED_LIST_ITEM};
 
 expected_errors! {
     /// The file writer checks nullability. An update meets Arrow's own check first, and a source

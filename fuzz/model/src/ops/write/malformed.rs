@@ -65,7 +65,7 @@ impl Malformed {
             }
             (Self::Metadata(metadata), own) => {
                 check_metadata(metadata)?;
-                let is_extension = matches!(own.class(), Class::Json | Class::Blob);
+                let is_extension = own.is_extension();
                 ensure!(!is_extension, "a {own} column has its type in its metadata");
                 column.metadata.clone_from(metadata);
             }

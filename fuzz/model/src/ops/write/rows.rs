@@ -3,7 +3,7 @@
 
 //! What every op that carries rows has in common.
 
-use super::{Bulk, External, Pattern};
+use super::{Bulk, External, Files, Pattern};
 use crate::ops::facts::Trait;
 use crate::ops::prelude::*;
 use crate::state::storage;
@@ -142,6 +142,7 @@ impl Binder<'_> {
         rows: &[Row],
         bulk: &mut Option<Bulk>,
         sizes: [&mut Option<u32>; 2],
+        files: &mut Files,
     ) {
         if let Some(old) = bulk {
             old.patterns.retain(|name, _| locate(fields, name).is_ok());
@@ -149,6 +150,11 @@ impl Binder<'_> {
         } else if is_new && let Some(new) = self.bulk(fields, rows.len()) {
             for size in sizes {
                 *size = scaled(*size, new.rows);
+            }
+            // A page for each of a hundred thousand values takes longer than an op may.
+            let factor = if new.rows > 20_000 { 4096 } else { 1 };
+            for bytes in [&mut files.data_cache_bytes, &mut files.max_page_bytes] {
+                *bytes = bytes.map(|bytes| bytes.saturating_mul(factor));
             }
             *bulk = Some(new);
         }

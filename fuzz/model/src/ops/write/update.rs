@@ -24,7 +24,7 @@ impl Operation for Update {
 
     fn bind(mut self, binder: &mut Binder<'_>) -> Op {
         let mut free = binder.table().schema.clone();
-        free.retain(|field| !is_blob(field));
+        free.retain(|field| !has_blob(field));
         self.set.retain_mut(|(name, value)| {
             let own = free.iter().find(|field| field.name == *name).cloned();
             let Some(field) = own.or_else(|| binder.column(&free, |_| true)) else {
@@ -46,7 +46,7 @@ impl Operation for Update {
         ensure!(!positions.is_empty(), "the update sets no column");
         let assignments = || positions.iter().copied().zip(&values);
         for (at, value) in assignments() {
-            ensure!(!is_blob(&schema[at]), "SQL assigns no blob");
+            ensure!(!has_blob(&schema[at]), "SQL assigns no blob");
             value.check(&schema[at].ty, schema)?;
         }
         let filter = self.filter.as_ref();

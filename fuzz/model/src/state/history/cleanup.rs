@@ -152,10 +152,23 @@ impl BranchState {
 }
 
 impl History {
-    /// Whether no cleanup can have removed this version of the current branch, a later one, or
-    /// files that were written since and not committed.
+    /// Whether no cleanup can have removed this version of the current branch, or a later one.
     pub fn protects(&self, commit: CommitNumber) -> bool {
         self.here().exposed < Some(commit)
+    }
+
+    /// Whether files that were written on this version and not committed are still there. Lance's
+    /// docs leave that to whoever sets `delete_unverified`, or writes for over seven days.
+    pub fn keeps_staged_files(&self, commit: CommitNumber) -> bool {
+        self.here().swept < Some(commit)
+    }
+
+    /// A cleanup of every old version has run beside writers, so the latest may have been old to it.
+    pub(crate) fn give_up_latest(&mut self) {
+        if let Some(latest) = self.here_mut().commits.last_mut() {
+            latest.is_kept = false;
+        }
+        self.abandon_clones();
     }
 
     pub(crate) fn advance_clock(&mut self) {
@@ -179,6 +192,9 @@ impl History {
         let branch = self.here_mut();
         let (latest, boundary) = (branch.position(0)?, branch.boundary(select)?);
         branch.expose(boundary.filter(|_| !takes_uncommitted).unwrap_or(latest));
+        if takes_uncommitted {
+            branch.swept = branch.exposed;
+        }
         for at in branch.selected(select)? {
             branch.commits[at].is_kept = false;
         }
@@ -200,6 +216,9 @@ impl History {
         }
         if settings.removes_versions() || (settings.interval.is_some() && is_aged) {
             branch.expose(branch.commits.len().saturating_sub(2));
+            if is_aged {
+                branch.swept = branch.exposed;
+            }
             self.abandon_clones();
         }
     }

@@ -67,6 +67,8 @@ pub struct BranchState {
     commits: Vec<Commit>,
     /// The newest commit that a cleanup may have touched. See [`History::protects`].
     exposed: Option<CommitNumber>,
+    /// The same for files that no version named yet. See [`History::keeps_staged_files`].
+    swept: Option<CommitNumber>,
 }
 
 #[derive(Debug, Clone)]
@@ -257,6 +259,14 @@ impl History {
         self.clean_automatically();
     }
 
+    /// The history of a new table in the place of this one.
+    pub(crate) fn restarted(&self) -> Self {
+        Self {
+            is_aged: self.is_aged,
+            ..Self::default()
+        }
+    }
+
     pub(crate) fn check_out(&mut self, version: Version) {
         self.checked_out = Some(version);
     }
@@ -281,6 +291,7 @@ impl History {
             commits: vec![Commit::kept(&from.table)],
             origin: (!is_copied).then_some(from),
             exposed: self.ended.get(name).copied(),
+            swept: self.ended.get(name).copied(),
         };
         self.all_branches.insert(name.clone(), branch);
     }

@@ -90,6 +90,7 @@ index_kinds! {
     Fm:          Inexact,       is_bytes,  "num_segments",    "Fm",          "FM",            4, Some(String);
     Json:        Exact,         is_json,   "",                "Scalar",      "JSON",          5, Some(Json);
     MinHashLsh:  Inexact,       is_string, "shingle_size",    "MinHashLsh",  "MINHASHLSH",    2, Some(String);
+    RTree:       Inexact,       is_shape,  "page_size",       "RTree",       "RTREE",         2, Some(Geometry);
 }
 
 impl IndexKind {
@@ -146,6 +147,14 @@ impl IndexKind {
         self.quantizer() != Some(Quantizer::Flat)
     }
 
+    /// Lance's `can_remap`. An index of another kind loses the fragments that are compacted.
+    pub fn can_remap(self) -> bool {
+        !matches!(
+            self,
+            Self::ZoneMap | Self::BloomFilter | Self::Fm | Self::RTree
+        )
+    }
+
     pub fn has_codebook(self) -> bool {
         self.quantizer() == Some(Quantizer::Product)
     }
@@ -169,6 +178,10 @@ fn is_bytes(ty: &Type) -> bool {
 
 fn is_json(ty: &Type) -> bool {
     *ty == Type::Json
+}
+
+fn is_shape(ty: &Type) -> bool {
+    *ty == Type::Geometry
 }
 
 fn is_labels(ty: &Type) -> bool {

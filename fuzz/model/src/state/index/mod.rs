@@ -17,7 +17,7 @@ use crate::eval::predicate::JsonType;
 use crate::eval::tokens::TextOptions;
 use crate::state::table::Table;
 
-/// Builds an index. Of the six options that size an index, it takes the one of its kind.
+/// Builds an index. Of the seven options that size an index, it takes the one of its kind.
 #[options]
 pub struct Index {
     #[field(required)]
@@ -42,6 +42,9 @@ pub struct Index {
     /// Words in a shingle of a MinHash index.
     #[field(hole)]
     pub shingle_size: Option<u32>,
+    /// Entries in a page of an RTree.
+    #[field(hole)]
+    pub page_size: Option<u32>,
     /// Partitions of a vector index.
     #[field(hole)]
     pub num_partitions: Option<u32>,
@@ -113,7 +116,12 @@ pub enum Coverage {
 impl Index {
     /// The one size that is set.
     pub fn size(&self) -> Option<u32> {
-        let zones = [self.zone_size, self.rows_per_zone, self.number_of_items];
+        let zones = [
+            self.zone_size,
+            self.rows_per_zone,
+            self.number_of_items,
+            self.page_size,
+        ];
         let others = [self.num_segments, self.shingle_size, self.num_partitions];
         zones.into_iter().chain(others).flatten().next()
     }
@@ -122,6 +130,7 @@ impl Index {
     pub fn set_size(&mut self, size: Option<u32>) {
         (self.zone_size, self.rows_per_zone, self.number_of_items) = (None, None, None);
         (self.num_segments, self.shingle_size, self.num_partitions) = (None, None, None);
+        self.page_size = None;
         let name = self.holder().size_option().unwrap_or("zone_size");
         let option = self.fields_mut().into_iter().find(|(own, _)| *own == name);
         if let Some(option) = option.and_then(|(_, option)| option.downcast_mut()) {
@@ -153,7 +162,17 @@ impl Index {
 
     /// With too little to train on, Lance stores only the definition (`should_train_index`).
     pub fn trains(&self, table: &Table) -> bool {
-        let is_useful = |cell: &Value| !self.kind.is_vector() || !cell.is_null();
-        !self.kind.has_codebook() && table.cells(&self.column).any(is_useful)
+        let is_useful = |cell: &&Value| match self.kind.quantizer() {
+            Some(Quantizer::Product) => !cell.items().is_empty(),
+            Some(_) => !cell.is_null(),
+            None => true,
+        };
+        // A codebook takes a vector for each of up to 256 codes (`pq_quantizer_minimum_rows`).
+        let needed = if self.kind.has_codebook() { 256 } else { 1 };
+        table
+            .cells(&self.column)
+            .filter(is_useful)
+            .nth(needed - 1)
+            .is_some()
     }
 }

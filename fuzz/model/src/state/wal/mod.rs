@@ -233,7 +233,7 @@ pub fn maintained(table: &Table) -> Vec<Index> {
 
 /// A read of the MemWAL returns only the descriptors of blobs.
 pub fn suits_column(field: &Field, version: FileVersion) -> bool {
-    field.ty.class() != Class::Blob && column_limits(field, version).is_empty()
+    !field.ty.has_blob() && column_limits(field, version).is_empty()
 }
 
 /// Checks that a case may write and read a MemWAL of this table.

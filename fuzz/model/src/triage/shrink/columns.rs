@@ -13,7 +13,7 @@ use crate::eval::predicate::Predicate;
 use crate::format::case::Case;
 use crate::ops::Op;
 use crate::ops::read::Take;
-use crate::ops::write::{Create, Overwrite};
+use crate::ops::write::{Create, Overwrite, Recreate};
 
 /// The most values of one column that a pass tries to simplify.
 const MOST_VALUES: usize = 24;
@@ -113,7 +113,7 @@ fn redeclare(case: &mut Case, field: &Field) {
             ty.clone_from(&field.ty);
         }
         match op {
-            Op::Create(Create(op)) | Op::Overwrite(Overwrite(op)) => {
+            Op::Create(Create(op)) | Op::Overwrite(Overwrite(op)) | Op::Recreate(Recreate(op)) => {
                 let same = op.schema.iter_mut().filter(|old| old.name == field.name);
                 same.for_each(|old| old.clone_from(field));
             }

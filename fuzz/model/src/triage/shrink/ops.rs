@@ -145,6 +145,7 @@ pub fn with_simpler_settings(case: &Case) -> Vec<Case> {
     let plain_path = (settings.storage == Storage::FileUri).then_some(Storage::Path);
     let mut simpler = settings.resets();
     simpler.append(&mut vary!(settings, env = fewer, storage = plain_path));
+    simpler.retain(|settings| settings.check().is_ok());
     let with = |settings| case.edited(|case| case.settings = settings);
     simpler.into_iter().map(with).collect()
 }

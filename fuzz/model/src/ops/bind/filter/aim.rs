@@ -69,7 +69,7 @@ impl Binder<'_> {
             NGram => hole(one_of(self.rng, &INFIXES)),
             Fm => hole(Predicate::Contains),
             Inverted => hole(Predicate::HasTokens),
-            LabelList => self.own_shape(ty)?,
+            LabelList | RTree => self.own_shape(ty)?,
             _ => return None,
         })
     }
@@ -79,6 +79,7 @@ impl Binder<'_> {
         let items = vec![Value::Null; self.rng.random_range(1..=3)];
         let shape = match ty.plain().class() {
             Class::Boolean => Predicate::Flag(Name::default()),
+            Class::Geometry => hole(Predicate::Intersects),
             Class::String => {
                 let tests = [&PREFIXES[..], &INFIXES, &[Predicate::HasTokens]].concat();
                 hole(one_of(self.rng, &tests))

@@ -43,6 +43,20 @@ impl Binder<'_> {
             let test = Predicate::Flag(RESULT.into());
             return Some(Predicate::Of(field.name.clone(), calls, test.into()));
         }
+        let shape = one_of(self.rng, &[Predicate::HasAny, Predicate::HasAll]);
+        let mut test = shape(Name::default(), vec![Value::Null]);
+        if let Some(item) = test.operand(&field.ty).filter(|_| self.chance(0.5)) {
+            let odd = match item.class() {
+                Class::Float => one_of(self.rng, &[Some(0.0), Some(-0.0), Some(f64::NAN), None]),
+                _ => None,
+            };
+            test = self.filled(test, field);
+            if let Predicate::HasAny(_, items) | Predicate::HasAll(_, items) = &mut test {
+                items.truncate(self.rng.random_range(0..=1));
+                items.push(odd.map_or(Value::Null, Value::float));
+            }
+            return Some(test);
+        }
         let calls = self.calls(field);
         self.test_of(field, calls)
     }

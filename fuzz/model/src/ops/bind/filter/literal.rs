@@ -53,7 +53,7 @@ impl<'b> Binder<'b> {
         }
         Value::Text(match (shape, whole) {
             (Predicate::HasAny(..) | Predicate::HasAll(..), whole) => {
-                return self.label(shape, field, &whole);
+                return self.label(field, &whole);
             }
             (Predicate::Contains(..), Value::Text(text)) => self.part(&text),
             (Predicate::StartsWith(..), Value::Text(text)) => {
@@ -67,11 +67,10 @@ impl<'b> Binder<'b> {
     }
 
     /// An item of the list that the test may ask for.
-    fn label(&mut self, shape: &Predicate, field: &Field, list: &Value) -> Value {
+    fn label(&mut self, field: &Field, list: &Value) -> Value {
         let ty = field.ty.item().unwrap_or(&Type::Null);
-        let is_usable = |item: &&Value| {
-            shape.check_literal(&field.name, item).is_ok() && sql::literal(item, ty).is_ok()
-        };
+        let is_usable =
+            |item: &&Value| !predicate::is_odd_item(item) && sql::literal(item, ty).is_ok();
         let items: Vec<_> = list.items().iter().filter(is_usable).collect();
         let item = items.choose(self.rng);
         item.map_or_else(|| pool::plain(ty, 0), |item| (*item).clone())

@@ -65,7 +65,28 @@ impl Binder<'_> {
         *tree = opaque
             .or_else(|| self.aimed_test(&field))
             .unwrap_or_else(|| self.any_test(tree, &field, &leaves.places));
+        self.respell(tree, &field);
         leaves.last = Some(field);
+    }
+
+    /// Now and then, spells a test as people and query builders do.
+    fn respell(&mut self, test: &mut Predicate, field: &Field) {
+        let class = field.ty.class();
+        if let (Predicate::Eq(column, first), Class::Integer) = (&*test, class)
+            && self.swarm.has("long chains", 0.05)
+            && self.chance(0.3)
+        {
+            let terms = one_of(self.rng, &[3, 40, 40, 300, 300, 3000]);
+            let chain = Predicate::Chain(column.clone(), first.clone(), terms);
+            if chain.check(&self.model.table.schema).is_ok() {
+                *test = chain;
+            }
+        } else if matches!(class, Class::Decimal | Class::Float)
+            && self.swarm.has("bare literals", 0.3)
+            && self.chance(0.5)
+        {
+            *test = Predicate::Bare(test.clone().into());
+        }
     }
 
     /// A column to test: mostly an indexed one, and seldom one that can only be tested for NULL.
@@ -78,7 +99,7 @@ impl Binder<'_> {
             return indexed.choose(self.rng).map(|field| (*field).clone());
         }
         let is_rich = |Field { ty, .. }: &Field| {
-            ty.is_comparable() || *ty == Type::Json || ty.class() == Class::List
+            ty.is_comparable() || matches!(ty.class(), Class::Json | Class::List | Class::Geometry)
         };
         let rich = self.chance(0.7).then(|| self.column(places, is_rich));
         rich.flatten().or_else(|| self.column(places, |_| true))

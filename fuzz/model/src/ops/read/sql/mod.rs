@@ -45,10 +45,7 @@ impl Operation for Sql {
         // The scanner aggregates only whole columns, with no calls.
         let is_bare = is_grouped && self.scanner;
         places.retain(|field| !is_bare || !field.name.is_nested());
-        // Nearly every aggregate of a name with capitals meets a known bug.
-        if is_bare && binder.chance(0.9) {
-            places.retain(|field| field.name.0 == field.name.to_lowercase());
-        }
+
         if is_grouped {
             (self.order, self.limit, self.offset) = (Vec::new(), None, None);
         } else if self.select.is_empty() && binder.table().has_blobs() {
@@ -148,6 +145,7 @@ impl Operation for Sql {
             limit: self.limit,
             offset: self.offset,
             tuning: self.tuning.clone(),
+            substrait: None,
         };
         let simpler = vary!(
             self,
@@ -227,12 +225,6 @@ impl Binder<'_> {
             places.retain(|field| Some(field) != found.as_ref());
             found.map(|field| key.column = field.name).is_some()
         });
-        // The scanner meets a known bug wherever it sorts by what it does not return.
-        if op.scanner && !op.select.is_empty() && self.chance(0.85) {
-            let keys = op.order.iter().map(|key| Term::of(key.column.clone()));
-            let missing = keys.filter(|term| !op.select.contains(term)).collect_vec();
-            op.select.extend(missing);
-        }
     }
 
     /// Makes the term one whose type suits. Returns whether the table has such a term.

@@ -45,7 +45,7 @@ impl Term {
     pub fn result(&self, schema: &[Field]) -> Result<Type, InvalidOp> {
         let (column, field) = (&self.column, resolve(schema, &self.column)?.field);
         ensure!(
-            !is_blob(field),
+            !has_blob(field),
             "this query cannot return the bytes of the blob column {column}"
         );
         ensure!(

@@ -33,7 +33,7 @@ pub fn patch(table: &Table, op: &Patch, via: Via) -> Result<Expectation, Invalid
     let expectation = writing_in(next, op.data_storage_version)
         .may_refuse(may_be_split, errors::PARTLY_STORED)
         .may_refuse(may_be_promoted(table, &columns), errors::STAGED_SCHEMA)
-        .may_refuse(overlays(is_blob), errors::OVERLAY_BLOB)
+        .may_refuse(overlays(has_blob), errors::OVERLAY_BLOB)
         .may_refuse(overlays(has_nullable_struct), errors::OVERLAY_STRUCT)
         .must_refuse(has_inner_null, errors::REQUIRED_NULL);
     Ok(match &op.malformed {

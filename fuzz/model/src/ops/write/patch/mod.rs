@@ -243,7 +243,7 @@ impl Binder<'_> {
         let mut columns = Vec::new();
         for _ in 0..one_of(self.rng, &[1, 1, 1, 2, 2, 3]) {
             let column = self.column(&table.schema, |field| {
-                let is_refused = is_blob(field) || has_nullable_struct(field);
+                let is_refused = has_blob(field) || has_nullable_struct(field);
                 let leaves_key = keys.iter().any(|key| key != field);
                 leaves_key && !columns.contains(field) && (takes_any || !is_refused)
             });

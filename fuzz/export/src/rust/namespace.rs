@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: Apache-2.0
+// SPDX-FileCopyrightText: Copyright The Lance Authors
+
+//! Calls on a directory namespace.
+
+use super::prelude::*;
+use crate::plan::calls::{PlannedCall, plan};
+
+impl ToRust for Namespace {
+    const USAGE: Usage = Usage::SHARED;
+
+    fn code(&self, step: &Context) -> Code {
+        let builder = chained!(
+            "let namespace = DirectoryNamespaceBuilder::new(root.as_str())",
+            step.options.calls("")?,
+            ".build()",
+            ".await?;"
+        );
+        let calls = plan(self).into_iter().map(call).collect_vec();
+        Ok(apart(&lines![
+            "let root = TempStrDir::default();",
+            builder,
+            calls
+        ]))
+    }
+}
+
+fn call(
+    PlannedCall {
+        number,
+        call,
+        succeeds,
+        because,
+        lines,
+    }: PlannedCall,
+) -> String {
+    let (request, more, data) = match call {
+        Call::CreateNamespace(_) => ("CreateNamespaceRequest", None, None),
+        Call::DropNamespace(_) => ("DropNamespaceRequest", None, None),
+        Call::CreateTable(_) => (
+            "CreateTableRequest",
+            None,
+            Some(format!("one_row({number})?.into()")),
+        ),
+        Call::DropTable(_) => ("DropTableRequest", None, None),
+        Call::RenameTable(_, name) => (
+            "RenameTableRequest",
+            Some(format!("new_table_name: {}", owned(name))),
+            None,
+        ),
+    };
+    let request = with_defaults(
+        request,
+        pieces![format!("id: Some({})", strings(call.id())), more],
+    );
+    let [as_planned, otherwise] = if succeeds {
+        ["is_ok", "is_err"]
+    } else {
+        ["is_err", "is_ok"]
+    };
+    lines![
+        format!("let request = {request};"),
+        format!(
+            "let result = {}.await;",
+            call!(format!("namespace.{}", call.method()), "request", data)
+        ),
+        match because {
+            Some(reason) => format!("assert!(result.{as_planned}(), \"{reason}: {{result:?}}\");"),
+            None => block(&format!("if result.{otherwise}()"), "return Ok(());"),
+        },
+        format!(
+            "assert_eq!(list_namespace(&namespace).await?, {}.map(str::to_owned));",
+            texts(&lines)
+        ),
+    ]
+}
