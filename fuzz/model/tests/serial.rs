@@ -14,12 +14,16 @@ const APPEND: &str = r#"Append(columns: ["n"], rows: [[1]])"#;
 const TAG: &str = r#"Tag(name: "t")"#;
 
 fn at_race(clients: &[&str]) -> Model {
+    at_race_after("", clients)
+}
+
+fn at_race_after(earlier: &str, clients: &[&str]) -> Model {
     let clients = clients
         .iter()
         .map(|op| format!(r#"Stage(name: "c", racing: true), {op},"#))
         .join("");
     let create = r#"Create(schema: [(name: "n", type: Int32)], rows: [[1]])"#;
-    let case: Case = format!("Case(format: 2, ops: [{create}, {clients} Race()])")
+    let case: Case = format!("Case(format: 2, ops: [{create}, {earlier} {clients} Race()])")
         .parse()
         .unwrap();
     case.states().remove(case.ops.len() - 1)
@@ -59,4 +63,15 @@ fn the_replies_decide_what_is_allowed(
 fn an_append_may_not_conflict_with_another() {
     let errors = explain(&at_race(&[APPEND, APPEND]), &[Some(vec![]), None], &[0, 1]).errors;
     assert_eq!(errors[1], []);
+}
+
+#[test]
+fn a_cleanup_before_the_race_has_removed_no_clients_files() {
+    let model = at_race_after("Cleanup(delete_unverified: true),", &[BUMP, BUMP]);
+    assert_eq!(
+        explain(&model, &[updated(1), updated(1)], &[0, 1])
+            .effects
+            .len(),
+        1
+    );
 }

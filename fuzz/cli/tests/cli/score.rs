@@ -33,6 +33,9 @@ fn a_bug_is_found_or_survives_or_is_not_reached() {
         let mut score = sandbox.with_target(TARGET, &format!("score --cases 3 --out out {args}"));
         Ran::of(score.env("LANCE_FUZZ_PLANTED_TARGET", sandbox.path("target")))
     };
+    let json = score("--json --no-triage --bug 0").exits(0).json();
+    assert_eq!([&json["found"], &json["reports"]], [1, 0]);
+
     let json = score("--json").exits(0).json();
     let counts = [
         "planted",

@@ -108,6 +108,8 @@ impl Plan {
     pub fn after(mut model: Model, case: &Case) -> Result<Self> {
         let bug = case.bug.as_ref();
         let symptom = bug.map(|bug| &bug.symptom);
+        let mut triggers = bug.iter().flat_map(|bug| &bug.trigger.steps);
+        let compares_ties = triggers.any(|step| step.has.contains(&Fact::Check(Check::Ties)));
         let mut ops = case.ops.clone();
         if ops.last() != Some(&Op::REOPEN) && bug.is_none_or(shows_from_cold) {
             ops.push(Op::REOPEN);
@@ -123,7 +125,7 @@ impl Plan {
             step.others = others(&expectation);
             let panics_here = later.is_empty() && matches!(symptom, Some(Symptom::Panic(_)));
             step.is_explained = panics_here && step.has_index();
-            step.is_asked_twice = bug.is_none() && step.has_index();
+            step.is_asked_twice = (bug.is_none() || compares_ties) && step.has_index();
             step.is_ordered = symptom == Some(&Symptom::WrongOrder);
             let counts = step::counts(&expectation);
             match symptom {
@@ -146,10 +148,7 @@ impl Plan {
             steps,
             attempts: bug.map_or(1, |bug| attempts(bug.rate)),
             validates_arrays: matches!(symptom, Some(Symptom::Invalid(_))),
-            compares_ties: bug
-                .iter()
-                .flat_map(|bug| &bug.trigger.steps)
-                .any(|step| step.has.contains(&Fact::Check(Check::Ties))),
+            compares_ties,
             error_words: symptom.and_then(error_words),
         })
     }

@@ -126,10 +126,12 @@ impl ToRust for Commit {
         let hide = only_if(self.conflict_at_put, "store.hide_versions_after(&dataset);");
         let mut code = lines![hide, code];
         if self.needs_old_handle(staging) {
-            code = format!("dataset.clone_from(&old_{});\n{code}", staged.number);
-            if self.detached || staged.op.kind().is_query() {
-                code = block("", &format!("let {code}"));
-            }
+            let old = format!("old_{}", staged.number);
+            code = match self.detached || staged.op.kind().is_query() {
+                true => block("", &format!("let dataset = {old};\n{code}")),
+                // An assignment would leave the handle of the step before unread, with a warning.
+                false => format!("dataset.clone_from(&{old});\n{code}"),
+            };
         }
         let start = "let start = dataset.latest_version_id().await?;";
         Ok(under_fault(step, &code).map_or(code, |(arm, once)| lines![start, arm, once, NO_RETRY]))

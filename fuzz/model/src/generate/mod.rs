@@ -169,7 +169,9 @@ impl<'a> Generator<'a> {
             Some(Theme::Faults | Theme::Races | Theme::Damage) => {
                 settings.storage = Storage::Memory
             }
-            Some(Theme::Lineage) => settings.enable_stable_row_ids |= self.rng.random_bool(0.7),
+            Some(Theme::Lineage | Theme::Recreation) => {
+                settings.enable_stable_row_ids |= self.rng.random_bool(0.7)
+            }
             Some(Theme::Remaps) => settings.enable_stable_row_ids &= self.rng.random_bool(0.3),
             _ => {}
         }

@@ -90,7 +90,15 @@ impl Swarm {
         let classes =
             Class::iter().filter(|class| *class == Class::Integer || rng.random_bool(0.6));
         let mut classes: Vec<_> = classes.map(|class| (class, class_weight(class))).collect();
-        let chain = draw_chain(rng, focus);
+        let theme = draw_theme(rng, focus);
+        let mut chain = draw_chain(rng, focus);
+        // A session caches the most for a search.
+        if theme == Some(Theme::Recreation) && chain.is_none() {
+            chain = one_of(
+                rng,
+                &[None, Some(IndexKind::IvfFlat), Some(IndexKind::Inverted)],
+            );
+        }
         let needed = chain.and_then(IndexKind::column_class);
         classes.extend(needed.map(|class| (class, CHAIN_CLASS_WEIGHT)));
         let index_kinds =
@@ -100,7 +108,7 @@ impl Swarm {
             classes,
             index_kinds: index_kinds.collect(),
             chain,
-            theme: draw_theme(rng, focus),
+            theme,
             null_rate: one_of(rng, &[0.0, 0.1, 0.1, 0.25, 0.25, 0.7]),
             foreign_rate: one_of(rng, &[0.0, 0.0, 0.1, 0.5]),
             bad_request_rate: one_of(rng, &[0.0, 0.03, 0.1]),

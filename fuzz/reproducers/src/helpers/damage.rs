@@ -71,10 +71,10 @@ async fn read_damaged(builder: DatasetBuilder, filters: &[&str]) {
             .try_into_batch()
             .await,
     );
-    let rows = survived(dataset.count_rows(None).await).unwrap_or(0).min(2) as u64;
+    let count = survived(dataset.count_rows(None).await).unwrap_or(0).min(2) as u64;
     survived(
         dataset
-            .take(&Vec::from_iter(0..rows), dataset.schema().clone())
+            .take(&Vec::from_iter(0..count), dataset.schema().clone())
             .await,
     );
     for filter in filters {

@@ -48,6 +48,9 @@ pub struct Args {
     /// The most that the triage of one bug may take
     #[arg(long, value_name = "TIME", default_value = "90s", value_parser = parse_time)]
     triage_time: Duration,
+    /// Only measure which bugs are found, and when
+    #[arg(long, conflicts_with = "triage_time")]
+    no_triage: bool,
     #[command(flatten)]
     suite: SuiteArgs,
     /// Where the figures and each bug's report go [default: fuzz/artifacts/score]
@@ -94,9 +97,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         path.display()
     );
     let locator = Arc::new(Locator::new(&target, &suite));
-    locator
-        .load(Deadline::NEVER)
-        .context("suspects cannot be scored")?;
+    if !args.no_triage {
+        locator
+            .load(Deadline::NEVER)
+            .context("suspects cannot be scored")?;
+    }
     let bench = Bench {
         target,
         suite,

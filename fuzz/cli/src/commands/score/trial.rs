@@ -88,7 +88,7 @@ impl Trial {
                 None => found.push(Artifact::new(case, Some(finding))),
             }
         }
-        if !found.is_empty() {
+        if !found.is_empty() && !args.no_triage {
             trial.triage(found, target, bench, args)?;
         }
         Ok(trial)

@@ -54,10 +54,10 @@ pub(super) fn likely(model: &Model) -> Effect {
 }
 
 fn alone(model: &Model) -> Model {
-    Model {
-        concurrency: Concurrency::default(),
-        ..model.clone()
-    }
+    let mut model = model.clone();
+    model.concurrency = Concurrency::default();
+    model.history.forget_sweeps();
+    model
 }
 
 /// `start` has the race's tags and branches, and `end` its writes too.

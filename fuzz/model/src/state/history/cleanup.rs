@@ -163,6 +163,11 @@ impl History {
         self.here().swept < Some(commit)
     }
 
+    /// Nothing is staged, so no cleanup so far can have removed the files of a later write.
+    pub(crate) fn forget_sweeps(&mut self) {
+        self.here_mut().swept = None;
+    }
+
     /// A cleanup of every old version has run beside writers, so the latest may have been old to it.
     pub(crate) fn give_up_latest(&mut self) {
         if let Some(latest) = self.here_mut().commits.last_mut() {
