@@ -185,3 +185,19 @@ fn a_worker_leaves_out_a_variable_only_while_an_open_bug_makes_it_fatal() {
     );
     assert_eq!(drawn(text, Some(Family::Size)), 4);
 }
+
+/// A worker skips a case that matches the trigger of a hang or an abort, so a wide one blinds it.
+#[test]
+fn open_bugs_that_kill_the_process_skip_few_cases() {
+    let bugs = files("../crashes/*/*.ron").into_iter().map(|(path, text)| {
+        (
+            path.display().to_string(),
+            text.parse::<Case>().unwrap().bug.unwrap(),
+        )
+    });
+    let known = KnownBugs::new(bugs);
+    let skipped = (0..500)
+        .filter_map(|seed| known.fatal_to(&generate::from_seed(seed)))
+        .counts();
+    assert!(skipped.values().sum::<usize>() < 25, "of 500: {skipped:?}");
+}

@@ -176,3 +176,12 @@ fn an_append_copies_no_row() {
     };
     assert_eq!(address(first).unwrap(), address(last).unwrap());
 }
+
+#[test]
+fn a_stale_write_follows_a_dropped_column_beside_a_mem_wal() {
+    let ops = r#"Create(schema: [(name: "a", type: Int8), (name: "b", type: Int8)]), WalInit(), WalOpen(),
+        WalPut(columns: ["a", "b"], rows: [[1, 2]]), Stage(name: "w"), Append(columns: ["a"], rows: [[3]]),
+        DropColumn(name: "b"), Commit(name: "w")"#;
+    let case: Case = format!("Case(format: 2, ops: [{ops}])").parse().unwrap();
+    assert_eq!(case.tables().pop().unwrap().names(), ["a".into()]);
+}

@@ -36,8 +36,8 @@ impl Bug {
     }
 }
 
-/// An error's own words tell much about its bug, and so does a hang, which is rare. A missing row
-/// tells nothing, so its trigger must keep every op, and most of the rest.
+/// An error's own words tell much about its bug. A missing row or a hang tells nothing, so its
+/// trigger must keep every op, and most of the rest.
 fn is_near_enough(old: &Trigger, common: &Trigger, symptom: &Symptom) -> bool {
     let count = |trigger: &Trigger, test: fn(&Fact) -> bool| {
         trigger.demands().filter(|(.., fact)| test(fact)).count()
@@ -47,9 +47,7 @@ fn is_near_enough(old: &Trigger, common: &Trigger, symptom: &Symptom) -> bool {
         [old, common].map(|trigger| count(trigger, |fact| !fact.is_observed()));
     let keeps_most = keeps_all(|fact| matches!(fact, Fact::Op(_) | Fact::Commits(_)))
         && 4 * common_rest >= 3 * old_rest;
-    keeps_all(Fact::is_observed)
-        && common_rest > 0
-        && (symptom.has_words() || symptom.kind().is_fatal() || keeps_most)
+    keeps_all(Fact::is_observed) && common_rest > 0 && (symptom.has_words() || keeps_most)
 }
 
 impl Trigger {

@@ -64,7 +64,8 @@ fn followed(latest: &Model, table: Arc<Table>, op: &Op, after: &Table) -> Option
         _ => return Some(table),
     };
     let (lineage, mut model) = (table.lineage.clone(), latest.clone());
-    model.table = table;
+    // The rows of the MemWAL have followed the change already.
+    (model.table, model.wal) = (table, Default::default());
     let mut table = model.expect(&change).ok()?.success?.table?;
     Arc::make_mut(&mut table).lineage = lineage;
     Some(table)
