@@ -44,6 +44,10 @@ fn main() -> Result<(), Box<dyn Error>> {
             println!("cargo::rustc-cfg={name}");
         }
     }
+    // With an address for each of millions of edges, relocating the program would slow each start.
+    if env::var("CARGO_CFG_TARGET_OS")? == "linux" {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
     let mut code = String::new();
     writeln!(code, "const LANCE_SOURCE: &str = {source:?};")?;
     writeln!(code, "const LANCE_COMMIT: Option<&str> = {commit:?};")?;

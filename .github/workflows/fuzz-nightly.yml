@@ -48,6 +48,7 @@ env:
   FUZZ_TIME: ${{ inputs.time || '120m' }}
   TRIAGE_TIME: 40m
   MERGE_TIME: 90m
+  INDEX_TIME: 20m
   REPORT_TIME: 120m
   COVERAGE_TIME: 180m
   COSTLY_TIME: 40m
@@ -115,11 +116,9 @@ jobs:
         with: { persist-credentials: false }
       - uses: ./fuzz/ci/actions/unpack
       - name: Fuzz
-        env:
-          SHARD: ${{ matrix.shard }}
-        # Every other shard mutates the corpus. The report job judges the summary, and triages what is left.
+        # The report job judges the summary, and triages what is left.
         run: |
-          fuzz/lance-fuzz run --time "$FUZZ_TIME" --triage-time "$TRIAGE_TIME" --fresh $((SHARD % 2 ? 100 : 33)) \
+          fuzz/lance-fuzz run --time "$FUZZ_TIME" --triage-time "$TRIAGE_TIME" \
             --memory "$MEMORY" ${BASELINE:+--baseline "$BASELINE"} || [[ -e fuzz/artifacts/run/summary.json ]]
       - if: always()
         uses: ./fuzz/ci/actions/upload
@@ -225,6 +224,8 @@ jobs:
         with: { pattern: fuzz-shard-run-*, path: shard-runs }
       - name: Merge and prune the corpus
         run: fuzz/lance-fuzz corpus merge shard-corpora --into fuzz/corpus/grown --out shard-runs/merge --time "$MERGE_TIME"
+      - name: Index the corpus, for the aimed runs of pull requests
+        run: fuzz/lance-fuzz corpus index --time "$INDEX_TIME"
       - name: Pack the corpus, of which a failed merge loses nothing
         id: corpus
         if: ${{ !cancelled() && steps.runs.outcome == 'success' }}

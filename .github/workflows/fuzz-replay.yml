@@ -49,7 +49,7 @@ jobs:
         run: fuzz/lance-fuzz replay ${BASELINE:+--baseline "$BASELINE"}
       - name: Fuzz
         if: ${{ !cancelled() && steps.build.outputs.is_built }}
-        run: fuzz/ci/judge run --time "$FUZZ_TIME" --triage-time "$TRIAGE_TIME"
+        run: fuzz/ci/judge run --changed HEAD^1 --time "$FUZZ_TIME" --triage-time "$TRIAGE_TIME"
       - if: ${{ !cancelled() && steps.build.outputs.is_built }}
         continue-on-error: true
         uses: ./fuzz/ci/actions/upload

@@ -17,7 +17,7 @@ static SWITCHED_ON: LazyLock<Option<usize>> = LazyLock::new(|| {
     Some(number.parse().expect("LANCE_FUZZ_PLANTED is a number"))
 });
 
-static REACHED: LazyLock<Option<&[AtomicU8; SLOTS]>> = LazyLock::new(|| {
+static REACHED: LazyLock<Option<&[[AtomicU8; SLOTS]; 2]>> = LazyLock::new(|| {
     const READ_WRITE: i32 = 3;
     const SHARED: i32 = 1;
     unsafe extern "C" {
@@ -26,9 +26,9 @@ static REACHED: LazyLock<Option<&[AtomicU8; SLOTS]>> = LazyLock::new(|| {
     let path = std::env::var_os("LANCE_FUZZ_REACHED")?;
     let file = File::options().read(true).write(true).open(path);
     let file = file.expect("LANCE_FUZZ_REACHED is a file");
-    file.set_len(SLOTS as u64).expect("the file can grow");
+    file.set_len(2 * SLOTS as u64).expect("the file can grow");
     // SAFETY: this asks for a new mapping, of a file that is long enough.
-    let start = unsafe { mmap(0, SLOTS, READ_WRITE, SHARED, file.as_raw_fd(), 0) };
+    let start = unsafe { mmap(0, 2 * SLOTS, READ_WRITE, SHARED, file.as_raw_fd(), 0) };
     assert_ne!(start.addr(), usize::MAX, "the file can be mapped");
     // SAFETY: the mapping is never removed, and any byte is a valid `AtomicU8`.
     Some(unsafe { &*start.cast() })
@@ -37,8 +37,11 @@ static REACHED: LazyLock<Option<&[AtomicU8; SLOTS]>> = LazyLock::new(|| {
 /// Notes that the bug was reached, and says whether it is switched on.
 #[inline(never)]
 pub fn is_on(number: usize) -> bool {
-    if let Some(reached) = *REACHED {
+    if let Some([reached, switches]) = *REACHED {
         reached[number].store(1, Ordering::Relaxed);
+        if switches[number].load(Ordering::Relaxed) > 0 {
+            return true;
+        }
     }
     *SWITCHED_ON == Some(number)
 }

@@ -20,7 +20,7 @@ list_areas() {
 # A checksum of all that decides whether an area compiles.
 sum_of_sources() {
   local path paths=()
-  for path in "$fuzz_dir"/{Cargo.toml,Cargo.lock,build.rs,src,{macros,model,protocol,decode}/src} \
+  for path in "$fuzz_dir"/{Cargo.toml,Cargo.lock,build.rs,src,{macros,model,protocol,decode,heap}/src} \
     "$root_dir"/{Cargo.toml,rust,protos}; do
     [[ ! -e $path ]] || paths+=("$path")
   done

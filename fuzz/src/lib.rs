@@ -32,20 +32,31 @@ mod prelude;
 mod process;
 mod run;
 mod sabotage;
+#[cfg(feature = "sample")]
+mod sample;
 mod step;
 mod store;
 mod verify;
 
 pub use lance_fuzz_model::ops::Family;
 pub use process::fuzz::{Input, fuzz};
-pub use process::mutation::{cross, mutate};
+pub use process::mutation::mutate;
 pub use process::start;
+
+/// A sanitizer brings its own.
+#[cfg(not(any(
+    fuzz_sanitizer = "address",
+    fuzz_sanitizer = "memory",
+    fuzz_sanitizer = "thread"
+)))]
+#[global_allocator]
+static HEAP: lance_fuzz_heap::Heap = lance_fuzz_heap::Heap;
 
 /// Declares a libFuzzer target, whose cases have this focus unless a campaign gives another.
 #[macro_export]
 macro_rules! target {
     ($focus:expr) => {
-        use libfuzzer_sys::{Corpus, fuzz_crossover, fuzz_mutator, fuzz_target};
+        use libfuzzer_sys::{Corpus, fuzz_mutator, fuzz_target};
 
         fuzz_target!(init: $crate::start($focus), |input: $crate::Input| -> Corpus { $crate::fuzz(input) });
 
@@ -53,8 +64,6 @@ macro_rules! target {
             $crate::mutate(data, size, max_size, seed)
         });
 
-        fuzz_crossover!(|first: &[u8], second: &[u8], out: &mut [u8], seed: u32| {
-            $crate::cross(first, second, out, seed)
-        });
+
     };
 }

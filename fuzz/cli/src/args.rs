@@ -49,6 +49,52 @@ impl SuiteArgs {
     }
 }
 
+#[derive(clap::Args, Default)]
+pub struct CorpusArgs {
+    /// The corpus to start from and add to [default: fuzz/corpus/grown, or read_from_bytes beside it]
+    #[arg(long, value_name = "DIR")]
+    corpus: Option<PathBuf>,
+    /// More cases to start from, only read [default: fuzz/corpus/dataset_ops, unless --corpus]
+    #[arg(long, value_name = "DIR")]
+    seeds: Vec<PathBuf>,
+}
+
+pub struct Corpus {
+    /// Read, and added to.
+    pub folder: PathBuf,
+    /// Only read.
+    pub seeds: Vec<PathBuf>,
+}
+
+impl CorpusArgs {
+    /// Call it before Lance is compiled, so that a bad folder is refused at once.
+    pub fn open(&self, is_damage: bool) -> Result<Corpus> {
+        let mut seeds = self.seeds.clone();
+        if self.corpus.is_none() && seeds.is_empty() && !is_damage {
+            seeds.extend(home::shipped(home::SEEDS)?);
+            seeds.push(home::folder(None, home::SEEDS)?);
+            seeds.retain(|folder| folder.is_dir());
+        }
+        for folder in &seeds {
+            files::entries(folder)?;
+        }
+        let own = if is_damage { home::DAMAGE } else { "grown" };
+        let folder = home::folder(self.corpus.as_deref(), &format!("corpus/{own}"))?;
+        fs_err::create_dir_all(&folder)?;
+        Ok(Corpus { folder, seeds })
+    }
+}
+
+impl Corpus {
+    pub fn entries(&self) -> Result<Vec<PathBuf>> {
+        let folders = self.seeds.iter().chain([&self.folder]);
+        folders
+            .map(|folder| files::cases_under(folder))
+            .flatten_ok()
+            .collect()
+    }
+}
+
 #[derive(clap::Args)]
 pub struct TargetArgs {
     /// Use this published wheel, such as 15.0.0 or newest, and compile no Lance

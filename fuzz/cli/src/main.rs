@@ -6,6 +6,7 @@
 //! It never links Lance. Cases run in the `dataset_ops` target, as a child process, so a crash in
 //! Lance is something to report and never the end of this program.
 
+mod aim;
 mod args;
 mod baseline;
 mod bug_list;
@@ -17,6 +18,7 @@ mod console;
 mod crash_file;
 mod cross_version;
 mod files;
+mod functions;
 mod home;
 mod out;
 mod prelude;

@@ -140,6 +140,13 @@ fn table(mut item: ItemStruct, is_drawn: bool) -> syn::Result<TokenStream> {
                 #(fields.extend(self.#groups.fields_mut());)*
                 fields
             }
+
+            fn copy_field(&mut self, name: &str, from: &dyn Options) {
+                match name {
+                    #(stringify!(#plain) => crate::base::options::copy(&mut self.#plain, from.field(name)),)*
+                    _ => { #(self.#groups.copy_field(name, from);)* }
+                }
+            }
         }
     }))
 }
@@ -175,6 +182,10 @@ fn wrapper(item: &ItemStruct) -> TokenStream {
 
             fn fields_mut(&mut self) -> Vec<(&'static str, &mut dyn std::any::Any)> {
                 self.0.fields_mut()
+            }
+
+            fn copy_field(&mut self, name: &str, from: &dyn Options) {
+                self.0.copy_field(name, from);
             }
         }
     })

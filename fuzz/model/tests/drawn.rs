@@ -33,7 +33,11 @@ fn meets_indices(kind: &OpKind) -> bool {
     let is_apart = matches!(kind, Create | ConcurrentCreates | LargeColumn | Namespace);
     // A search reads only its own kinds of index, and the others say how the next op runs.
     let is_special = kind.family() == Family::Search || matches!(kind, Stage | Fault);
-    !is_apart && !is_special && !matches!(kind.family(), Family::MemWal | Family::Damage)
+    let opens_none = matches!(kind, TakeBlobs | DropBranch | DropTag | AdvanceClock);
+    !is_apart
+        && !opens_none
+        && !is_special
+        && !matches!(kind.family(), Family::MemWal | Family::Damage)
 }
 
 fn wanted() -> BTreeSet<String> {

@@ -65,15 +65,21 @@ fn any_bytes_give_a_runnable_case() {
 }
 
 #[test]
-fn any_mutation_or_crossover_gives_a_runnable_case() {
+fn any_mutation_gives_a_runnable_case() {
     let mut changed = 0;
     let mut case = generate::from_seed(0);
     for seed in SEEDS {
         let mutant = mutate::mutate(&case, &mut generator(seed));
         assert_runnable(&mutant);
         changed += u64::from(mutant != case);
-        case = mutate::cross(&mutant, &generate::from_seed(seed), &mut generator(seed));
-        assert_runnable(&case);
+        assert_runnable(&mutate::neighbour(&mutant, &mut generator(seed)));
+        case = generate::from_seed(seed);
+        let step = seed as usize % case.ops.len();
+        let branch = mutate::branch(&case, step, 3, &mut generator(seed));
+        assert_runnable(&branch);
+        let continued = mutate::continued(&branch, &mut generator(seed));
+        assert_runnable(&continued);
+        assert!(continued.ops.starts_with(&branch.ops));
     }
     assert!(changed > SEEDS.end * 8 / 10, "only {changed} changed");
 }
@@ -82,10 +88,10 @@ fn any_mutation_or_crossover_gives_a_runnable_case() {
 fn a_case_that_is_too_long_loses_whole_ops() {
     let case = generate::from_seed(1);
     let room = case.to_text().len() - 1;
-    let cut = mutate::text_within(case.clone(), room).unwrap();
+    let cut = mutate::text_within(&mut case.clone(), room).unwrap();
     let cut: Case = cut.parse().unwrap();
     assert_eq!(cut.ops, case.ops[..case.ops.len() - 1]);
-    assert_eq!(mutate::text_within(case, 10), None);
+    assert_eq!(mutate::text_within(&mut case.clone(), 10), None);
 }
 
 #[test]

@@ -13,6 +13,7 @@
 //!   into its folder and goes on; it exits after writing a hang or a memory finding, and when its
 //!   parent dies.
 //! - With [`lines::VAR`] set, it makes its table of source lines, prints the path, and exits.
+//! - With [`SAMPLE_VAR`] set, it prints a [`Sample`] of that dataset as JSON, and exits.
 //! - With none of these, it is a plain libFuzzer target that aborts on the first new finding.
 
 pub mod deadline;
@@ -36,6 +37,8 @@ pub const SERVE_VAR: &str = "LANCE_FUZZ_SERVE";
 pub const MUTE_VAR: &str = "LANCE_FUZZ_MUTE";
 /// Any value makes the target print a panic's stack, and Lance's log as `RUST_LOG` asks.
 pub const DEBUG_VAR: &str = "LANCE_FUZZ_DEBUG";
+/// The folder of a dataset, which is only read.
+pub const SAMPLE_VAR: &str = "LANCE_FUZZ_SAMPLE";
 /// A [`Worker`] as JSON.
 pub const WORKER_VAR: &str = "LANCE_FUZZ_WORKER";
 /// Comma-separated `NAME@OP` or `NAME@OP%PERCENT`, such as `lose_row@write.delete%50`.
@@ -47,8 +50,6 @@ pub const MEMORY_VAR: &str = "LANCE_FUZZ_MEMORY";
 
 pub const DEFAULT_DEADLINE_SECONDS: f64 = 30.0;
 pub const DEFAULT_MEMORY_MIB: u64 = 3072;
-/// A mutant mostly repeats its parent, so new cases reach more for their time (`docs/figures.md`).
-pub const DEFAULT_FRESH_PERCENT: u8 = 100;
 
 /// The running case, as text. Missing between cases.
 pub const JOURNAL_FILE: &str = "journal.ron";
@@ -58,6 +59,8 @@ pub const STATS_FILE: &str = "stats.json";
 pub const VERDICTS_FILE: &str = "verdicts";
 /// `HASH.ron` for each new finding, after a `HASH.json` that holds its [`Finding`].
 pub const FINDINGS_DIR: &str = "findings";
+/// `HASH.ron` for each case that a guided worker keeps.
+pub const CORPUS_DIR: &str = "corpus";
 /// `BUG/HASH.ron` and `BUG/HASH.json`, for each hit on a known bug.
 pub const KNOWN_DIR: &str = "known";
 
@@ -68,6 +71,15 @@ pub const RECORDS_FILE: &str = "records.json";
 
 /// The bucket of the command's S3 server. It is also the key and the secret.
 pub const S3_BUCKET: &str = "lance-fuzz";
+
+/// A case that makes a small table like a user's dataset.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Sample {
+    /// As text.
+    pub case: String,
+    /// The columns and indices that a case cannot have, in words.
+    pub left_out: Vec<String>,
+}
 
 /// The start of a case, as another release of Lance has run it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -91,6 +103,12 @@ pub struct Worker {
     pub s3_port: Option<u16>,
     /// The file to which all workers append the records of their ledgers.
     pub ledger: Option<PathBuf>,
+    /// The first file of the [table of source lines](lines).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lines: Option<PathBuf>,
+    /// A file that holds an [`Aim`](lines::Aim) as JSON.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub aim: Option<PathBuf>,
     pub task: Task,
 }
 
@@ -98,8 +116,13 @@ pub struct Worker {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Task {
-    /// Mutates the corpus, but for this share of new cases.
-    Guided { fresh_percent: u8 },
+    /// Searches by the lines that cases reach. Without [`Worker::lines`], every case is new.
+    Guided,
+    /// Mutates libFuzzer's input, as `cargo fuzz tmin` needs.
+    Mutate,
+    /// Runs neighbours of the case in this file or, if it `is_kept`, the case with more ops after
+    /// it. It keeps none.
+    Around { case: PathBuf, is_kept: bool },
     /// Generates every case afresh, and keeps none.
     Blind,
     /// Is given its cases, and notes in [`VERDICTS_FILE`] which have at least so many new features.
@@ -108,14 +131,6 @@ pub enum Task {
     Repeat,
     /// Runs the cases without libFuzzer, and exits. Without `checks`, it runs only their writes.
     Bench { cases: Workload, checks: bool },
-}
-
-impl Default for Task {
-    fn default() -> Self {
-        Self::Guided {
-            fresh_percent: DEFAULT_FRESH_PERCENT,
-        }
-    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

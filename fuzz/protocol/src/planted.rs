@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 /// The number of the bug to switch on. Without it, the build behaves as Lance does.
 pub const SWITCH_VAR: &str = "LANCE_FUZZ_PLANTED";
-/// A file of [`SLOTS`] bytes. The target sets a bug's byte when that bug would change a value or
-/// skip a statement.
+/// A file of twice [`SLOTS`] bytes. In the first half, the target sets a bug's byte when that bug
+/// would change a value or skip a statement. A byte in the second half switches its bug on, at once.
 pub const REACHED_VAR: &str = "LANCE_FUZZ_REACHED";
 pub const SLOTS: usize = 4096;
 /// The list of [`PlantedBug`]s, beside the target.

@@ -99,6 +99,9 @@ pub struct Stats {
     pub forms: BTreeMap<String, u64>,
     /// Keyed `family.op`.
     pub costs: BTreeMap<String, Cost>,
+    /// The cases that reached each function of an aim, by its position.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub aim_cases: Vec<u64>,
 }
 
 impl Stats {
@@ -113,6 +116,11 @@ impl Stats {
             add!(sum, counts, executed, refused, skipped);
             add!(sum, counts, conflicts, rebases, faults);
             sum.requests.add(&counts.requests);
+        }
+        self.aim_cases
+            .resize(self.aim_cases.len().max(other.aim_cases.len()), 0);
+        for (sum, cases) in self.aim_cases.iter_mut().zip(&other.aim_cases) {
+            *sum += cases;
         }
         for (op, cost) in &other.costs {
             self.costs.entry(op.clone()).or_default().add(cost);

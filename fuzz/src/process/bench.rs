@@ -6,6 +6,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use lance_fuzz_model::base::limits::MAX_FILE_BYTES;
 use lance_fuzz_protocol::Workload;
 
 use super::fuzz::{Input, fuzz};
@@ -18,8 +19,10 @@ pub fn run(cases: &Workload) -> ! {
     };
     match cases {
         Workload::Generated(count) => {
+            let mut bytes = vec![0; MAX_FILE_BYTES];
             for seed in 0..*count {
-                run(mutation::generator(seed).case().to_text().as_bytes());
+                let size = mutation::emit(mutation::generator(seed).case(), &mut bytes);
+                run(&bytes[..size]);
             }
         }
         Workload::Listed(list) => {

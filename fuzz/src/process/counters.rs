@@ -3,8 +3,7 @@
 
 //! The counters that libFuzzer reads: one for each edge, and our own for the model's states.
 
-use lance_fuzz_model::generate::feedback;
-use lance_fuzz_model::generate::feedback::{Feature, states};
+use lance_fuzz_model::generate::feedback::{Feature, Taken, states};
 
 #[cfg_attr(
     target_os = "linux",
@@ -58,13 +57,10 @@ pub fn addresses() -> impl Iterator<Item = usize> {
     entries.iter().map(|[address, _]| *address)
 }
 
-/// The edges reached since the counters were cleared, in ascending order.
-pub fn edges() -> Vec<Feature> {
-    let counters = edge_counters();
-    let mut copy = vec![0_u8; counters.len()];
+/// The edges reached since the counters were cleared that `taken` lacked, in ascending order.
+pub fn new_edges(taken: &mut Taken) -> Vec<usize> {
     // SAFETY: the section is plain bytes. Idle threads may still count, and either value will do.
-    unsafe { std::ptr::copy_nonoverlapping(counters.cast(), copy.as_mut_ptr(), copy.len()) };
-    feedback::of_counters(&copy)
+    taken.add(unsafe { &*edge_counters() })
 }
 
 /// Makes libFuzzer see the states, as it sees edges.
@@ -79,6 +75,6 @@ pub fn show(states: &[Feature]) {
 /// For a run that libFuzzer does not start.
 pub fn clear() {
     let counters = edge_counters();
-    // SAFETY: as in `edges`. libFuzzer does the same before each case.
+    // SAFETY: as in `new_edges`. libFuzzer does the same before each case.
     unsafe { counters.cast::<u8>().write_bytes(0, counters.len()) };
 }

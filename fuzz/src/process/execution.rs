@@ -3,13 +3,16 @@
 
 //! One run of a case while fuzzing: skipped, or restarted, where known bugs are in its way.
 
-use lance_fuzz_model::generate::avoid;
+use std::cell::RefCell;
+
 use lance_fuzz_model::generate::feedback::Feature;
+use lance_fuzz_model::generate::{avoid, feedback};
 use lance_fuzz_protocol::Task;
 
+use super::guide::{GUIDE, Trail};
 use super::mode::mode;
 use super::report::report;
-use super::{counters, journal, usage, worker};
+use super::{counters, journal, lock, usage, worker};
 use crate::prelude::*;
 use crate::run::{Extras, Outcome, run};
 use crate::step::unchecked;
@@ -22,14 +25,19 @@ const FATAL_SAMPLE_ONE_IN: u64 = 50;
 /// Returns the features of one run, in ascending order, and whether no known bug ended it early.
 pub fn execute(case: &Case, totals: &mut Stats) -> (Vec<Feature>, bool) {
     let mode = mode();
-    let mut outcome = Outcome::default();
+    let (mut outcome, trail, start) =
+        (Outcome::default(), RefCell::default(), usage::cpu_seconds());
     if is_likely_fatal(case, totals) {
         outcome.stats.skipped_for_known = 1;
     } else {
-        outcome = past_known_bugs(case);
+        outcome = past_known_bugs(case, &trail);
     }
-    let features = outcome.states.into_iter().chain(counters::edges());
-    let features = features.collect();
+    let mut trail: Trail = trail.into_inner();
+    trail.mark(0);
+    let is_passed = outcome.finding.is_none() && outcome.stats.cut_short_by_known == 0;
+    let passed = is_passed.then(|| outcome.cleared.as_ref().unwrap_or(case));
+    lock(&GUIDE).record(passed, &trail, usage::cpu_seconds() - start, totals);
+    let features = feedback::sorted(&outcome.states, &trail.edges);
     totals.add(&outcome.stats);
     if let Some(worker) = &mode.worker {
         for hit in &outcome.hits {
@@ -46,12 +54,18 @@ pub fn execute(case: &Case, totals: &mut Stats) -> (Vec<Feature>, bool) {
     (features, false)
 }
 
-fn past_known_bugs(case: &Case) -> Outcome {
+fn past_known_bugs(case: &Case, trail: &RefCell<Trail>) -> Outcome {
+    let follows_steps = lock(&GUIDE).follows_steps();
+    let on_step = |step| {
+        if follows_steps {
+            trail.borrow_mut().mark(step);
+        }
+    };
     let once = |case: &Case| {
         journal::write(&case.to_text());
         let outcome = match mode().task {
             Task::Bench { checks: false, .. } => unchecked::run(case),
-            _ => run(case, &mode().known, &Extras::default(), &|_| {}),
+            _ => run(case, &mode().known, &Extras::default(), &on_step),
         };
         journal::remove();
         outcome
@@ -61,6 +75,9 @@ fn past_known_bugs(case: &Case) -> Outcome {
         && let Some((cut_short, step)) = &outcome.cut_short
         && let Some(rest) = avoid::around(cut_short, *step, outcome.stats.restarts > 0)
     {
+        // The steps have other numbers now, and what only the bug reached was not tested.
+        counters::clear();
+        trail.take();
         let next = once(&rest);
         outcome = outcome.followed_by(rest, next);
     }

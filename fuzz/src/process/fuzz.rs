@@ -18,7 +18,7 @@ use super::execution::{execute, save};
 use super::mode::{mode, stamped};
 use super::report::INPUT;
 use super::steering::Steering;
-use super::{counters, env, lock, mutation, say, usage, worker};
+use super::{counters, env, lock, mutation, say, worker};
 use crate::areas;
 use crate::build_info::release;
 
@@ -26,8 +26,6 @@ use crate::build_info::release;
 /// dropped, and a later case gets the credit for them.
 const RERUN_ONE_IN: u64 = 20;
 const RERUNS_AT_FIRST: u64 = 5;
-/// A case that writes this many rows leaves enough freed memory to be worth giving back.
-const MANY_ROWS: usize = 1000;
 
 static PROGRESS: LazyLock<Mutex<(Stats, Steering)>> = LazyLock::new(Mutex::default);
 
@@ -36,7 +34,7 @@ pub struct Input(Result<Case, ParseError>);
 
 impl Input {
     pub(super) fn of(bytes: &[u8]) -> Self {
-        Self(generate::decode(bytes, release()))
+        Self(mutation::last_made(bytes).map_or_else(|| generate::decode(bytes, release()), Ok))
     }
 }
 
@@ -72,10 +70,19 @@ pub fn fuzz(input: Input) -> Corpus {
     if let (Some(worker), Task::Merge { .. }) = (&mode().worker, &mode().task) {
         worker::save_verdict(&worker.folder, is_kept);
     }
-    match is_kept {
+    match is_kept && own_corpus().is_none() {
         true => Corpus::Keep,
         false => Corpus::Reject,
     }
+}
+
+/// A campaign's worker chooses its own parents, and libFuzzer takes long to add to its corpus.
+fn own_corpus() -> Option<&'static Path> {
+    let worker = mode()
+        .worker
+        .as_ref()
+        .filter(|worker| worker.task == Task::Guided);
+    worker.map(|worker| &*worker.folder)
 }
 
 fn try_out(Input(read): Input) -> bool {
@@ -97,8 +104,9 @@ fn try_out(Input(read): Input) -> bool {
     let (totals, steering) = &mut *lock(&PROGRESS);
     let case = areas::strip(case, totals);
     let is_kept = is_worth_keeping(&case, totals, steering);
-    if case.row_count() >= MANY_ROWS {
-        usage::release_memory();
+
+    if let Some(folder) = own_corpus().filter(|_| is_kept && mutation::has_begun()) {
+        worker::save_entry(folder, &case);
     }
     totals.kept += u64::from(is_kept);
     save(totals);
@@ -118,7 +126,7 @@ fn is_worth_keeping(case: &Case, totals: &mut Stats, steering: &mut Steering) ->
     let is_kept = match mode().task {
         Task::Merge { least } => steering.judge(&features, least, || Some(rerun())),
         // The children of a case that ended early would mostly end on the same bug.
-        Task::Guided { .. } | Task::Repeat if is_sound => match mutation::has_begun() {
+        Task::Guided | Task::Mutate | Task::Repeat if is_sound => match mutation::has_begun() {
             true => steering.judge(&features, 1, || has_budget.then(&mut rerun)),
             false => true,
         },

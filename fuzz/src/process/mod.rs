@@ -12,6 +12,7 @@ mod env;
 mod execution;
 mod flags;
 pub mod fuzz;
+mod guide;
 pub mod journal;
 mod lines;
 mod mode;
@@ -27,17 +28,18 @@ mod worker;
 
 use std::fmt::Display;
 use std::io::Write;
+use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use lance_fuzz_model::ops::Family;
-use lance_fuzz_protocol::{Build, SABOTAGE_VAR, SERVE_VAR};
+use lance_fuzz_protocol::{Build, SABOTAGE_VAR, SAMPLE_VAR, SERVE_VAR};
 
 use crate::{build_info, sabotage};
 
 /// Runs before libFuzzer reads its arguments.
 pub fn start(focus: Option<Family>) {
     env::reset();
-    usage::share_one_heap();
+    usage::run_as_batch();
     panics::install_hook();
     if let Some(orders) = variable(SABOTAGE_VAR) {
         or_give_up(SABOTAGE_VAR, sabotage::ask_for(&orders));
@@ -46,11 +48,27 @@ pub fn start(focus: Option<Family>) {
         lines::provide();
     }
     debug::start_log();
+    if let Some(dataset) = std::env::var_os(SAMPLE_VAR) {
+        print_sample(dataset.as_ref());
+    }
     if variable(SERVE_VAR).is_some() {
         serve::serve();
     }
     flags::restart_with_defaults();
     mode::start(focus);
+}
+
+#[cfg(feature = "sample")]
+fn print_sample(dataset: &Path) -> ! {
+    let sample = or_give_up(dataset.display(), crate::sample::of(dataset));
+    let json = or_give_up(SAMPLE_VAR, serde_json::to_string(&sample));
+    or_give_up(SAMPLE_VAR, writeln!(std::io::stdout(), "{json}"));
+    leave(0)
+}
+
+#[cfg(not(feature = "sample"))]
+fn print_sample(_: &Path) -> ! {
+    give_up("this build lacks the area sample, which reads a dataset")
 }
 
 fn variable(name: &str) -> Option<String> {

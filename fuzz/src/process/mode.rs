@@ -26,6 +26,8 @@ pub struct Mode {
     pub task: Task,
     pub known: KnownBugs,
     pub focus: Option<Family>,
+    /// The case of [`Task::Around`].
+    pub around: Option<Case>,
     /// Stamped on each case. None when files are given by name, which keep their own.
     env: Option<Env>,
 }
@@ -79,19 +81,30 @@ pub fn start(focus: Option<Family>) {
     // Each worker of a campaign has a seed of its own.
     let seed = flags::value("seed").and_then(|value| value.parse().ok());
     let focus = worker.as_ref().and_then(|worker| worker.focus).or(focus);
+    let around = match worker.as_ref().map(|worker| &worker.task) {
+        Some(Task::Around { case, .. }) => {
+            let bytes = or_give_up(case.display(), std::fs::read(case));
+            Some(or_give_up(case.display(), text::parse(&bytes, release())))
+        }
+        _ => None,
+    };
     let env = seed
         .filter(|_| has_supervisor)
         .map(|seed| known.env_of_worker(seed, focus));
+    // A case that sets variables may need them to mean anything.
+    let own = around.as_ref().map(|case| case.settings.env.clone());
+    let env = own.filter(|own| !own.is_empty()).or(env);
     if let Some(ledger) = worker.as_ref().and_then(|worker| worker.ledger.as_deref()) {
         fuzz::share_novelty(ledger);
     }
     let mode = MODE.get_or_init(|| Mode {
         task: match &worker {
             Some(worker) => worker.task.clone(),
-            None if named.is_empty() => Task::default(),
+            None if named.is_empty() => Task::Guided,
             // `cargo fuzz tmin` looks for a smaller mutant of the file.
-            None => Task::Guided { fresh_percent: 0 },
+            None => Task::Mutate,
         },
+        around,
         focus,
         env: named.is_empty().then(|| env.unwrap_or_default()),
         worker,

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use lance_fuzz_model::format::text;
-use lance_fuzz_model::generate::feedback;
+
 use lance_fuzz_protocol::{Event, MUTE_VAR, Request};
 
 use super::{
@@ -32,9 +32,9 @@ fn send(event: &Event) {
 
 fn finish(finding: Option<Finding>, mut stats: Stats) {
     if let Some(file) = lock(&EDGES_TO).take() {
-        let edges = counters::edges()
+        let edges = counters::new_edges(&mut Default::default())
             .into_iter()
-            .map(|edge| edge - feedback::of_edge(0));
+            .map(|edge| edge as u32);
         let bytes = Vec::from_iter(edges.flat_map(u32::to_le_bytes));
         or_give_up(file.display(), std::fs::write(&file, bytes));
     }

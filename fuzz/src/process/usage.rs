@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! What the process has used so far, and how it gives memory back.
+//! What the process has used so far, and how it is scheduled.
 
 fn usage() -> libc::rusage {
     // SAFETY: all zeros is a valid `rusage`, and the pointer is to one.
@@ -29,21 +29,16 @@ pub fn peak_resident_mib() -> u64 {
     usage().ru_maxrss as u64 >> shift
 }
 
-/// glibc would otherwise hold on to what the largest case so far has freed.
-pub fn release_memory() {
+/// Lance hands each small request between threads several times. Under this policy, which new
+/// threads inherit, a thread that wakes another goes on until it waits, and so switches less often.
+pub fn run_as_batch() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: `malloc_trim` has no preconditions.
+    // SAFETY: the pointer is to a `sched_param`. A refusal leaves the default policy.
     unsafe {
-        libc::malloc_trim(0);
-    }
-}
-
-/// Makes all threads share one heap. glibc would give each case's threads heaps of their own, and
-/// `malloc_trim` leaves up to 64 MiB at the top of each of those.
-pub fn share_one_heap() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: `mallopt` has no preconditions.
-    unsafe {
-        libc::mallopt(libc::M_ARENA_MAX, 1);
+        libc::sched_setscheduler(
+            0,
+            libc::SCHED_BATCH,
+            &libc::sched_param { sched_priority: 0 },
+        );
     }
 }

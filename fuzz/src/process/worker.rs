@@ -8,7 +8,7 @@ use std::io;
 use std::io::Write;
 use std::path::Path;
 
-use lance_fuzz_protocol::{FINDINGS_DIR, KNOWN_DIR, STATS_FILE, VERDICTS_FILE};
+use lance_fuzz_protocol::{CORPUS_DIR, FINDINGS_DIR, KNOWN_DIR, STATS_FILE, VERDICTS_FILE};
 
 use crate::prelude::*;
 use crate::run::Hit;
@@ -26,7 +26,19 @@ pub fn save_verdict(folder: &Path, is_kept: bool) {
 }
 
 pub fn save_finding(folder: &Path, case: &Case, finding: &Finding) {
+    // After a hang, the process ends with no further counts.
+    let saved = std::fs::read(folder.join(STATS_FILE)).unwrap_or_default();
+    let mut stats: Stats = serde_json::from_slice(&saved).unwrap_or_default();
+    stats.cpu_seconds = super::usage::cpu_seconds();
+    save_stats(folder, &stats);
     or_give_up(folder, save(&folder.join(FINDINGS_DIR), case, finding));
+}
+
+pub fn save_entry(folder: &Path, case: &Case) {
+    let entries = folder.join(CORPUS_DIR);
+    let file = entries.join(case.digest()).with_extension("ron");
+    let write = |()| replace(&file, case.to_text().as_bytes());
+    or_give_up(folder, std::fs::create_dir_all(entries).and_then(write));
 }
 
 pub fn save_hit(folder: &Path, hit: &Hit) {

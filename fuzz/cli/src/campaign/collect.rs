@@ -6,15 +6,10 @@
 //! A worker may be writing, or may have been killed while it wrote, so nothing is taken unless it
 //! is whole, and nothing is removed until its copy is in place.
 
-use std::fs;
-
-use lance_fuzz_protocol::{FINDINGS_DIR, KNOWN_DIR};
+use lance_fuzz_protocol::{CORPUS_DIR, FINDINGS_DIR, KNOWN_DIR};
 
 use crate::out::{self, Out};
 use crate::prelude::*;
-
-/// Where libFuzzer writes new corpus entries, inside the worker's folder.
-pub const NEW_ENTRIES: &str = "corpus";
 
 /// Returns whether one of them is a hang or a memory finding, after which the worker exits.
 pub fn findings(worker: &Path, out: &Out) -> Result<bool> {
@@ -32,18 +27,14 @@ pub fn findings(worker: &Path, out: &Out) -> Result<bool> {
 /// Returns the entries that the corpus lacked.
 pub fn corpus_entries(worker: &Path, corpus: &Path) -> Result<Vec<PathBuf>> {
     let mut added = Vec::new();
-    for path in files::entries_if_any(&worker.join(NEW_ENTRIES))? {
-        // libFuzzer deletes an entry when it finds a smaller one with the same edges.
-        let Ok(bytes) = fs::read(&path) else { continue };
+    for path in files::ron_files(&worker.join(CORPUS_DIR))? {
+        let bytes = fs_err::read(&path)?;
         let name = files::sha1(&bytes);
-        if name != files::stem(&path) {
-            continue;
-        }
         if !corpus.join(&name).exists() {
             files::write(&corpus.join(&name), bytes)?;
             added.push(corpus.join(name));
         }
-        fs::remove_file(path).ok();
+        fs_err::remove_file(path)?;
     }
     Ok(added)
 }

@@ -9,27 +9,31 @@
 
 mod collect;
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, RandomState};
 use std::thread;
 use std::time::{Instant, SystemTime};
 
 use humantime::format_duration;
 use lance_fuzz_model::ops::Family;
 use lance_fuzz_protocol as protocol;
-use lance_fuzz_protocol::{STATS_FILE, Task};
+use lance_fuzz_protocol::{STATS_FILE, Stats, Task};
+use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
+use crate::aim::Aim;
 use crate::clock::POLL;
 use crate::console::Progress;
 use crate::out::PENDING;
 use crate::prelude::*;
 use crate::report::Figures;
 use crate::target::libfuzzer::{self, LedgerReader};
+use crate::target::lines::Lines;
 use crate::triage::Triage;
 
 const COLLECT_INTERVAL: Duration = Duration::from_secs(1);
-/// Corpus entries given to a worker for each second left: about a quarter of what it can run.
-const SEEDS_PER_SECOND: f64 = 0.5;
+/// Corpus entries given to a worker for each second left: about a third of what it can run. Each
+/// was kept for lines that few cases reach, so nothing finds more in the same time.
+const SEEDS_PER_SECOND: f64 = 2.5;
 /// Workers in a row that may end without running a case.
 const MAX_FALSE_STARTS: usize = 5;
 /// Lance reads its environment variables once in a process. So that they vary, a long run has this
@@ -38,17 +42,41 @@ const GENERATIONS: u32 = 3;
 const MIN_GENERATION_TIME: Duration = Duration::from_secs(4 * 60);
 const PLOT_POINTS: u32 = 200;
 
-pub struct Plan {
+pub struct Plan<'a> {
     pub time: Duration,
     pub seed: u64,
+    pub jobs: usize,
     pub focus: Option<Family>,
     pub is_on_s3: bool,
     pub task: Task,
-    /// Read, and added to.
+    pub aim: Option<&'a Aim<'a>>,
+    /// The cases to start from.
+    pub entries: Vec<PathBuf>,
+    /// The folder that gets new ones.
     pub corpus: PathBuf,
-    /// Only read.
-    pub seeds: Vec<PathBuf>,
 }
+
+impl Plan<'_> {
+    /// With a random seed and a worker for each job, from no cases.
+    pub fn new(task: Task, time: Duration, corpus: PathBuf) -> Self {
+        Self {
+            time,
+            // Small enough to type, and to survive a JSON reader that has only doubles.
+            seed: RandomState::new().hash_one(()) >> 32,
+            jobs: rayon::current_num_threads(),
+            focus: None,
+            is_on_s3: false,
+            task,
+            aim: None,
+            entries: Vec::new(),
+            corpus,
+        }
+    }
+}
+
+/// Is called when there are new findings, and says whether those are enough. The workers and the
+/// clock stand still meanwhile.
+pub type Watch<'a> = &'a mut dyn FnMut(&Stats) -> Result<bool>;
 
 struct Worker {
     libfuzzer: libfuzzer::Worker,
@@ -75,11 +103,13 @@ impl Worker {
 }
 
 pub struct Campaign<'a> {
-    plan: &'a Plan,
+    plan: &'a Plan<'a>,
     /// It has the target, the suite and the output folder.
     triage: &'a Triage,
     settings: protocol::Worker,
     reached: LedgerReader,
+    /// For the files that its workers share.
+    _folder: TempDir,
     workers: Vec<Worker>,
     /// The corpus in random order. Workers take from the front, and put back at the end.
     pool: Vec<PathBuf>,
@@ -93,31 +123,38 @@ pub struct Campaign<'a> {
 
 impl<'a> Campaign<'a> {
     /// Also collects what the workers of a killed run left behind.
-    pub fn new(plan: &'a Plan, triage: &'a Triage) -> Result<Self> {
+    pub fn new(plan: &'a Plan<'a>, triage: &'a Triage) -> Result<Self> {
         let Triage { target, out, .. } = triage;
         fs_err::create_dir_all(&plan.corpus)?;
+        let mut pool = plan.entries.clone();
         for folder in out.worker_folders()? {
-            collect::everything(&folder, out, &plan.corpus)?;
+            pool.extend(collect::everything(&folder, out, &plan.corpus)?);
         }
-        let folders = plan.seeds.iter().chain([&plan.corpus]);
-        let folders = folders.filter(|_| plan.task != Task::Blind);
-        let pool = folders.map(|folder| files::cases_under(folder));
-        let mut pool: Vec<_> = pool.flatten_ok().try_collect()?;
+        pool.retain(|_| plan.task == Task::Guided);
         pool.sort_by_cached_key(|path| mix(plan.seed, path.file_name()));
         let mut settings = libfuzzer::settings(target, &triage.suite, plan.task.clone())?;
         settings.focus = plan.focus;
+        if plan.task == Task::Guided {
+            settings.lines = Some(Lines::file(target)?);
+        }
+        let folder = target.scratch.subfolder()?;
+        if let Some(aim) = plan.aim {
+            let file = settings.aim.insert(folder.path().join("aim.json"));
+            files::write(file, serde_json::to_vec(&aim.for_workers())?)?;
+        }
         settings.s3_port = plan.is_on_s3.then(|| target.s3_port()).transpose()?;
         let campaign = Self {
             plan,
             triage,
-            reached: LedgerReader::create(target, &mut settings)?,
+            reached: LedgerReader::create(folder.path(), &mut settings)?,
+            _folder: folder,
             settings,
             workers: Vec::new(),
             max_seeds: usize::MAX,
             false_starts: 0,
             start: Instant::now(),
             figures: Figures {
-                jobs: rayon::current_num_threads(),
+                jobs: plan.jobs,
                 seeds: vec![plan.seed],
                 focus: plan.focus,
                 is_blind: plan.task == Task::Blind,
@@ -130,18 +167,24 @@ impl<'a> Campaign<'a> {
         campaign.check_disks().map(|()| campaign)
     }
 
-    /// Fuzzes until the time is up or `is_enough` says so. An error ends it early, and is recorded
+    /// Fuzzes until the time is up or `watch` has had enough. An error ends it early, and is recorded
     /// rather than returned, since what was found until then must still be reported.
-    pub fn run(mut self, is_enough: impl Fn() -> bool) -> Figures {
-        let results = [self.supervise(is_enough), self.stop_all(), self.measure()];
+    pub fn run(mut self, watch: Option<Watch<'_>>) -> Figures {
+        let results = [
+            self.supervise(watch),
+            self.stop_all(),
+            self.measure(),
+            self.report_aim(),
+        ];
         let errors = results.into_iter().filter_map(Result::err);
         self.figures.problems = errors.map(|error| format!("{error:#}")).dedup().collect();
         self.figures.was_interrupted = clock::is_interrupted();
         self.figures
     }
 
-    fn supervise(&mut self, is_enough: impl Fn() -> bool) -> Result<()> {
-        let (deadline, progress) = (Deadline::after(self.plan.time), Progress::start());
+    fn supervise(&mut self, mut watch: Option<Watch<'_>>) -> Result<()> {
+        let mut watched = 0;
+        let (mut deadline, progress) = (Deadline::after(self.plan.time), Progress::start());
         let lifetime = (self.plan.time / GENERATIONS).max(MIN_GENERATION_TIME);
         let mut generation = deadline.within(lifetime);
         let (mut collected, mut plotted) = (Instant::now(), Instant::now());
@@ -152,13 +195,27 @@ impl<'a> Campaign<'a> {
             }
             self.replace_dead_workers(generation)?;
             thread::sleep(POLL);
+            for worker in &mut self.workers {
+                worker.is_exiting |= collect::findings(&worker.libfuzzer.folder, &self.triage.out)?;
+            }
+            if let Some(watch) = &mut watch
+                && let pending = self.pending()?
+                && pending > watched
+            {
+                let left = [deadline, generation].map(Deadline::left);
+                self.signal(Signal::STOP)?;
+                if watch(&self.stats())? {
+                    break;
+                }
+                self.signal(Signal::CONT)?;
+                ([deadline, generation], watched) = (left.map(Deadline::after), pending);
+            }
             if collected.elapsed() < COLLECT_INTERVAL {
                 continue;
             }
             collected = Instant::now();
-            for worker in &mut self.workers {
+            for worker in &self.workers {
                 let folder = &worker.libfuzzer.folder;
-                worker.is_exiting |= collect::findings(folder, &self.triage.out)?;
                 self.pool
                     .extend(collect::corpus_entries(folder, &self.plan.corpus)?);
             }
@@ -169,11 +226,29 @@ impl<'a> Campaign<'a> {
                 plotted = Instant::now();
                 self.measure()?;
             }
-            if is_enough() {
-                break;
-            }
         }
         Ok(())
+    }
+
+    fn signal(&self, signal: Signal) -> Result<()> {
+        let mut children = self
+            .workers
+            .iter()
+            .map(|worker| &worker.libfuzzer.process.child);
+        Ok(children.try_for_each(|child| kill_process(Pid::from_child(child), signal))?)
+    }
+
+    fn pending(&self) -> Result<usize> {
+        Ok(files::ron_files(&self.triage.out.join(PENDING))?.len())
+    }
+
+    /// Of the workers that have ended and of those that run.
+    fn stats(&self) -> Stats {
+        let mut stats = self.figures.stats.clone();
+        for worker in &self.workers {
+            stats.add(&worker.libfuzzer.stats());
+        }
+        stats
     }
 
     fn replace_dead_workers(&mut self, deadline: Deadline) -> Result<()> {
@@ -204,12 +279,11 @@ impl<'a> Campaign<'a> {
         let (folder, seeds) = (out.new_worker_folder()?, target.scratch.subfolder()?);
         libfuzzer::link_all(seeds.path(), &self.pool[..seed_count])?;
         self.pool.rotate_left(seed_count);
-        let new_entries = folder.join(collect::NEW_ENTRIES);
-        fs_err::create_dir(&new_entries)?;
+
         // To libFuzzer, 0 means a seed from the clock.
         let seed = mix(self.plan.seed, self.figures.workers_started) % i32::MAX as u64 + 1;
         let seed = format!("-seed={seed}");
-        let args = [seed.into(), new_entries.into(), seeds.path().into()];
+        let args = [seed.into(), seeds.path().into()];
         self.workers.push(Worker {
             libfuzzer: libfuzzer::Worker::start(target, self.settings.clone(), &folder, &args)?,
             _seeds: seeds,
@@ -291,11 +365,21 @@ impl<'a> Campaign<'a> {
         Ok(())
     }
 
+    fn report_aim(&mut self) -> Result<()> {
+        let (cases, edges) = (
+            std::mem::take(&mut self.figures.stats.aim_cases),
+            self.reached.ledger.reached_edges(),
+        );
+        self.figures.aim = self
+            .plan
+            .aim
+            .map(|aim| aim.report(&cases, edges))
+            .transpose()?;
+        Ok(())
+    }
+
     fn progress_line(&self) -> Result<String> {
-        let (mut stats, elapsed) = (self.figures.stats.clone(), self.start.elapsed());
-        for worker in &self.workers {
-            stats.add(&worker.libfuzzer.stats());
-        }
+        let (stats, elapsed) = (self.stats(), self.start.elapsed());
         Ok(format!(
             "{} of {} | {} cases, {:.1}/s | {} edges | {} new in corpus | {} to triage | {} known",
             format_duration(Duration::from_secs(elapsed.as_secs())),
@@ -304,7 +388,7 @@ impl<'a> Campaign<'a> {
             stats.cases as f64 / elapsed.as_secs_f64(),
             self.reached.ledger.edges,
             self.pool.len() - self.figures.corpus_size,
-            files::ron_files(&self.triage.out.join(PENDING))?.len(),
+            self.pending()?,
             stats.known_hits.values().sum::<u64>(),
         ))
     }

@@ -4,10 +4,10 @@
 //! What the cases of the open bugs execute. They are small and varied, so a line that few of them
 //! reach is a rare one.
 
-use super::lines::{LineSet, Lines};
 use super::spectrum::Weighted;
 use crate::clock::unless_stopped;
 use crate::prelude::*;
+use crate::target::lines::{LineSet, Lines};
 
 /// A likeness of lines is from 0 to 1, and the same error or panic adds this.
 const SAME_SITE: f64 = 0.3;

@@ -8,7 +8,7 @@
 
 mod background;
 mod blame;
-mod lines;
+
 mod spectrum;
 mod suspects;
 
@@ -16,10 +16,10 @@ use std::sync::OnceLock;
 
 use self::background::Background;
 pub use self::blame::Blame;
-use self::lines::Lines;
 pub use self::suspects::Suspects;
 use crate::clock::unless_stopped;
 use crate::prelude::*;
+use crate::target::lines::Lines;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]

@@ -7,10 +7,10 @@
 use lance_fuzz_model::triage::variants::variants;
 
 use super::background::Background;
-use super::lines::{LineSet, Lines};
 use crate::clock::unless_stopped;
 use crate::prelude::*;
 use crate::reduce::{SEARCH_RUNS, runs_for};
+use crate::target::lines::{LineSet, Lines};
 
 /// Variants of a large case or of a hang are slow, and a few of them say enough.
 const MAX_TIME: Duration = Duration::from_secs(12);

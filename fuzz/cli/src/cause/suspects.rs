@@ -3,9 +3,9 @@
 
 //! The functions of Lance to look at, and how far two lists of them agree.
 
-use super::lines::Lines;
 use super::spectrum::Weighted;
 use crate::prelude::*;
+use crate::target::lines::Lines;
 
 /// Reports show fewer. The rest help to tell causes apart.
 const MAX_SUSPECTS: usize = 20;

@@ -11,7 +11,7 @@ use lance_fuzz_model::ops::Family;
 use lance_fuzz_protocol::{SABOTAGE_VAR, Task};
 
 use super::exit_code;
-use super::run::random_seed;
+
 use crate::args::{SuiteArgs, parse_time};
 use crate::campaign::{Campaign, Plan};
 use crate::cause::Locator;
@@ -46,20 +46,15 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         out: Out::open(&folder.path().join("out"))?,
     };
     let plan = Plan {
-        time: args.time,
-        seed: random_seed(),
-        is_on_s3: false,
         focus: Some(Family::Write),
-        task: Task::default(),
-        corpus: folder.path().join("corpus"),
-        seeds: Vec::new(),
+        ..Plan::new(Task::Guided, args.time, folder.path().join("corpus"))
     };
     let suspects = || -> Result<Vec<Artifact>> {
         let found = Artifact::pending_in(&triage.out)?.into_iter();
         Ok(found.filter(is_suspect).take(WANTED).collect())
     };
-    let is_enough = || suspects().is_ok_and(|found| found.len() == WANTED);
-    let figures = Campaign::new(&plan, &triage)?.run(is_enough);
+    let mut is_enough = |_: &_| Ok(suspects()?.len() == WANTED);
+    let figures = Campaign::new(&plan, &triage)?.run(Some(&mut is_enough));
     ensure!(figures.problems.is_empty(), figures.problems.join("\n"));
     let mut honest = target.without_sabotage().fresh(Deadline::NEVER);
     let mut finding = None;

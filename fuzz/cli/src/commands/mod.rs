@@ -12,6 +12,7 @@ mod canary;
 mod coverage;
 mod debug;
 mod export;
+mod index;
 mod issues;
 mod merge;
 mod refresh;
@@ -99,6 +100,8 @@ enum Command {
 enum CorpusCommand {
     /// Merge corpora, keeping only the cases that add coverage
     Merge(merge::Args),
+    /// Note which cases reach which functions of Lance, for aimed runs to start from
+    Index(index::Args),
 }
 
 impl Cli {
@@ -124,6 +127,7 @@ impl Cli {
             Command::Bisect(args) => bisect::run(&args),
             Command::Bugs(args) => bugs::run(&args),
             Command::Corpus(CorpusCommand::Merge(args)) => merge::run(&args),
+            Command::Corpus(CorpusCommand::Index(args)) => index::run(&args),
             Command::Coverage(args) => coverage::run(&args),
             Command::Bench(args) => bench::run(&args),
             Command::Canary(args) => canary::run(&args),

@@ -14,6 +14,7 @@ use lance_fuzz_model::ops::Family;
 use lance_fuzz_protocol::{Build, Stats};
 use minijinja::Value;
 
+use crate::aim::Aimed;
 use crate::baseline::Signal;
 use crate::commands::exit_code;
 use crate::crash_file;
@@ -33,6 +34,9 @@ pub struct Figures {
     pub seeds: Vec<u64>,
     pub focus: Option<Family>,
     pub is_blind: bool,
+    /// The functions of `--aim` and `--changed`, the least reached first.
+    #[serde(default)]
+    pub aim: Option<Vec<Aimed>>,
     #[serde(flatten)]
     pub stats: Stats,
     /// Over several campaigns, the most that any one reached.
@@ -74,6 +78,7 @@ impl Figures {
         self.seeds.extend(other.seeds);
         self.focus = self.focus.or(other.focus);
         self.is_blind |= other.is_blind;
+        self.aim = self.aim.take().or(other.aim);
         self.stats.add(&other.stats);
         self.edges = self.edges.max(other.edges);
         self.states = self.states.max(other.states);

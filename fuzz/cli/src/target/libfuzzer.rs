@@ -44,6 +44,8 @@ pub fn settings(target: &Target, suite: &Suite, task: Task) -> Result<protocol::
         focus: None,
         s3_port: None,
         ledger: None,
+        lines: None,
+        aim: None,
         task,
     })
 }
@@ -113,8 +115,8 @@ pub struct LedgerReader {
 
 impl LedgerReader {
     /// Makes the file, and names it in `settings`.
-    pub fn create(target: &Target, settings: &mut protocol::Worker) -> Result<Self> {
-        let path = settings.ledger.insert(target.scratch.path().join("ledger"));
+    pub fn create(folder: &Path, settings: &mut protocol::Worker) -> Result<Self> {
+        let path = settings.ledger.insert(folder.join("ledger"));
         Ok(Self {
             ledger: Ledger::default(),
             file: fs_err::File::create_new(&*path)?.into_file(),

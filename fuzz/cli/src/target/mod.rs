@@ -4,6 +4,7 @@
 //! The `dataset_ops` binary, which is the only program that links Lance.
 
 pub mod libfuzzer;
+pub mod lines;
 pub mod locate;
 mod runner;
 mod s3;
@@ -97,6 +98,13 @@ impl Target {
         self
     }
 
+    /// The target whose runners step over the suite's open bugs, as a worker does.
+    pub fn muting(&self, suite: &Suite) -> Result<Self> {
+        Ok(self
+            .clone()
+            .with_env(protocol::MUTE_VAR, suite.copy_for(self)?))
+    }
+
     pub fn s3_port(&self) -> Result<u16> {
         Ok(match &mut *self.s3.lock() {
             Some(server) => server.port(),
@@ -157,9 +165,17 @@ impl Target {
 }
 
 fn inherited_environment() -> BTreeMap<OsString, OsString> {
-    use lance_fuzz_protocol::{DEBUG_VAR, MUTE_VAR, SERVE_VAR, WORKER_VAR, lines};
+    use lance_fuzz_protocol::{DEBUG_VAR, MUTE_VAR, SAMPLE_VAR, SERVE_VAR, WORKER_VAR, lines};
     let is_inherited = |name: &str| {
-        let selects_mode = [SERVE_VAR, WORKER_VAR, MUTE_VAR, DEBUG_VAR, lines::VAR].contains(&name);
+        let selects_mode = [
+            SERVE_VAR,
+            WORKER_VAR,
+            MUTE_VAR,
+            DEBUG_VAR,
+            SAMPLE_VAR,
+            lines::VAR,
+        ]
+        .contains(&name);
         INHERITED.contains(&name) || name.starts_with("LANCE_FUZZ_") && !selects_mode
     };
     let inherited = env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_inherited));

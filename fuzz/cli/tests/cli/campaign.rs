@@ -65,7 +65,7 @@ fn a_large_corpus_leaves_time_to_fuzz() {
         let delete = DELETE.replace('1', &id.to_string());
         sandbox.write(&format!("big/{id}"), case(&[CREATE, &delete]));
     }
-    let args = "run --time 3s --triage-time 1ms --jobs 1 --corpus big --fresh 33 --json";
+    let args = "run --time 3s --triage-time 1ms --jobs 1 --corpus big --json";
     let json = sandbox.run("", args).json();
     assert_eq!(json["corpus_size"], 3000);
     // Only a worker that gets past its share of the corpus can add to it.
@@ -172,7 +172,7 @@ fn a_run_that_cannot_work_fails() {
     let workers = ["echo 'no luck' >&2; exit 0", "exec sleep 60"];
     let messages = ["workers end before they run a case", "no case was executed"];
     for (worker, words) in workers.into_iter().zip(messages) {
-        let script = format!("[[ $LANCE_FUZZ_SERVE ]] && exec \"$real\"\n{worker}");
+        let script = format!("[[ $LANCE_FUZZ_WORKER ]] || exec \"$real\"\n{worker}");
         let mut run = sandbox.with_target(&script, "run --time 2s --jobs 2");
         Ran::of(&mut run).ends(2, words);
     }

@@ -7,6 +7,7 @@
 
 mod actions;
 mod adopt;
+mod aim;
 mod baseline;
 mod bench;
 mod bisect;

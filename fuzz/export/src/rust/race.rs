@@ -8,6 +8,10 @@ use lance_fuzz_model::ops::model::Model;
 use super::prelude::*;
 use super::{Handle, op_code, refs, usage, write};
 
+const TAGS_READ: &str = "for tag in dataset.tags().list().await?.keys() {
+    dataset.checkout_version(tag.as_str()).await?.scan().try_into_batch().await?;
+}";
+
 /// The clients' futures, joined. Each binds whether Lance acknowledged its op.
 fn joined(bodies: Vec<String>) -> String {
     let client = |(number, body): (usize, String)| {
@@ -67,6 +71,10 @@ impl ToRust for Race {
             "dataset.checkout_latest().await?;",
             scan_of(&step.after),
             allowed_tables(step)?,
+            only_if(
+                clients.iter().any(|op| matches!(**op, Op::Cleanup(_))),
+                TAGS_READ
+            ),
             "// What follows assumes that the clients took effect in their order.",
             block(
                 "if acknowledged.contains(&false) || sorted(rows(&actual)) != allowed[0]",

@@ -26,6 +26,15 @@ pub trait Options {
 
     /// Every field, those of groups too.
     fn fields_mut(&mut self) -> Vec<(&'static str, &mut dyn Any)>;
+
+    /// Takes the value of another's field, if both have one of this name and type.
+    fn copy_field(&mut self, name: &str, from: &dyn Options);
+}
+
+pub fn copy<T: Clone + 'static>(field: &mut T, from: Option<&dyn Any>) {
+    if let Some(value) = from.and_then(<dyn Any>::downcast_ref) {
+        field.clone_from(value);
+    }
 }
 
 /// Declares the enum of an option that has two values. The first is the default, and stands for

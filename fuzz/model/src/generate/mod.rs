@@ -8,6 +8,7 @@ mod commit;
 pub mod feedback;
 mod mem_wal;
 pub mod mutate;
+pub mod search;
 
 mod costly;
 mod rounds;
@@ -17,6 +18,7 @@ use std::ops::RangeInclusive;
 
 use crate::base::settings::S3Prefix;
 use rand::RngCore;
+use rand::seq::IndexedRandom;
 use strum::{EnumCount, IntoEnumIterator};
 
 use crate::base::prelude::*;
@@ -26,6 +28,7 @@ use crate::format::case::Case;
 use crate::format::text;
 use crate::format::text::ParseError;
 use crate::ops::bind::{NoSource, Swarm, Theme, ValueSource, bind};
+use crate::ops::write::Create;
 use crate::ops::{Family, Op, OpKind};
 use crate::state::index::{Index, IndexKind};
 
@@ -68,6 +71,29 @@ impl<'a> Generator<'a> {
             source,
             release,
         }
+    }
+
+    /// From here on, it favours the ops, types and indices of a case, and that of one step most.
+    pub fn imitate(&mut self, case: &Case, step: usize) {
+        let Some(kind) = case.ops.get(step).map(Op::kind) else {
+            return;
+        };
+        self.swarm.imitate(&mut self.rng, case, kind);
+        if kind.properties().weight == 0 && kind != OpKind::Create {
+            // Such an op comes only in the rounds of some themes.
+            let mut has_it = |theme: &Theme| {
+                let mut ops = (0..4).flat_map(|_| self.themed_round(*theme));
+                ops.any(|op| op.kind() == kind)
+            };
+            let themes = Theme::iter().filter(&mut has_it).collect_vec();
+            self.swarm.theme = themes.choose(&mut self.rng).copied().or(self.swarm.theme);
+        }
+    }
+
+    /// A `Create` with a schema.
+    fn table(&mut self) -> Op {
+        let mut case = self.bind(Settings::default(), vec![Create::default().into()]);
+        case.ops.pop().unwrap_or(Op::REOPEN)
     }
 
     pub fn case(&mut self) -> Case {

@@ -54,6 +54,30 @@ pub fn indexed(generator: &mut Generator<'_>) -> Vec<Op> {
     ops
 }
 
+/// After a query, a write that changes its answer. After a write, what reads its files in other
+/// ways than the scan that follows every write.
+pub fn after(is_query: bool, generator: &mut Generator<'_>) -> Vec<Op> {
+    let phases: Phases<'_> = match is_query {
+        true => &[(
+            &[
+                Append,
+                Update,
+                MergeInsert,
+                Delete,
+                Compact,
+                OptimizeIndices,
+            ],
+            1.0,
+        )],
+        false => &[
+            (&[Reopen, Compact, OptimizeIndices, Delete, Append], 0.4),
+            (queries(generator), 0.8),
+            (&[Take, TakeRows, Lineage, Scan], 0.4),
+        ],
+    };
+    draw(generator, phases)
+}
+
 /// A compaction before the write puts the column into a file with others. One after it merges the
 /// overlays in.
 pub fn columns(generator: &mut Generator<'_>) -> Vec<Op> {

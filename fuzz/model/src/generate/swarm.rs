@@ -11,8 +11,9 @@ use strum::IntoEnumIterator;
 
 use crate::base::prelude::*;
 use crate::base::random::{Rng, weighted};
+use crate::format::case::Case;
 use crate::ops::bind::{Swarm, Theme};
-use crate::ops::{Family, OpKind};
+use crate::ops::{Family, Op, OpKind};
 use crate::state::index::IndexKind;
 
 /// How much likelier `--focus` makes the ops of its family.
@@ -116,6 +117,43 @@ impl Swarm {
             seed: rng.random(),
             focus,
         }
+    }
+
+    /// Turns on what the case uses, and gives it more weight.
+    pub(super) fn imitate(&mut self, rng: &mut Rng, case: &Case, most: OpKind) {
+        for kind in BTreeSet::from_iter(case.ops.iter().map(Op::kind)) {
+            let factor = if kind == most { FOCUS_FACTOR } else { 2 };
+            self.ops.push((kind, kind.properties().weight * factor));
+        }
+        let schemas = case
+            .ops
+            .iter()
+            .filter_map(|op| op.field::<Vec<Field>>("schema"));
+        let classes = schemas
+            .flatten()
+            .map(|field| field.ty.class())
+            .collect_vec();
+        let weight = 2 * CHAIN_CLASS_WEIGHT / classes.len().max(1) as u32;
+        self.classes
+            .extend(classes.into_iter().map(|class| (class, weight)));
+        let indices = case.ops.iter().filter_map(|op| match op {
+            Op::CreateIndex(index) => Some(index.kind),
+            _ => None,
+        });
+        self.chain = indices.choose(rng);
+        self.index_kinds.extend(self.chain);
+        let needed = self.chain.and_then(IndexKind::column_class);
+        self.classes
+            .extend(needed.map(|class| (class, CHAIN_CLASS_WEIGHT)));
+        let has_wal = case
+            .ops
+            .iter()
+            .any(|op| op.kind().family() == Family::MemWal);
+        let needs_set_up = matches!(self.theme, Some(Theme::MemWal | Theme::Recreation));
+        self.theme = match has_wal {
+            true => Some(Theme::MemWal),
+            false => self.theme.filter(|_| !needs_set_up && rng.random_bool(0.5)),
+        };
     }
 
     /// The theme of the next ops, if they are a round. Some themes need a case of their own.

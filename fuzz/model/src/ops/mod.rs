@@ -245,6 +245,10 @@ impl Op {
         match_op!(self, op => op.fields_mut())
     }
 
+    pub fn copy_field(&mut self, name: &str, from: &Self) {
+        match_op!(self, op => op.copy_field(name, from.fields()));
+    }
+
     fn bind(self, binder: &mut Binder<'_>) -> Self {
         match_op!(self, op => op.bind(binder))
     }

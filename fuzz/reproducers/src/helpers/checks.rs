@@ -41,6 +41,7 @@ fn assert_among(some: &[String], all: &[String], complaint: &str) {
 }
 
 fn assert_types(batch: &RecordBatch, types: &[DataType]) {
+    assert!(batch.num_columns() >= types.len(), "{}", batch.schema());
     for (column, expected) in batch.columns().iter().zip(types) {
         let actual = column.data_type();
         assert!(actual.equals_datatype(expected), "{actual}");

@@ -186,7 +186,8 @@ impl ObjectStore for Wrapped {
     fn list(&self, prefix: Option<&Key>) -> Streamed<ObjectMeta> {
         let (this, prefix) = (self.clone(), prefix.cloned().unwrap_or_default());
         let listed = async move {
-            let work = this.inner.list(Some(&prefix)).try_collect::<Vec<_>>();
+            // A store in memory lists at the call, which must wait for its turn.
+            let work = async { this.inner.list(Some(&prefix)).try_collect::<Vec<_>>().await };
             let mut files = this.faults.serve("list", &prefix, work).await?;
             if let Some(newest) = &this.faults.script.lock().unwrap().newest {
                 let is_hidden = |key: &Key| key.as_ref().contains("/_versions") && key < newest;

@@ -35,14 +35,14 @@ fn large_batch((kind, bytes): (&str, usize), ids: Vec<i32>) -> RecordBatch {
 
 fn large_source(
     cells: (&'static str, usize),
-    rows: i32,
+    count: i32,
     step: i32,
 ) -> Box<dyn RecordBatchReader + Send> {
-    let starts = (0..rows).step_by(step as usize);
+    let starts = (0..count).step_by(step as usize);
     let batches = starts.map(move |start| {
         Ok(large_batch(
             cells,
-            (start..rows.min(start + step)).collect(),
+            (start..count.min(start + step)).collect(),
         ))
     });
     Box::new(RecordBatchIterator::new(
@@ -54,7 +54,7 @@ fn large_source(
 async fn assert_large_column(
     dataset: &Dataset,
     cells: (&str, usize),
-    rows: i32,
+    count: i32,
 ) -> lance::Result<()> {
     let ids_of = |batch: RecordBatch| {
         let ids = batch["id"].as_primitive::<Int32Type>().values().to_vec();
@@ -69,10 +69,10 @@ async fn assert_large_column(
     let stream = dataset.scan().try_into_stream().await?;
     let mut ids = stream.map_ok(ids_of).try_concat().await?;
     ids.sort();
-    assert!(ids.into_iter().eq(0..rows), "rows are missing or repeated");
+    assert!(ids.into_iter().eq(0..count), "an id is missing or repeated");
     ids_of(
         dataset
-            .take(&[rows as u64 - 1, 0], dataset.schema().clone())
+            .take(&[count as u64 - 1, 0], dataset.schema().clone())
             .await?,
     );
     Ok(())

@@ -106,7 +106,7 @@ impl Measured {
         let slowing = large.cpu_seconds_outside_lance / small.cpu_seconds_outside_lance;
         let mut goals = vec![
             at_least("checked ops a CPU second", speed.ops_per_cpu_second, 80.0),
-            at_most("% of CPU outside Lance", speed.percent_outside_lance, 15.0),
+            at_most("% of CPU outside Lance", speed.percent_outside_lance, 10.0),
             at_most("% of cases cut short by known bugs", cut_short, 3.0),
             at_most("peak MiB", stats.peak_resident_mib as f64, 1024.0),
             at_most("runs of one case kept", self.repeated.kept as f64, 10.0),
@@ -127,7 +127,7 @@ mod tests {
         let mut measured = super::Measured::default();
         let (stats, [small, large]) = (&mut measured.checked, &mut measured.bulk);
         (stats.cases, stats.cut_short_by_known, stats.ops_checked) = (50, 2, 790);
-        (stats.cpu_seconds, stats.lance_cpu_seconds) = (10.0, 9.0);
+        (stats.cpu_seconds, stats.lance_cpu_seconds) = (10.0, 9.5);
         (small.cpu_seconds_outside_lance, small.model_bytes) = (1.0, Some(10));
         (large.cpu_seconds_outside_lance, large.model_bytes) = (100.0, Some(100));
         measured.repeated.kept = 10;

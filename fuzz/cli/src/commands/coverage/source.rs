@@ -3,10 +3,11 @@
 
 //! Lance's source files with the count of each line, named the same on every machine.
 
-use syn::{Block, ImplItem, Item, Signature, TraitItem, Type};
+use std::ops::RangeInclusive;
 
 use super::report::Lines;
 use crate::commands::adopt::checkout::{manifest, package_name};
+use crate::functions;
 use crate::prelude::*;
 
 pub struct Source {
@@ -66,52 +67,17 @@ impl Source {
     /// functions come from the source. No total depends on them, so a file may fail to parse.
     pub fn functions(&self) -> Vec<Function<'_>> {
         let text = std::fs::read_to_string(&self.path).unwrap_or_default();
-        syn::parse_file(&text).map_or(Vec::new(), |file| self.functions_in(&file.items))
-    }
-
-    fn functions_in(&self, items: &[Item]) -> Vec<Function<'_>> {
-        let function = |owner: Option<&syn::Ident>, signature: &Signature, body: &Block| {
-            let line = signature.ident.span().start().line;
-            let end = body.brace_token.span.close().end().line;
-            let counts = self.counts.range(line..=end);
-            Function {
-                name: owner.into_iter().chain([&signature.ident]).join("::"),
-                file: &self.name,
-                line,
-                lines: Lines::of(counts.map(|(_, count)| count)),
-            }
+        let function = |(name, span): (String, RangeInclusive<usize>)| Function {
+            name,
+            file: &self.name,
+            line: *span.start(),
+            lines: Lines::of(self.counts.range(span).map(|(_, count)| count)),
         };
-        let mut found = Vec::new();
-        for item in items {
-            match item {
-                Item::Fn(item) => found.push(function(None, &item.sig, &item.block)),
-                Item::Mod(module) if let Some((_, items)) = &module.content => {
-                    found.extend(self.functions_in(items))
-                }
-                Item::Impl(block) => {
-                    let owner = match &*block.self_ty {
-                        Type::Path(ty) => ty.path.segments.last().map(|segment| &segment.ident),
-                        _ => None,
-                    };
-                    found.extend(block.items.iter().filter_map(|item| match item {
-                        ImplItem::Fn(item) => Some(function(owner, &item.sig, &item.block)),
-                        _ => None,
-                    }));
-                }
-                Item::Trait(block) => {
-                    found.extend(block.items.iter().filter_map(|item| match item {
-                        TraitItem::Fn(item) => Some(function(
-                            Some(&block.ident),
-                            &item.sig,
-                            item.default.as_ref()?,
-                        )),
-                        _ => None,
-                    }))
-                }
-                _ => {}
-            }
-        }
-        found
+        functions::of(&text)
+            .into_iter()
+            .flatten()
+            .map(function)
+            .collect()
     }
 }
 

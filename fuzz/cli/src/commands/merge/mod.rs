@@ -46,7 +46,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     console::note(format!("Measuring {} distinct cases", inputs.len()));
     let least = args.least.get();
     let mut settings = libfuzzer::settings(&target, &suite, Task::Merge { least })?;
-    let mut reached = LedgerReader::create(&target, &mut settings)?;
+    let mut reached = LedgerReader::create(target.scratch.path(), &mut settings)?;
     let deadline = args.time.map_or(Deadline::NEVER, Deadline::after);
     // The inputs are dealt out in turn, so that each job also sees its share smallest first.
     let shares = rayon::broadcast(|job| {

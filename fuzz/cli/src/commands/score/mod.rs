@@ -7,7 +7,9 @@
 //! record what each reaches, and then each bug runs only with those that reach it.
 
 mod figures;
+mod hunt;
 mod pool;
+mod search;
 mod trial;
 
 use std::sync::Arc;
@@ -52,6 +54,8 @@ pub struct Args {
     #[arg(long, conflicts_with = "triage_time")]
     no_triage: bool,
     #[command(flatten)]
+    search: search::Args,
+    #[command(flatten)]
     suite: SuiteArgs,
     /// Where the figures and each bug's report go [default: fuzz/artifacts/score]
     #[arg(long, value_name = "DIR")]
@@ -88,6 +92,10 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     bugs.retain(|bug| args.bug.is_empty() || args.bug.contains(&bug.number));
     let mut target = Target::at(&path)?.announced()?;
     target.op_deadline = target.op_deadline.min(OP_DEADLINE);
+    if args.search.search {
+        let figures = search::compare(&args.search, &target, &suite, &bugs, args.bug.is_empty())?;
+        return finish("search.md", &figures, &out);
+    }
     note(format!("Finding which bugs {} cases reach", args.cases));
     let pool = pool::generate(&target, &suite, args.cases)?;
     let reaches_any = pool.iter().any(|case| !case.reached.is_empty());
@@ -133,14 +141,12 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     clock::ensure_not_interrupted()?;
     trials.sort_by_key(|trial| trial.bug.number);
     let figures = Figures::of(&trials, bench.pool.len());
-    files::write(
-        &bench.out.join(out::JSON),
-        serde_json::to_vec_pretty(&figures)?,
-    )?;
-    files::write(
-        &bench.out.join(out::MARKDOWN),
-        render("score.md", &figures)?,
-    )?;
-    console::print_with("score.md", &figures)?;
+    finish("score.md", &figures, &bench.out)
+}
+
+fn finish(template: &str, figures: &impl Serialize, out: &Out) -> Result<ExitCode> {
+    files::write(&out.join(out::JSON), serde_json::to_vec_pretty(figures)?)?;
+    files::write(&out.join(out::MARKDOWN), render(template, figures)?)?;
+    console::print_with(template, figures)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -9,7 +9,7 @@
 
 pub mod states;
 
-use crate::base::prelude::*;
+use std::collections::BTreeSet;
 
 /// A state's slot, or [`states::SLOTS`] plus the number of an edge.
 pub type Feature = u32;
@@ -27,17 +27,60 @@ pub fn of_edge(edge: usize) -> Feature {
     states::SLOTS + edge as Feature
 }
 
-/// The edges whose counters are not zero, in rising order. Millions are zero, so whole blocks are
-/// skipped.
-pub fn of_counters(counters: &[u8]) -> Vec<Feature> {
-    const BLOCK: usize = 64;
-    let blocks = counters.chunks(BLOCK).enumerate();
-    let mut edges = Vec::new();
-    for (nth, block) in blocks.filter(|(_, block)| **block != [0; BLOCK]) {
-        let reached = block.iter().positions(|count| *count > 0);
-        edges.extend(reached.map(|at| of_edge(nth * BLOCK + at)));
+/// The features of a run, from its states and the edges of each of its steps.
+pub fn sorted(states: &BTreeSet<Feature>, edges: &[Vec<usize>]) -> Vec<Feature> {
+    let edges = edges.iter().flatten().map(|edge| of_edge(*edge));
+    let mut features = Vec::from_iter(states.iter().copied().chain(edges));
+    // It merges the runs that are in order already.
+    features.sort();
+    features
+}
+
+/// The edges that a run has taken so far, as a bit for each counter.
+#[derive(Default)]
+pub struct Taken(Vec<u64>);
+
+impl Taken {
+    /// Adds the edges whose counters are not zero, and returns those that are new, in rising order.
+    /// This runs after every step, and most of millions of counters are zero.
+    pub fn add(&mut self, counters: &[u8]) -> Vec<usize> {
+        let (blocks, rest) = counters.as_chunks::<64>();
+        let mut last = [0; 64];
+        last[..rest.len()].copy_from_slice(rest);
+        self.0.resize(blocks.len() + 1, 0);
+        let mut edges = Vec::new();
+        let mut add = |nth: usize, block: &[u8; 64]| {
+            let words = block
+                .as_chunks()
+                .0
+                .iter()
+                .map(|word| u64::from_le_bytes(*word));
+            if words.clone().fold(0, |any, word| any | word) == 0 {
+                return;
+            }
+            let set = words
+                .rev()
+                .fold(0, |set, word| set << 8 | nonzero_bytes(word));
+            let mut new = set & !self.0[nth];
+            self.0[nth] |= set;
+            while new != 0 {
+                edges.push(nth * 64 + new.trailing_zeros() as usize);
+                new &= new - 1;
+            }
+        };
+        for (nth, block) in blocks.iter().enumerate() {
+            add(nth, block);
+        }
+        add(blocks.len(), &last);
+        edges
     }
-    edges
+}
+
+/// A bit for each of the word's eight bytes.
+fn nonzero_bytes(word: u64) -> u64 {
+    const LOW: u64 = u64::from_le_bytes([0x7f; 8]);
+    let high_bits = (((word & LOW) + LOW) | word) & !LOW;
+    (high_bits >> 7).wrapping_mul(0x0102_0408_1020_4080) >> 56
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -72,6 +115,16 @@ impl Ledger {
     pub fn uncredited(&self, features: &[Feature]) -> Vec<Feature> {
         let is_new = |at: &Feature| self.standings.get(*at as usize) != Some(&Standing::Credited);
         features.iter().copied().filter(is_new).collect()
+    }
+
+    /// The edges that any case has reached.
+    pub fn reached_edges(&self) -> impl Iterator<Item = usize> {
+        let edges = self
+            .standings
+            .iter()
+            .skip(states::SLOTS as usize)
+            .enumerate();
+        edges.filter_map(|(edge, standing)| (*standing != Standing::Unknown).then_some(edge))
     }
 
     /// Returns the records that tell another ledger the same.
@@ -159,10 +212,12 @@ mod tests {
     }
 
     #[test]
-    fn each_counter_that_is_set_is_an_edge() {
-        let mut counters = [0; 200];
+    fn each_counter_that_is_set_is_an_edge_once() {
+        let (mut counters, mut taken) = ([0; 200], Taken::default());
         (counters[0], counters[64], counters[199]) = (1, 255, 3);
-        assert_eq!(of_counters(&counters), [0, 64, 199].map(of_edge));
+        assert_eq!(taken.add(&counters), [0, 64, 199]);
+        counters[60..76].fill(128);
+        assert_eq!(taken.add(&counters), Vec::from_iter((60..64).chain(65..76)));
     }
 
     #[test]

@@ -22,9 +22,16 @@ pub struct Lines {
 }
 
 impl Lines {
-    pub fn of(target: &Target) -> Result<Self> {
+    /// The table's first file, which the target makes if it is not there.
+    pub fn file(target: &Target) -> Result<PathBuf> {
         let mut command = target.command(target.scratch.path());
-        let path = PathBuf::from(process::output(command.env(lines::VAR, "1"))?.trim_end());
+        Ok(process::output(command.env(lines::VAR, "1"))?
+            .trim_end()
+            .into())
+    }
+
+    pub fn of(target: &Target) -> Result<Self> {
+        let path = Self::file(target)?;
         let functions: Vec<Function> = files::read_json(&path.with_added_extension("json"))?;
         ensure!(!functions.is_empty(), "the target has no debug information");
         let places = functions.iter().enumerate();
@@ -47,17 +54,29 @@ impl Lines {
         let file = tempfile::NamedTempFile::new_in(target.scratch.path())?;
         runner.request.edges_to = Some(file.path().to_owned());
         let finding = runner.run(case)?;
+        let edges = fs_err::read(file.path())?;
+        let edges = edges
+            .as_chunks()
+            .0
+            .iter()
+            .map(|edge| u32::from_le_bytes(*edge) as usize);
+        Ok((finding, self.of_edges(edges)?))
+    }
+
+    pub fn of_edges(&self, edges: impl Iterator<Item = usize>) -> Result<LineSet> {
         let (table, mut lines) = (
             self.of_edge.as_chunks().0,
             LineSet::with_capacity(self.places.len()),
         );
-        for edge in fs_err::read(file.path())?.as_chunks().0 {
-            let line = table.get(u32::from_le_bytes(*edge) as usize);
-            match u32::from_le_bytes(*line.context("the target has changed since it started")?) {
+        for edge in edges {
+            let line = table
+                .get(edge)
+                .context("the target has changed since it started")?;
+            match u32::from_le_bytes(*line) {
                 OUTSIDE_LANCE => {}
                 line => lines.insert(line as usize),
             }
         }
-        Ok((finding, lines))
+        Ok(lines)
     }
 }
