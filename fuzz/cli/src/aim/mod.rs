@@ -85,17 +85,17 @@ impl<'a> Aim<'a> {
 
     fn in_file(&self, file: &str) -> impl Iterator<Item = usize> {
         let lines = self.lines;
-        lines
-            .places
-            .iter()
-            .positions(move |(function, _)| lines.functions[*function].file == file)
+        lines.places.iter().positions(move |(function, _)| {
+            let function = &lines.functions[*function];
+            function.file == file && is_written(function)
+        })
     }
 
     fn add_named(&mut self, name: &str) -> Result<()> {
         let (path, wanted) = name.split_once(':').unwrap_or((name, ""));
         let all = self.lines.functions.iter().enumerate();
         let in_path = all
-            .filter(|(_, function)| is_under(&function.file, path))
+            .filter(|(_, function)| is_written(function) && is_under(&function.file, path))
             .collect_vec();
         ensure!(
             !in_path.is_empty(),
@@ -179,6 +179,11 @@ impl<'a> Aim<'a> {
             .sorted_by_key(|aimed| (aimed.cases, aimed.file.clone(), aimed.line))
             .collect())
     }
+}
+
+/// The compiler gives an async function's lines to the code that drops its future, too.
+fn is_written(function: &protocol::Function) -> bool {
+    !function.name.starts_with("core::ptr::drop_in_place")
 }
 
 /// `file` starts with its crate. `path` is a file or a folder, as in a checkout, in Cargo's

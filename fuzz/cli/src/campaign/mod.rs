@@ -130,7 +130,7 @@ impl<'a> Campaign<'a> {
         for folder in out.worker_folders()? {
             pool.extend(collect::everything(&folder, out, &plan.corpus)?);
         }
-        pool.retain(|_| plan.task == Task::Guided);
+        pool.retain(|_| plan.task != Task::Blind);
         pool.sort_by_cached_key(|path| mix(plan.seed, path.file_name()));
         let mut settings = libfuzzer::settings(target, &triage.suite, plan.task.clone())?;
         settings.focus = plan.focus;

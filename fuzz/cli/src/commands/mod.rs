@@ -119,7 +119,7 @@ impl Cli {
             Command::Debug(args) => debug::run(&args),
             Command::Suspects(args) => suspects::run(&args),
             Command::Refresh(args) => refresh::run(&args),
-            Command::Score(args) => score::run(&args),
+            Command::Score(args) => score::run(args),
             Command::Shrink(args) => shrink::run(&args),
             Command::Triage(args) => triage::run(&args),
             Command::Add(args) => add::run(&args),

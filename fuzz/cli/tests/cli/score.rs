@@ -39,7 +39,10 @@ fn list_bugs(sandbox: &Sandbox, file: fn(usize) -> String) {
             "function_lines": { "start": 1, "end": 3 }, "change": "skips a statement",
         })
     };
-    sandbox.write("planted.json", Value::from_iter([0, 1, 2].map(bug)).to_string());
+    sandbox.write(
+        "planted.json",
+        Value::from_iter([0, 1, 2].map(bug)).to_string(),
+    );
 }
 
 #[test]

@@ -32,8 +32,12 @@ pub fn mutate(case: &Case, generator: &mut Generator<'_>) -> Case {
 /// tries. After a write come the queries that would show a fault in it.
 pub fn branch(case: &Case, step: usize, repeats: usize, generator: &mut Generator<'_>) -> Case {
     let (mut settings, ops) = (case.settings.clone(), &case.ops[..=step]);
-    let has_prefix = step > 0 && ops[step - 1].is_prefix();
-    let (before, rare) = ops.split_at(step - usize::from(has_prefix));
+    let mut start = step - usize::from(step > 0 && ops[step - 1].is_prefix());
+    // A race or a commit is nothing without the ops that were staged for it.
+    while start >= 2 && matches!(ops[start - 2], Op::Stage(_)) {
+        start -= 2;
+    }
+    let (before, rare) = ops.split_at(start);
     let mut ops = thinned(before, generator);
     for _ in 0..generator.rng.random_range(0..=2) {
         change(&mut settings, &mut ops, generator);
@@ -56,6 +60,7 @@ pub fn branch(case: &Case, step: usize, repeats: usize, generator: &mut Generato
     if !is_query {
         ops.extend(rounds::after(is_query, generator));
     }
+    ops.truncate(MAX_OPS);
     generator.bind(settings, ops)
 }
 

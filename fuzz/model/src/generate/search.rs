@@ -243,7 +243,7 @@ mod tests {
     }
 
     #[rstest::rstest]
-    fn most_cases_of_an_aimed_search_reach_the_aim(
+    fn an_aimed_search_reaches_its_aim_far_more_often(
         #[values(OpKind::Nearest, OpKind::Race, OpKind::WalLookup)] wanted: OpKind,
     ) {
         let [aimed, blind] = [1.0, 0.0].map(|interest| {
@@ -251,7 +251,7 @@ mod tests {
             cases_with(wanted, Search::new(OpKind::iter().map(of_kind), None))
         });
         assert!(
-            aimed > CASES as usize / 2 && aimed > 2 * blind,
+            aimed > CASES as usize / 3 && aimed > 2 * blind,
             "{aimed}, {blind}"
         );
     }

@@ -38,6 +38,7 @@ impl Around {
         let file = target.scratch.path().join("around.ron");
         files::write(&file, case.to_text())?;
         plan.is_on_s3 |= case.settings.storage == Storage::S3;
+        plan.entries = vec![file.clone()];
         plan.task = Task::Around {
             case: file,
             is_kept,

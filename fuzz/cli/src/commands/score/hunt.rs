@@ -97,17 +97,33 @@ pub fn hunt(mut plan: Plan<'_>, target: &Target, suite: &Suite, bugs: &[usize]) 
         Replayer(other_switches, other.reused(Deadline::NEVER)),
         BTreeSet::new(),
     );
+    // A run with one bug would not have waited for the hang of another.
+    let (mut in_hangs, mut last_finding) = (0.0, 0.0);
     let mut watch = |so_far: &Stats| {
         for path in files::ron_files(&triage.out.join(PENDING))? {
             if seen.insert(path.clone()) {
                 let Artifact {
                     mut case, recorded, ..
                 } = Artifact::read(&path)?;
+                let is_hang = recorded
+                    .as_ref()
+                    .is_some_and(|finding| finding.kind == Kind::Hang);
                 case.ops
                     .truncate(recorded.map_or(usize::MAX, |finding| finding.step + 1));
                 let found = replayer.culprits(&case, &left)?;
                 left.retain(|bug| !found.contains(bug));
-                times.extend(found.into_iter().map(|bug| (bug, so_far.cpu_seconds)));
+                times.extend(
+                    found
+                        .iter()
+                        .map(|bug| (*bug, so_far.cpu_seconds - in_hangs)),
+                );
+                if is_hang && !found.is_empty() {
+                    in_hangs += target
+                        .op_deadline
+                        .as_secs_f64()
+                        .min(so_far.cpu_seconds - last_finding);
+                }
+                last_finding = so_far.cpu_seconds;
             }
         }
         switches.set(&left).map(|()| left.is_empty())

@@ -29,6 +29,8 @@ use crate::target::locate;
 
 /// A planted bug often hangs, and few ops take this long without one.
 const OP_DEADLINE: Duration = Duration::from_secs(5);
+/// A bug that fails one of so many cases is not timed by `--search`. It would hide the others.
+const QUICK_CASES: u64 = 100;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -80,7 +82,7 @@ struct Bench {
     out: Out,
 }
 
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(mut args: Args) -> Result<ExitCode> {
     let suite = args.suite.load()?;
     let out = Out::open(&home::folder(args.out.as_deref(), "artifacts/score")?)?;
     let path = locate::with_planted_bugs()?;
@@ -93,8 +95,15 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let mut target = Target::at(&path)?.announced()?;
     target.op_deadline = target.op_deadline.min(OP_DEADLINE);
     if args.search.search {
-        let figures = search::compare(&args.search, &target, &suite, &bugs, args.bug.is_empty())?;
-        return finish("search.md", &figures, &out);
+        (args.cases, args.failures, args.no_triage) = (QUICK_CASES, 1, true);
+    }
+    let args = &args;
+    if args.search.search && !args.bug.is_empty() {
+        return finish(
+            "search.md",
+            &search::compare(&args.search, &target, &suite, &bugs, 0)?,
+            &out,
+        );
     }
     note(format!("Finding which bugs {} cases reach", args.cases));
     let pool = pool::generate(&target, &suite, args.cases)?;
@@ -140,6 +149,21 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let mut trials: Vec<Trial> = parts.into_iter().flatten_ok().try_collect()?;
     clock::ensure_not_interrupted()?;
     trials.sort_by_key(|trial| trial.bug.number);
+    if args.search.search {
+        let slow = trials
+            .into_iter()
+            .filter(|trial| trial.failing == 0)
+            .map(|trial| trial.bug)
+            .collect_vec();
+        let figures = search::compare(
+            &args.search,
+            &bench.target,
+            &bench.suite,
+            &slow,
+            bugs.len() - slow.len(),
+        )?;
+        return finish("search.md", &figures, &bench.out);
+    }
     let figures = Figures::of(&trials, bench.pool.len());
     finish("score.md", &figures, &bench.out)
 }

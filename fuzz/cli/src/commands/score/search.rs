@@ -7,16 +7,13 @@ use lance_fuzz_protocol::Task;
 use lance_fuzz_protocol::planted::PlantedBug;
 use rayon::prelude::*;
 
-use super::hunt::{Times, hunt};
+use super::hunt::hunt;
 use crate::aim::index::Index;
 use crate::aim::{Aim, Changes};
 use crate::args::{Corpus, parse_time};
 use crate::campaign::Plan;
 use crate::prelude::*;
 use crate::target::lines::Lines;
-
-/// The bugs that a blind run finds in this part of the time would fail most cases, and hide the others.
-const QUICK_ONE_IN: u32 = 10;
 
 #[derive(clap::Args)]
 #[group(id = "comparison")]
@@ -79,12 +76,13 @@ impl Row {
     }
 }
 
+/// `quick` counts further bugs, which any run finds at once.
 pub fn compare(
     args: &Args,
     target: &Target,
     suite: &Suite,
     bugs: &[PlantedBug],
-    skips_quick: bool,
+    quick: usize,
 ) -> Result<minijinja::Value> {
     let scratch = target.scratch.subfolder()?;
     let plan = |task, time, seed| Plan {
@@ -98,20 +96,8 @@ pub fn compare(
     }
     .entries()?;
     let lines = Lines::of(target)?;
-    let mut numbers = bugs.iter().map(|bug| bug.number).collect_vec();
-    if skips_quick {
-        let parts = numbers.par_chunks(numbers.len().div_ceil(rayon::current_num_threads()).max(1));
-        let quick = parts.map(|part| {
-            hunt(
-                plan(Task::Blind, args.time / QUICK_ONE_IN, 0),
-                target,
-                suite,
-                part,
-            )
-        });
-        let quick = quick.collect::<Result<Vec<Times>>>()?;
-        numbers.retain(|number| !quick.iter().any(|times| times.contains_key(number)));
-    }
+    let numbers = bugs.iter().map(|bug| bug.number).collect_vec();
+
     let runs = (1..=args.repeats).cartesian_product([Task::Blind, Task::Guided]);
     let runs = in_turn(runs, |(seed, task)| {
         let entries = entries.clone();
@@ -170,7 +156,6 @@ pub fn compare(
         timed[at].aimed.push(seconds);
     }
 
-    let quick = bugs.len() - numbers.len();
     let rows = |bugs: Vec<&Timed>| {
         let row = |tries: fn(&Timed) -> &Vec<Option<f64>>| {
             Row::of(bugs.iter().flat_map(|bug| tries(bug)), args.time)
@@ -178,7 +163,7 @@ pub fn compare(
         context! { bugs => bugs.len(), blind => row(|bug| &bug.blind), guided => row(|bug| &bug.guided), aimed => row(|bug| &bug.aimed) }
     };
     Ok(context! {
-        planted => bugs.len(),
+        planted => bugs.len() + quick,
         quick,
         seconds => args.time.as_secs_f64(),
         repeats => args.repeats,
