@@ -8,6 +8,7 @@ use lance_fuzz_model::ops::Family;
 use strum::VariantNames;
 
 use crate::baseline::Baseline;
+use crate::campaign::mix;
 use crate::prelude::*;
 use crate::suite;
 
@@ -86,12 +87,14 @@ impl CorpusArgs {
 }
 
 impl Corpus {
-    pub fn entries(&self) -> Result<Vec<PathBuf>> {
-        let folders = self.seeds.iter().chain([&self.folder]);
-        folders
-            .map(|folder| files::cases_under(folder))
-            .flatten_ok()
-            .collect()
+    /// The seeds by name, since the committed ones are named by their rank. The corpus is shuffled,
+    /// and takes turns with them.
+    pub fn entries(&self, seed: u64) -> Result<Vec<PathBuf>> {
+        let seeds = self.seeds.iter().map(|folder| files::cases_under(folder));
+        let seeds: Vec<_> = seeds.flatten_ok().try_collect()?;
+        let mut own = files::cases_under(&self.folder)?;
+        own.sort_by_cached_key(|path| mix(seed, path.file_name()));
+        Ok(seeds.into_iter().interleave(own).collect())
     }
 }
 

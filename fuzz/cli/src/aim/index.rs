@@ -9,11 +9,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use parking_lot::Mutex;
-
 use super::Aim;
-use crate::clock::unless_stopped;
-use crate::console::counted;
+
 use crate::prelude::*;
 use crate::target::lines::{LineSet, Lines};
 
@@ -59,33 +56,13 @@ impl Index {
     ) -> Result<()> {
         let known = BTreeSet::from_iter(self.entries.iter().cloned());
         let new = entries.iter().filter(|path| !known.contains(&name(path)));
-        let new = new.filter_map(|path| Some((path, files::read_case(path).ok()?)));
-        let new = new.take_while(|_| !end.has_passed()).collect_vec();
+        let new = new.cloned().collect_vec();
         if new.is_empty() {
             return Ok(());
         }
-        note(format!(
-            "Finding which functions {} reach",
-            counted(new.len(), "corpus case")
-        ));
-        let (waiting, index) = (Mutex::new(new.into_iter()), Mutex::new(&mut *self));
-        let target = target.expecting(&Symptom::Hang);
-        let results = rayon::broadcast(|_| -> Result<()> {
-            let mut runner = target.reused(end);
-            while let Some((path, mut case)) = { waiting.lock().next() } {
-                // A worker gives each case its own variables too.
-                case.settings.env.clear();
-                let Some((_, reached)) = unless_stopped(lines.run(&target, &mut runner, &case))?
-                else {
-                    break;
-                };
-                index
-                    .lock()
-                    .add(name(path), case.ops.len(), lines, &reached);
-            }
-            Ok(())
-        });
-        results.into_iter().collect::<Result<()>>()?;
+        lines.survey(target, &new, end, |path, run| {
+            self.add(name(path), run.ops, lines, &run.reached)
+        })?;
         files::write(&corpus.join(FILE), serde_json::to_vec(self)?)
     }
 

@@ -9,6 +9,7 @@
 
 mod collect;
 
+use std::collections::BTreeSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, RandomState};
 use std::thread;
 use std::time::{Instant, SystemTime};
@@ -31,9 +32,9 @@ use crate::target::lines::Lines;
 use crate::triage::Triage;
 
 const COLLECT_INTERVAL: Duration = Duration::from_secs(1);
-/// Corpus entries given to a worker for each second left: about a third of what it can run. Each
-/// was kept for lines that few cases reach, so nothing finds more in the same time.
-const SEEDS_PER_SECOND: f64 = 2.5;
+/// Corpus entries given to a worker for each second left: about a quarter of what it can run. Each
+/// was kept for lines that few cases reach.
+const SEEDS_PER_SECOND: f64 = 2.0;
 /// Workers in a row that may end without running a case.
 const MAX_FALSE_STARTS: usize = 5;
 /// Lance reads its environment variables once in a process. So that they vary, a long run has this
@@ -50,7 +51,7 @@ pub struct Plan<'a> {
     pub is_on_s3: bool,
     pub task: Task,
     pub aim: Option<&'a Aim<'a>>,
-    /// The cases to start from.
+    /// The cases to start from, the best first.
     pub entries: Vec<PathBuf>,
     /// The folder that gets new ones.
     pub corpus: PathBuf,
@@ -111,7 +112,7 @@ pub struct Campaign<'a> {
     /// For the files that its workers share.
     _folder: TempDir,
     workers: Vec<Worker>,
-    /// The corpus in random order. Workers take from the front, and put back at the end.
+    /// The corpus, the best first. Workers take from the front, and put back at the end.
     pool: Vec<PathBuf>,
     /// Lowered when a worker dies among its seeds, or one fatal entry could stop every start.
     max_seeds: usize,
@@ -131,7 +132,7 @@ impl<'a> Campaign<'a> {
             pool.extend(collect::everything(&folder, out, &plan.corpus)?);
         }
         pool.retain(|_| plan.task != Task::Blind);
-        pool.sort_by_cached_key(|path| mix(plan.seed, path.file_name()));
+
         let mut settings = libfuzzer::settings(target, &triage.suite, plan.task.clone())?;
         settings.focus = plan.focus;
         if plan.task == Task::Guided {
@@ -277,17 +278,27 @@ impl<'a> Campaign<'a> {
         let affordable = (deadline.left().as_secs_f64() * SEEDS_PER_SECOND).ceil() as usize;
         let seed_count = affordable.min(self.max_seeds).min(self.pool.len());
         let (folder, seeds) = (out.new_worker_folder()?, target.scratch.subfolder()?);
-        libfuzzer::link_all(seeds.path(), &self.pool[..seed_count])?;
-        self.pool.rotate_left(seed_count);
+        // The workers that start together take turns, so that each has some of the best.
+        let starting = self.figures.jobs - self.workers.len();
+        let share = self
+            .pool
+            .iter()
+            .step_by(starting)
+            .take(seed_count)
+            .cloned()
+            .collect_vec();
+        let taken = BTreeSet::from_iter(&share);
+        self.pool.sort_by_key(|path| taken.contains(path));
+        let list = libfuzzer::list_of_links(seeds.path(), &share)?;
 
         // To libFuzzer, 0 means a seed from the clock.
         let seed = mix(self.plan.seed, self.figures.workers_started) % i32::MAX as u64 + 1;
         let seed = format!("-seed={seed}");
-        let args = [seed.into(), seeds.path().into()];
+        let args = Vec::from_iter(std::iter::once(seed.into()).chain(list));
         self.workers.push(Worker {
             libfuzzer: libfuzzer::Worker::start(target, self.settings.clone(), &folder, &args)?,
             _seeds: seeds,
-            seed_count,
+            seed_count: share.len(),
             idle: (None, Duration::ZERO),
             is_exiting: false,
         });
@@ -394,6 +405,6 @@ impl<'a> Campaign<'a> {
     }
 }
 
-fn mix(seed: u64, value: impl Hash) -> u64 {
+pub fn mix(seed: u64, value: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::new().hash_one((seed, value))
 }

@@ -23,7 +23,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<ExitCode> {
     let (corpus, suite) = (args.corpus.open(false)?, args.suite.load()?);
     let target = Target::under_test(None)?.muting(&suite)?;
-    let (entries, mut index) = (corpus.entries()?, Index::default());
+    let (entries, mut index) = (corpus.entries(0)?, Index::default());
     ensure!(
         !entries.is_empty(),
         "{} holds no cases",

@@ -15,6 +15,7 @@ mod export;
 mod index;
 mod issues;
 mod merge;
+mod rank;
 mod refresh;
 mod replay;
 mod run;
@@ -102,6 +103,8 @@ enum CorpusCommand {
     Merge(merge::Args),
     /// Note which cases reach which functions of Lance, for aimed runs to start from
     Index(index::Args),
+    /// List cases in the order that reaches the most lines soonest
+    Rank(rank::Args),
 }
 
 impl Cli {
@@ -128,6 +131,7 @@ impl Cli {
             Command::Bugs(args) => bugs::run(&args),
             Command::Corpus(CorpusCommand::Merge(args)) => merge::run(&args),
             Command::Corpus(CorpusCommand::Index(args)) => index::run(&args),
+            Command::Corpus(CorpusCommand::Rank(args)) => rank::run(&args),
             Command::Coverage(args) => coverage::run(&args),
             Command::Bench(args) => bench::run(&args),
             Command::Canary(args) => canary::run(&args),

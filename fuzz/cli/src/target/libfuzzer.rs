@@ -60,6 +60,26 @@ pub fn link_all(folder: &Path, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     paths.iter().enumerate().map(link).collect()
 }
 
+/// The arguments that make libFuzzer start with these cases, in their order.
+pub fn list_of_links(folder: &Path, paths: &[PathBuf]) -> Result<Vec<OsString>> {
+    if paths.is_empty() {
+        return Ok(Vec::new());
+    }
+    // Commas part the list, so it has none of the user's paths. It is read from a worker's own
+    // temporary folder, which is beside this one.
+    let own = Path::new("..").join(folder.file_name().unwrap_or_default());
+    // libFuzzer reads it from the end.
+    let links = (0..link_all(folder, paths)?.len()).rev();
+    let list = links
+        .map(|number| files::shown(&own.join(number.to_string())))
+        .join(",");
+    fs_err::write(folder.join("list"), list)?;
+    let inputs = format!("-seed_inputs=@{}", own.join("list").display());
+    Ok([&inputs, "-shuffle=0", "-prefer_small=0"]
+        .map(OsString::from)
+        .into())
+}
+
 pub struct Worker {
     // Dropped first, so that nothing writes into the folder while it is removed.
     pub process: Process,

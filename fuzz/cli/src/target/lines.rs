@@ -5,13 +5,23 @@
 
 use fixedbitset::FixedBitSet;
 use lance_fuzz_protocol::lines::{self, Function, OUTSIDE_LANCE};
+use parking_lot::Mutex;
 
+use crate::clock::unless_stopped;
+use crate::console::counted;
 use crate::prelude::*;
 use crate::process;
 use crate::target::Runner;
 
 /// Positions in [`Lines::places`].
 pub type LineSet = FixedBitSet;
+
+pub struct Surveyed {
+    pub reached: LineSet,
+    pub ops: usize,
+    pub cpu_seconds: f64,
+    pub is_passed: bool,
+}
 
 /// The target's table of source lines.
 pub struct Lines {
@@ -61,6 +71,50 @@ impl Lines {
             .iter()
             .map(|edge| u32::from_le_bytes(*edge) as usize);
         Ok((finding, self.of_edges(edges)?))
+    }
+
+    /// Runs corpus entries on all jobs until `end`, less those that no longer parse.
+    pub fn survey(
+        &self,
+        target: &Target,
+        entries: &[PathBuf],
+        end: Deadline,
+        each: impl FnMut(&Path, Surveyed) + Send,
+    ) -> Result<()> {
+        note(format!(
+            "Finding which lines {} reach",
+            counted(entries.len(), "corpus case")
+        ));
+        let (waiting, each) = (Mutex::new(entries.iter()), Mutex::new(each));
+        let target = target.expecting(&Symptom::Hang);
+        let results = rayon::broadcast(|_| -> Result<()> {
+            let mut runner = target.reused(end);
+            while let Some(path) = { waiting.lock().next() } {
+                let Ok(mut case) = files::read_case(path) else {
+                    continue;
+                };
+                // A worker replaces these with its own.
+                case.settings.env.clear();
+                let Some((finding, reached)) =
+                    unless_stopped(self.run(&target, &mut runner, &case))?
+                else {
+                    break;
+                };
+                let (ops, cpu_seconds, is_passed) =
+                    (case.ops.len(), runner.cpu_seconds, finding.is_none());
+                each.lock()(
+                    path,
+                    Surveyed {
+                        reached,
+                        ops,
+                        cpu_seconds,
+                        is_passed,
+                    },
+                );
+            }
+            Ok(())
+        });
+        results.into_iter().collect()
     }
 
     pub fn of_edges(&self, edges: impl Iterator<Item = usize>) -> Result<LineSet> {

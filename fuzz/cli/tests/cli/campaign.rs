@@ -5,6 +5,7 @@
 
 use std::process::Child;
 
+use lance_fuzz_model::Case;
 use rstest::rstest;
 use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 
@@ -56,6 +57,29 @@ fn a_blind_run_leaves_the_corpus_alone() {
     assert!(json["cases"].as_u64() > Some(0));
     assert_eq!(json["corpus_size"], 0);
     assert_eq!(sandbox.names("corpus"), ["a.ron"]);
+}
+
+#[test]
+fn a_worker_starts_with_the_seeds_in_order_of_name() {
+    let sandbox = Sandbox::with_case("se,eds/1.ron", &[CREATE, APPEND, APPEND, DELETE]);
+    sandbox.write("se,eds/2.ron", case(&[CREATE, DELETE]));
+    let mut run = sandbox.command(
+        "abort@write.delete",
+        "run --time 10m --jobs 1 --seeds se,eds",
+    );
+    let run = spawn(&mut run);
+    let pending = || sandbox.names(&format!("{OUT}/pending"));
+    let first = case(&[CREATE, APPEND, APPEND, DELETE])
+        .parse::<Case>()
+        .unwrap();
+    let oldest = || sandbox.sh(&format!("cat $(ls -tr {OUT}/pending/*.ron | head -1)"));
+    wait_until("a finding", || {
+        pending().iter().any(|name| name.ends_with(".ron"))
+    });
+    let found: Case = oldest().parse().unwrap();
+    kill_process(Pid::from_child(&run), Signal::TERM).unwrap();
+    Ran::wait(run).exits(2);
+    assert_eq!(found.ops, first.ops);
 }
 
 #[test]

@@ -79,7 +79,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let triage = Triage::prepare(&args.triage, &out)?;
     let mut plan = Plan::new(Task::Guided, args.time, corpus.folder.clone());
     (plan.seed, plan.focus) = (args.seed.unwrap_or(plan.seed), args.focus);
-    (plan.is_on_s3, plan.entries) = (args.s3, corpus.entries()?);
+    (plan.is_on_s3, plan.entries) = (args.s3, corpus.entries(plan.seed)?);
     // A wheel has no coverage to be guided by.
     if args.blind || args.triage.builds.target.pylance.is_some() {
         plan.task = Task::Blind;

@@ -94,7 +94,7 @@ pub fn compare(
         folder: scratch.path().into(),
         seeds: vec![seeds],
     }
-    .entries()?;
+    .entries(0)?;
     let lines = Lines::of(target)?;
     let numbers = bugs.iter().map(|bug| bug.number).collect_vec();
 
