@@ -91,7 +91,7 @@ fn a_case_that_is_too_long_loses_whole_ops() {
     let cut = mutate::text_within(&mut case.clone(), room).unwrap();
     let cut: Case = cut.parse().unwrap();
     assert_eq!(cut.ops, case.ops[..case.ops.len() - 1]);
-    assert_eq!(mutate::text_within(&mut case.clone(), 10), None);
+    assert_eq!(mutate::text_within(&mut { case }, 10), None);
 }
 
 #[test]

@@ -22,7 +22,8 @@ pub mod refs {
     use crate::prelude::*;
     pub use crate::verify::reopened as reopen;
 
-    pub type State = ();
+    #[derive(Clone, Default)]
+    pub struct State;
 
     pub fn handle_for(harness: &Harness, _: &Op) -> Option<Dataset> {
         harness.dataset.clone()

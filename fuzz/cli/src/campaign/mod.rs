@@ -8,20 +8,20 @@
 //! a folder of its own, from which the supervisor collects what is new every second.
 
 mod collect;
+mod plan;
 
 use std::collections::BTreeSet;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, RandomState};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::thread;
 use std::time::{Instant, SystemTime};
 
 use humantime::format_duration;
-use lance_fuzz_model::ops::Family;
 use lance_fuzz_protocol as protocol;
 use lance_fuzz_protocol::{STATS_FILE, Stats, Task};
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
-use crate::aim::Aim;
+pub use self::plan::Plan;
 use crate::clock::POLL;
 use crate::console::Progress;
 use crate::out::PENDING;
@@ -42,38 +42,6 @@ const MAX_FALSE_STARTS: usize = 5;
 const GENERATIONS: u32 = 3;
 const MIN_GENERATION_TIME: Duration = Duration::from_secs(4 * 60);
 const PLOT_POINTS: u32 = 200;
-
-pub struct Plan<'a> {
-    pub time: Duration,
-    pub seed: u64,
-    pub jobs: usize,
-    pub focus: Option<Family>,
-    pub is_on_s3: bool,
-    pub task: Task,
-    pub aim: Option<&'a Aim<'a>>,
-    /// The cases to start from, the best first.
-    pub entries: Vec<PathBuf>,
-    /// The folder that gets new ones.
-    pub corpus: PathBuf,
-}
-
-impl Plan<'_> {
-    /// With a random seed and a worker for each job, from no cases.
-    pub fn new(task: Task, time: Duration, corpus: PathBuf) -> Self {
-        Self {
-            time,
-            // Small enough to type, and to survive a JSON reader that has only doubles.
-            seed: RandomState::new().hash_one(()) >> 32,
-            jobs: rayon::current_num_threads(),
-            focus: None,
-            is_on_s3: false,
-            task,
-            aim: None,
-            entries: Vec::new(),
-            corpus,
-        }
-    }
-}
 
 /// Is called when there are new findings, and says whether those are enough. The workers and the
 /// clock stand still meanwhile.
@@ -136,7 +104,8 @@ impl<'a> Campaign<'a> {
         let mut settings = libfuzzer::settings(target, &triage.suite, plan.task.clone())?;
         settings.focus = plan.focus;
         if plan.task == Task::Guided {
-            settings.lines = Some(Lines::file(target)?);
+            let warn = |error| note(format!("warning: the run is not guided: {error:#}"));
+            settings.lines = Lines::file(target).map_err(warn).ok();
         }
         let folder = target.scratch.subfolder()?;
         if let Some(aim) = plan.aim {

@@ -576,7 +576,10 @@ def list_namespace(namespace: Any, path: list[str]) -> list[str]:
     lines = []
     request = lance_namespace.ListNamespacesRequest(id=path)
     for name in namespace.list_namespaces(request).namespaces:
-        lines += ["/".join([*path, name, ""]), *list_namespace(namespace, [*path, name])]
+        lines += [
+            "/".join([*path, name, ""]),
+            *list_namespace(namespace, [*path, name]),
+        ]
     request = lance_namespace.ListTablesRequest(id=path)
     for name in namespace.list_tables(request).tables:
         request = lance_namespace.DescribeTableRequest(id=[*path, name])

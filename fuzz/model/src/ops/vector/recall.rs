@@ -55,7 +55,7 @@ fn vector(nth: u32) -> Vec<f32> {
     let byte = |axis: u16| fingerprint(format!("{axis} of {nth} of many").as_bytes()) >> 32 & 0xff;
     let raw = Vec::from_iter((0..DIMENSION).map(|axis| byte(axis) as f64 + 1.0));
     let length = raw.iter().map(|part| part * part).sum::<f64>().sqrt();
-    // Whole 1024ths keep an exported test short.
+    // Multiples of 1/1024 keep an exported test short.
     raw.iter()
         .map(|part| (part / length * 1024.0).round() as f32 / 1024.0)
         .collect()
