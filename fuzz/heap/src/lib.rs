@@ -14,41 +14,53 @@ const LARGE: usize = 32 << 20;
 
 pub struct Heap;
 
-/// Calls the allocator that serves blocks of this size.
-macro_rules! by_size {
-    ($size:expr, $($call:tt)+) => {
-        match $size < LARGE {
-            true => MiMalloc.$($call)+,
-            false => System.$($call)+,
-        }
-    };
+/// glibc aligns every block so, and Lance's decoders rely on it for 128-bit values.
+const ALIGNMENT: usize = 16;
+
+/// The layout to ask mimalloc for, if it serves this one.
+fn small(layout: Layout) -> Option<Layout> {
+    let aligned = layout.align_to(ALIGNMENT).ok()?.pad_to_align();
+    (layout.size() < LARGE).then_some(aligned)
 }
 
-// SAFETY: a block is freed with the size that it was made with, and so by the same allocator.
+// SAFETY: a block is freed with the layout that it was made with, and so by the same allocator.
 unsafe impl GlobalAlloc for Heap {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        unsafe { by_size!(layout.size(), alloc(layout)) }
+        match small(layout) {
+            Some(layout) => unsafe { MiMalloc.alloc(layout) },
+            None => unsafe { System.alloc(layout) },
+        }
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        unsafe { by_size!(layout.size(), alloc_zeroed(layout)) }
+        match small(layout) {
+            Some(layout) => unsafe { MiMalloc.alloc_zeroed(layout) },
+            None => unsafe { System.alloc_zeroed(layout) },
+        }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        unsafe { by_size!(layout.size(), dealloc(block, layout)) }
+        match small(layout) {
+            Some(layout) => unsafe { MiMalloc.dealloc(block, layout) },
+            None => unsafe { System.dealloc(block, layout) },
+        }
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         unsafe {
-            if (layout.size() < LARGE) == (size < LARGE) {
-                return by_size!(size, realloc(block, layout, size));
+            let resized = Layout::from_size_align_unchecked(size, layout.align());
+            match (small(layout), small(resized)) {
+                (Some(old), Some(new)) => MiMalloc.realloc(block, old, new.size()),
+                (None, None) => System.realloc(block, layout, size),
+                _ => {
+                    let moved = self.alloc(resized);
+                    if !moved.is_null() {
+                        moved.copy_from_nonoverlapping(block, size.min(layout.size()));
+                        self.dealloc(block, layout);
+                    }
+                    moved
+                }
             }
-            let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
-            if !moved.is_null() {
-                moved.copy_from_nonoverlapping(block, size.min(layout.size()));
-                self.dealloc(block, layout);
-            }
-            moved
         }
     }
 }

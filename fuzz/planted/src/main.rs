@@ -181,11 +181,19 @@ fn first() -> u8 { for at in 0..2 { return at; } 9 }";
         let right = succeed(Command::new(&toy).env(REACHED_VAR, &reached));
         assert_eq!(right, "(false, false, true, 2, (1, [1], 0))\n");
         assert_eq!(
-            fs_err::read(reached).unwrap(),
-            [vec![1; 7], vec![0; SLOTS - 7]].concat()
+            fs_err::read(&reached).unwrap(),
+            [vec![1; 7], vec![0; 2 * SLOTS - 7]].concat()
         );
         let with =
             |bug: &PlantedBug| succeed(Command::new(&toy).env(SWITCH_VAR, bug.number.to_string()));
         assert!(bugs.iter().map(with).chain([right]).all_unique());
+
+        let mut slots = [0; 2 * SLOTS];
+        slots[SLOTS + bound.number] = 1;
+        fs_err::write(&reached, slots).unwrap();
+        assert_eq!(
+            succeed(Command::new(&toy).env(REACHED_VAR, &reached)),
+            with(bound)
+        );
     }
 }

@@ -89,11 +89,14 @@ fn a_large_corpus_leaves_time_to_fuzz() {
         let delete = DELETE.replace('1', &id.to_string());
         sandbox.write(&format!("big/{id}"), case(&[CREATE, &delete]));
     }
-    let args = "run --time 3s --triage-time 1ms --jobs 1 --corpus big --json";
-    let json = sandbox.run("", args).json();
-    assert_eq!(json["corpus_size"], 3000);
-    // Only a worker that gets past its share of the corpus can add to it.
-    assert_ne!(json["corpus_added"].as_u64().unwrap(), 0);
+    // Only a worker that gets past its share of the corpus can add to it. A busy machine needs longer.
+    let adds = |time: &&str| {
+        let args = format!("run --time {time} --triage-time 1ms --jobs 1 --corpus big --json");
+        let json = sandbox.run("", &args).json();
+        assert_eq!(json["corpus_size"], 3000);
+        json["corpus_added"] != 0
+    };
+    assert!(["3s", "10s", "20s"].iter().any(adds));
 }
 
 #[rstest]

@@ -33,6 +33,10 @@ fn full_dictionary() -> String {
 #[case::a_full_dictionary_has_no_key_for_null_in_2_0(
     &[&full_dictionary(), "ChangeFileVersion(data_storage_version: V2_0)"]
 )]
+#[case::the_allocator_aligns_small_blocks_as_the_systems_does(&[
+    r#"Create(schema: [(name: "a", type: Int32), (name: "b", type: List(Decimal128(9, 2)), metadata: {"lance-encoding:structural-encoding": "fullzip"})], rows: [[1, []], [3, [-2, 1]]])"#,
+    r#"Scan(filter: Eq("a", 1))"#,
+])]
 #[case::unsigned_items_need_typed_literals(&[
     r#"Create(schema: [(name: "a", type: List(UInt64))], rows: [[[1, 2]], [[3]]])"#,
     r#"Scan(filter: Or(HasAny("a", [1]), HasAll("a", [3, 4])))"#,
