@@ -50,7 +50,7 @@ impl SuiteArgs {
     }
 }
 
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
 pub struct CorpusArgs {
     /// The corpus to start from and add to [default: fuzz/corpus/grown, or read_from_bytes beside it]
     #[arg(long, value_name = "DIR")]
@@ -64,7 +64,7 @@ pub struct Corpus {
     /// Read, and added to.
     pub folder: PathBuf,
     /// Only read.
-    pub seeds: Vec<PathBuf>,
+    seeds: Vec<PathBuf>,
 }
 
 impl CorpusArgs {

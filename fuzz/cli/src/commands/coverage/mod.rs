@@ -9,7 +9,6 @@
 mod report;
 mod source;
 
-use lance_fuzz_protocol::MUTE_VAR;
 use minijinja::Value;
 use rayon::prelude::*;
 
@@ -139,13 +138,12 @@ fn counting_target(program: &Path, suite: &Suite) -> Result<(Target, PathBuf)> {
     // Unoptimised, Lance is several times slower, and its futures need a larger stack.
     target.op_deadline = target::op_deadline(300.0)?;
     let counters = target.scratch.path().join("counters");
-    let crashes = suite.copy_for(&target)?;
     // All processes map one file (`%m`) and count straight into it (`%c`), so none has anything to
     // lose by dying. The path starts at a job's folder, since `TMPDIR` may hold a `%`.
     let target = target
         .with_env("LLVM_PROFILE_FILE", "../counters/%m%c.profraw")
         .with_env("RUST_MIN_STACK", (16 << 20).to_string())
-        .with_env(MUTE_VAR, crashes)
+        .muting(suite)?
         .announced()?;
     let counts = !files::entries_if_any(&counters)?.is_empty();
     ensure!(counts, "{program:?} counts no lines");

@@ -7,12 +7,10 @@
 //! worker waits while the bugs that fail it alone are found by halving, and those are switched off.
 
 use std::collections::BTreeSet;
-use std::os::unix::fs::FileExt;
 
 use lance_fuzz_protocol::Stats;
-use lance_fuzz_protocol::planted::{REACHED_VAR, SLOTS};
-use tempfile::NamedTempFile;
 
+use super::switches::Switches;
 use crate::campaign::{Campaign, Plan};
 use crate::cause::Locator;
 use crate::out::{Out, PENDING};
@@ -22,31 +20,6 @@ use crate::triage::{Memory, Triage};
 
 /// The CPU seconds to each bug that was found, by its number.
 pub type Times = BTreeMap<usize, f64>;
-
-/// The file of [`REACHED_VAR`].
-struct Switches(NamedTempFile);
-
-impl Switches {
-    /// Also gives the target that obeys them.
-    fn of(target: &Target) -> Result<(Self, Target)> {
-        let file = NamedTempFile::new_in(target.scratch.path())?;
-        let target = target.clone().with_env(REACHED_VAR, file.path());
-        Ok((Self(file), target))
-    }
-
-    /// Turns these on and all others off, and forgets which were reached.
-    fn set(&self, bugs: &[usize]) -> Result<()> {
-        let mut slots = [0; 2 * SLOTS];
-        bugs.iter().for_each(|bug| slots[SLOTS + bug] = 1);
-        Ok(self.0.as_file().write_all_at(&slots, 0)?)
-    }
-
-    fn reached(&self, bugs: &[usize]) -> Result<Vec<usize>> {
-        let mut slots = [0; SLOTS];
-        self.0.as_file().read_exact_at(&mut slots, 0)?;
-        Ok(bugs.iter().copied().filter(|bug| slots[*bug] > 0).collect())
-    }
-}
 
 /// Replays findings with some of the bugs on.
 struct Replayer(Switches, Runner);
@@ -61,7 +34,8 @@ impl Replayer {
         if self.fails(case, &[])? {
             return Ok(Vec::new());
         }
-        let reached = self.0.reached(bugs)?;
+        let mut reached = self.0.reached()?;
+        reached.retain(|bug| bugs.contains(bug));
         self.among(case, &reached)
     }
 

@@ -10,6 +10,7 @@ mod figures;
 mod hunt;
 mod pool;
 mod search;
+mod switches;
 mod trial;
 
 use std::sync::Arc;

@@ -3,14 +3,12 @@
 
 //! Generated cases that pass while no planted bug is on, each with the bugs that it reaches.
 
-use std::os::unix::fs::FileExt;
-
 use lance_fuzz_model::generate::{Generator, avoid};
 use lance_fuzz_model::ops::bind::NoSource;
 use lance_fuzz_model::triage::known::KnownBugs;
-use lance_fuzz_protocol::planted::{REACHED_VAR, SLOTS};
 use parking_lot::Mutex;
 
+use super::switches::Switches;
 use crate::commands::HARNESS_FAILED;
 use crate::prelude::*;
 use crate::target::Runner;
@@ -34,18 +32,13 @@ pub fn generate(target: &Target, suite: &Suite, seeds: u64) -> Result<Vec<Passin
     );
     let seeds = Mutex::new(0..seeds);
     let parts = rayon::broadcast(|_| -> Result<Vec<(u64, Passing)>> {
-        let reached = tempfile::NamedTempFile::new_in(target.scratch.path())?;
-        let mut runner = target
-            .clone()
-            .with_env(REACHED_VAR, reached.path())
-            .reused(Deadline::NEVER);
+        let (switches, target) = Switches::of(target)?;
+        let mut runner = target.reused(Deadline::NEVER);
         let mut passing = Vec::new();
         while let Some(seed) = { seeds.lock().next() } {
             let case = Generator::new(seed, None, &NoSource, files::release()).case();
             if known.fatal_to(&case).is_none() {
-                passing.extend(
-                    make_pass(case, &mut runner, reached.as_file())?.map(|case| (seed, case)),
-                );
+                passing.extend(make_pass(case, &mut runner, &switches)?.map(|case| (seed, case)));
             }
         }
         Ok(passing)
@@ -58,20 +51,14 @@ pub fn generate(target: &Target, suite: &Suite, seeds: u64) -> Result<Vec<Passin
         .collect())
 }
 
-fn make_pass(
-    mut case: Case,
-    runner: &mut Runner,
-    reached: &std::fs::File,
-) -> Result<Option<Passing>> {
+fn make_pass(mut case: Case, runner: &mut Runner, switches: &Switches) -> Result<Option<Passing>> {
     let mut cpu_seconds = 0.0;
     for restarts in 0..=MAX_RESTARTS {
-        let mut slots = [0; SLOTS];
-        reached.write_all_at(&slots, 0)?;
+        switches.set(&[])?;
         let finding = runner.run(&case)?;
         cpu_seconds += runner.cpu_seconds;
         let Some(finding) = finding else {
-            reached.read_exact_at(&mut slots, 0)?;
-            let reached = slots.iter().positions(|slot| *slot > 0).collect();
+            let reached = switches.reached()?;
             return Ok(Some(Passing {
                 text: case.to_text(),
                 reached,

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::hunt::hunt;
 use crate::aim::index::Index;
 use crate::aim::{Aim, Changes};
-use crate::args::{Corpus, parse_time};
+use crate::args::parse_time;
 use crate::campaign::Plan;
 use crate::prelude::*;
 use crate::target::lines::Lines;
@@ -85,16 +85,12 @@ pub fn compare(
     quick: usize,
 ) -> Result<minijinja::Value> {
     let scratch = target.scratch.subfolder()?;
-    let plan = |task, time, seed| Plan {
+    let plan = |task, seed| Plan {
         seed,
-        ..Plan::new(task, time, PathBuf::new())
+        ..Plan::new(task, args.time, PathBuf::new())
     };
     let seeds = home::shipped(home::SEEDS)?.map_or_else(|| home::folder(None, home::SEEDS), Ok)?;
-    let entries = Corpus {
-        folder: scratch.path().into(),
-        seeds: vec![seeds],
-    }
-    .entries(0)?;
+    let entries = files::cases_under(&seeds)?;
     let lines = Lines::of(target)?;
     let numbers = bugs.iter().map(|bug| bug.number).collect_vec();
 
@@ -104,7 +100,7 @@ pub fn compare(
         hunt(
             Plan {
                 entries,
-                ..plan(task, args.time, seed)
+                ..plan(task, seed)
             },
             target,
             suite,
@@ -145,7 +141,7 @@ pub fn compare(
         let plan = Plan {
             entries: index.starts(&aim, &entries),
             aim: Some(&aim),
-            ..plan(Task::Guided, args.time, seed)
+            ..plan(Task::Guided, seed)
         };
         Ok((
             at,
