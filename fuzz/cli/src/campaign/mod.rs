@@ -85,6 +85,8 @@ pub struct Campaign<'a> {
     /// Lowered when a worker dies among its seeds, or one fatal entry could stop every start.
     max_seeds: usize,
     false_starts: usize,
+    /// Cases that ended their worker, which therefore did not count them.
+    fatal_cases: u64,
     start: Instant,
     /// Holds the counts of the workers that have ended.
     figures: Figures,
@@ -122,6 +124,7 @@ impl<'a> Campaign<'a> {
             workers: Vec::new(),
             max_seeds: usize::MAX,
             false_starts: 0,
+            fatal_cases: 0,
             start: Instant::now(),
             figures: Figures {
                 jobs: plan.jobs,
@@ -163,7 +166,14 @@ impl<'a> Campaign<'a> {
                 generation = deadline.within(lifetime);
                 self.stop_all()?;
             }
-            self.replace_dead_workers(generation)?;
+            self.retire_dead_workers()?;
+            let cases_left = self.cases_left();
+            if cases_left == Some(0) {
+                break;
+            }
+            while self.workers.len() < self.figures.jobs {
+                self.start_worker(generation, cases_left)?;
+            }
             thread::sleep(POLL);
             for worker in &mut self.workers {
                 worker.is_exiting |= collect::findings(&worker.libfuzzer.folder, &self.triage.out)?;
@@ -221,7 +231,12 @@ impl<'a> Campaign<'a> {
         stats
     }
 
-    fn replace_dead_workers(&mut self, deadline: Deadline) -> Result<()> {
+    fn cases_left(&self) -> Option<u64> {
+        let left = |most: u64| most.saturating_sub(self.stats().cases + self.fatal_cases);
+        self.plan.cases.map(left)
+    }
+
+    fn retire_dead_workers(&mut self) -> Result<()> {
         // libFuzzer gives up on a case before we do.
         let timeout = self.triage.target.case_timeout() + self.triage.target.step_timeout();
         for index in (0..self.workers.len()).rev() {
@@ -236,15 +251,15 @@ impl<'a> Campaign<'a> {
                 self.retire(worker)?;
             }
         }
-        while self.workers.len() < self.figures.jobs {
-            self.start_worker(deadline)?;
-        }
+
         Ok(())
     }
 
-    fn start_worker(&mut self, deadline: Deadline) -> Result<()> {
+    fn start_worker(&mut self, deadline: Deadline, cases_left: Option<u64>) -> Result<()> {
         let Triage { target, out, .. } = self.triage;
         let affordable = (deadline.left().as_secs_f64() * SEEDS_PER_SECOND).ceil() as usize;
+        let runs = cases_left.map(|left| left.div_ceil(self.figures.jobs as u64));
+        let affordable = runs.map_or(affordable, |runs| affordable.min(runs.div_ceil(2) as usize));
         let seed_count = affordable.min(self.max_seeds).min(self.pool.len());
         let (folder, seeds) = (out.new_worker_folder()?, target.scratch.subfolder()?);
         // The workers that start together take turns, so that each has some of the best.
@@ -263,7 +278,11 @@ impl<'a> Campaign<'a> {
         // To libFuzzer, 0 means a seed from the clock.
         let seed = mix(self.plan.seed, self.figures.workers_started) % i32::MAX as u64 + 1;
         let seed = format!("-seed={seed}");
-        let args = Vec::from_iter(std::iter::once(seed.into()).chain(list));
+        // libFuzzer counts its empty input, and the one that stands in for an empty corpus.
+        let runs =
+            runs.map(|runs| format!("-runs={}", runs.saturating_add(2).min(i32::MAX as u64)));
+        let flags = std::iter::once(seed).chain(runs).map(Into::into);
+        let args = Vec::from_iter(flags.chain(list));
         self.workers.push(Worker {
             libfuzzer: libfuzzer::Worker::start(target, self.settings.clone(), &folder, &args)?,
             _seeds: seeds,
@@ -298,6 +317,7 @@ impl<'a> Campaign<'a> {
             None if is_success => {}
             None => self.record_fault(format!("a worker died between cases: {output}")),
         }
+        self.fatal_cases += u64::from(is_finding && !is_success);
         self.false_starts = match is_finding || cases > 0 {
             true => 0,
             false => self.false_starts + 1,

@@ -13,6 +13,8 @@ use crate::prelude::*;
 
 pub struct Plan<'a> {
     pub time: Duration,
+    /// It ends early once so many have run.
+    pub cases: Option<u64>,
     pub seed: u64,
     pub jobs: usize,
     pub focus: Option<Family>,
@@ -30,6 +32,7 @@ impl Plan<'_> {
     pub fn new(task: Task, time: Duration, corpus: PathBuf) -> Self {
         Self {
             time,
+            cases: None,
             // Small enough to type, and to survive a JSON reader that has only doubles.
             seed: RandomState::new().hash_one(()) >> 32,
             jobs: rayon::current_num_threads(),

@@ -28,18 +28,10 @@ fn indexed() -> Sandbox {
     sandbox
 }
 
-/// A busy machine may need the longer ones to run a few cases.
-const TIMES: [&str; 3] = ["2s", "10s", "60s"];
-
-/// Of a run that got through its corpus.
 fn aimed(sandbox: &Sandbox, aim: &str) -> Value {
-    let mut runs = TIMES.into_iter().map(|time| {
-        let args = format!("run --time {time} --jobs 1 --corpus corpus --out out --json {aim}");
-        Ran::of(&mut sandbox.with_target(REPEATING, &args))
-    });
-    let is_through =
-        |ran: &Ran| ran.json()["cases"].as_u64() > ran.json()["corpus_size"].as_u64().min(Some(5));
-    runs.find(is_through).unwrap().exits(0).json()
+    let args = format!("run --cases 12 --jobs 1 --corpus corpus --out out --json {aim}");
+    let ran = Ran::of(&mut sandbox.with_target(REPEATING, &args));
+    ran.exits(0).json()
 }
 
 #[test]
@@ -110,22 +102,19 @@ fn a_bad_aim_is_refused(#[case] args: &str, #[case] words: &str) {
 
 /// The cases of a run in which each one fails, and so is saved.
 fn cases_around(sandbox: &Sandbox, path: &str) -> Vec<Case> {
-    let mut runs = TIMES.into_iter().map(|time| {
-        let args = format!("--time {time} --triage-time 1ms --seed 1 --jobs 1 --out out");
-        sandbox.run("error@write.create", &format!("run --around {path} {args}"));
-        assert_eq!(sandbox.names("fuzz/corpus/grown"), [""; 0]);
-        let names = sandbox
-            .names("out/pending")
-            .into_iter()
-            .filter(|name| name.ends_with(".ron"));
-        Vec::from_iter(names.map(|name| {
-            sandbox
-                .read(&format!("out/pending/{name}"))
-                .parse()
-                .unwrap()
-        }))
-    });
-    runs.find(|cases| cases.len() >= 10).unwrap()
+    let args = "--cases 30 --triage-time 1ms --seed 1 --jobs 1 --out out";
+    sandbox.run("error@write.create", &format!("run --around {path} {args}"));
+    assert_eq!(sandbox.names("fuzz/corpus/grown"), [""; 0]);
+    let names = sandbox.names("out/pending").into_iter();
+    let read = |name| {
+        sandbox
+            .read(&format!("out/pending/{name}"))
+            .parse()
+            .unwrap()
+    };
+    let cases = Vec::from_iter(names.filter(|name| name.ends_with(".ron")).map(read));
+    assert!(cases.len() >= 10, "{}", cases.len());
+    cases
 }
 
 #[test]

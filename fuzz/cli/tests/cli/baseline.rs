@@ -77,14 +77,14 @@ fn no_mute_hides_a_regression_in_a_run() {
     let (sandbox, every_case) = (with_baseline(""), "error@write.create");
     sandbox.write("known.ron", case(&[CREATE]));
     sandbox.exits(every_case, "add known.ron --name known", 0);
-    let run = "run --time 2s --triage-time 20s --jobs 1 --baseline old --json";
+    let run = "run --cases 1 --seed 1 --jobs 1 --baseline old --json";
     let json = sandbox.exits(every_case, run, 1).json();
     assert_eq!(signals(&json), ["regression"]);
     assert_eq!(json["findings"][0]["hidden_by"], "known");
 
     sandbox.build_with("old", every_case);
-    let run = run.replace("20s", "5s");
-    let json = sandbox.exits(every_case, &run, 0).json();
+
+    let json = sandbox.exits(every_case, run, 0).json();
     assert!(json["known_hits_compared"].as_u64() > Some(0));
 }
 

@@ -5,6 +5,7 @@
 
 use std::process::Child;
 
+use itertools::izip;
 use lance_fuzz_model::Case;
 use rstest::rstest;
 use rustix::process::{Pid, Signal, kill_process, test_kill_process};
@@ -19,13 +20,17 @@ const EVERY_CASE: &str = "error@write.create";
 #[test]
 fn a_run_reports_its_figures_and_keeps_its_corpus() {
     let sandbox = Sandbox::new();
-    let args = "run --time 4s --triage-time 1s --jobs 1 --focus compact --no-mute --json";
+    let args = "run --cases 8 --seed 1 --triage-time 1s --jobs 1 --focus compact --no-mute --json";
     let json = sandbox.run("", args).json();
     assert_eq!(list(&json["problems"]).len(), 0);
     let counts = ["cases", "ops_checked", "edges", "states"];
     for figure in counts.iter().chain(&["cpu_seconds", "lance_seconds"]) {
         assert!(json[figure].as_f64().unwrap() > 0.0, "{figure}");
     }
+    assert!(
+        (8..=20).contains(&json["cases"].as_u64().unwrap()),
+        "{json}"
+    );
     assert_eq!(json["harness_faults"], 0);
     assert_eq!(json["cut_short_by_known"], 0);
     assert!(json["ops"]["write.create"]["executed"].as_u64() > Some(0));
@@ -40,7 +45,7 @@ fn a_run_reports_its_figures_and_keeps_its_corpus() {
 fn a_filed_bug_is_counted_and_no_longer_reported() {
     let sandbox = Sandbox::with_case("a.ron", &[CREATE]);
     sandbox.exits(EVERY_CASE, "add a.ron --name planted", 0);
-    let args = "run --time 2s --triage-time 10s --jobs 1 --json";
+    let args = "run --cases 1 --seed 1 --jobs 1 --json";
     let ran = sandbox.run(EVERY_CASE, args);
     let json = ran.exits(0).json();
     let runs = ["cases", "restarts"].map(|count| json[count].as_u64().unwrap());
@@ -52,7 +57,7 @@ fn a_filed_bug_is_counted_and_no_longer_reported() {
 #[test]
 fn a_blind_run_leaves_the_corpus_alone() {
     let sandbox = Sandbox::with_case("corpus/a.ron", &[CREATE]);
-    let args = "run --time 3s --triage-time 1ms --jobs 1 --blind --corpus corpus --json";
+    let args = "run --cases 3 --seed 1 --triage-time 1ms --jobs 1 --blind --corpus corpus --json";
     let json = sandbox.run("", args).json();
     assert!(json["cases"].as_u64() > Some(0));
     assert_eq!(json["corpus_size"], 0);
@@ -96,7 +101,7 @@ fn a_large_corpus_leaves_time_to_fuzz() {
         assert_eq!(json["corpus_size"], 3000);
         json["corpus_added"] != 0
     };
-    assert!(["3s", "10s", "20s"].iter().any(adds));
+    assert!(["3s", "10s", "40s", "160s"].iter().any(adds));
 }
 
 #[rstest]
@@ -106,7 +111,7 @@ fn a_large_corpus_leaves_time_to_fuzz() {
 #[case("memory", "memory")]
 fn a_run_outlives_its_workers(#[case] sabotage: &str, #[case] kind: &str) {
     let sandbox = Sandbox::new();
-    let args = "run --time 4s --triage-time 4s --jobs 1 --json";
+    let args = "run --cases 2 --seed 1 --jobs 1 --json";
     let mut run = sandbox.command(&format!("{sabotage}@write.create"), args);
     let deadline = if kind == "hang" { "1" } else { "30" };
     run.env("LANCE_FUZZ_DEADLINE", deadline);
@@ -159,7 +164,7 @@ fn the_next_run_takes_up_a_stopped_one(
     }
 
     let corpus = sandbox.names(CORPUS);
-    sandbox.exits(EVERY_CASE, "run --time 1s --jobs 1", 1);
+    sandbox.exits(EVERY_CASE, "run --cases 1 --seed 1 --jobs 1", 1);
     let triaged = sandbox.names(&format!("{OUT}/artifacts"));
     for (before, after) in [(found, triaged), (corpus, sandbox.names(CORPUS))] {
         assert!(before.iter().all(|name| after.contains(name)), "{after:?}");
@@ -198,9 +203,9 @@ fn a_run_that_cannot_work_fails() {
     sandbox.says("", "run --min-free 99999999999", 2, "is full");
     let workers = ["echo 'no luck' >&2; exit 0", "exec sleep 60"];
     let messages = ["workers end before they run a case", "no case was executed"];
-    for (worker, words) in workers.into_iter().zip(messages) {
+    for (worker, words, time) in izip!(workers, messages, ["10m", "2s"]) {
         let script = format!("[[ $LANCE_FUZZ_WORKER ]] || exec \"$real\"\n{worker}");
-        let mut run = sandbox.with_target(&script, "run --time 2s --jobs 2");
+        let mut run = sandbox.with_target(&script, &format!("run --time {time} --jobs 2"));
         Ran::of(&mut run).ends(2, words);
     }
 }

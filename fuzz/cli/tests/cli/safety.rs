@@ -10,7 +10,7 @@ use crate::sandbox::*;
 #[test]
 fn a_run_leaves_the_users_folders_in_its_output_folder() {
     let sandbox = Sandbox::new();
-    let run = || sandbox.run("", "run --time 1s --triage-time 1s --jobs 1 --out .");
+    let run = || sandbox.run("", "run --cases 1 --triage-time 1s --jobs 1 --out .");
     run();
     sandbox.write("workers/api/main.py", "mine");
     run();

@@ -27,6 +27,9 @@ pub struct Args {
     /// How long to fuzz, such as 90s, 10m or 2h
     #[arg(long, default_value = "10m", value_parser = parse_time)]
     time: Duration,
+    /// Stop fuzzing after about this many cases, if that comes before --time
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    cases: Option<u64>,
     /// The most that triage may take afterwards [default: half of --time, at least 30s]
     #[arg(long, value_name = "TIME", value_parser = parse_time)]
     triage_time: Option<Duration>,
@@ -79,6 +82,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let triage = Triage::prepare(&args.triage, &out)?;
     let mut plan = Plan::new(Task::Guided, args.time, corpus.folder.clone());
     (plan.seed, plan.focus) = (args.seed.unwrap_or(plan.seed), args.focus);
+    plan.cases = args.cases;
     (plan.is_on_s3, plan.entries) = (args.s3, corpus.entries(plan.seed)?);
     // A wheel has no coverage to be guided by.
     if args.blind || args.triage.builds.target.pylance.is_some() {
