@@ -70,6 +70,15 @@ pub enum Sabotage {
     /// A schema's fields are numbered from zero, whichever ids were used before.
     ReuseFieldId,
 
+    /// A manifest seems to have no feature flag.
+    LoseFlag,
+    /// Every blob seems to have a file of its own.
+    DedicateBlobs,
+    /// A staged transaction is refused as a conflict.
+    Conflict,
+    /// An index reports an option that is too large.
+    WrongOption,
+
     /// A read puts a file.
     StrayWrite,
     /// A cache reports more than its budget.

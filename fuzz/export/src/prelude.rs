@@ -15,7 +15,7 @@ pub use lance_fuzz_model::ops::damage::*;
 pub use lance_fuzz_model::ops::fts::*;
 pub use lance_fuzz_model::ops::index::*;
 pub use lance_fuzz_model::ops::mem_wal::*;
-pub use lance_fuzz_model::ops::namespace::{Call, Contents, Namespace};
+pub use lance_fuzz_model::ops::namespace::{Call, Contents, Exchange, Namespace, NamespaceTable};
 pub use lance_fuzz_model::ops::read::*;
 pub use lance_fuzz_model::ops::refs::*;
 pub use lance_fuzz_model::ops::schema::*;

@@ -24,13 +24,16 @@ const UNSAYABLE: &str = "mem_wal.search: offset; mem_wal.search: prefilter;
     read.legacy_copy: cache_size_bytes; write.fragment_append: external_blob_mode;
     write.overlay: all_fragments; write.overlay: data_storage_version;
     write.update_columns: data_storage_version; write.update_columns: sparse;
-    write.write_columns: sparse;
+    write.write_columns: sparse; write.overlay: in_parts; write.update_columns: in_parts;
     Literal(InnerNull); Literal(NegativeNan); Uses(Filter, Equality); Uses(Filter, Function)";
 
 /// Whether an index of the table may change what the op does.
 fn meets_indices(kind: &OpKind) -> bool {
     use OpKind::*;
-    let is_apart = matches!(kind, Create | ConcurrentCreates | LargeColumn | Namespace);
+    let is_apart = matches!(
+        kind,
+        Create | ConcurrentCreates | LargeColumn | Namespace | NamespaceTable
+    );
     // A search reads only its own kinds of index, and the others say how the next op runs.
     let is_special = kind.family() == Family::Search || matches!(kind, Stage | Fault);
     let opens_none = matches!(kind, TakeBlobs | DropBranch | DropTag | AdvanceClock);

@@ -25,12 +25,16 @@ mod compact {
 #[cfg(feature = "damage")]
 mod damage;
 mod fts {
+    #[cfg(feature = "analyze")]
+    pub mod analyze;
     #[cfg(feature = "full_text")]
     pub mod full_text;
     #[cfg(feature = "memtable")]
     pub mod memtable;
     #[cfg(feature = "minhash")]
     pub mod minhash;
+    #[cfg(feature = "sql_search")]
+    pub mod sql_search;
 }
 mod index {
     #[cfg(feature = "create_index")]
@@ -42,10 +46,16 @@ mod index {
     #[cfg(feature = "optimize")]
     pub mod optimize;
 }
+#[cfg(feature = "list_files")]
+mod list_files;
 #[cfg(feature = "mem_wal")]
 pub mod mem_wal;
 #[cfg(feature = "namespace")]
-mod namespace;
+mod namespace {
+    pub mod calls;
+    pub mod requests;
+    pub mod table;
+}
 pub mod read;
 #[cfg(feature = "refs")]
 pub mod refs;
@@ -62,6 +72,10 @@ mod size {
 mod vector {
     #[cfg(feature = "duplicate_pairs")]
     pub mod duplicate_pairs;
+    #[cfg(feature = "hamming")]
+    pub mod hamming;
+    #[cfg(feature = "hybrid")]
+    pub mod hybrid;
     #[cfg(feature = "nearest")]
     pub mod nearest;
     #[cfg(feature = "recall")]
@@ -155,6 +169,12 @@ ops_by_feature! {
     }
     "blob" { Op::TakeBlobs(op) => read::blob::take_blobs(harness, op), }
     "sql" { Op::Sql(op) => read::sql::sql(harness, op), }
+    "scan_via" { Op::ScanVia(op) => read::scan_via::scan_via(harness, op), }
+    "list_files" { Op::ListFiles(_) => list_files::list_files(harness), }
+    "hamming" { Op::HammingClusters(op) => vector::hamming::clusters(harness, op), }
+    "hybrid" { Op::HybridSearch(op) => vector::hybrid::search(harness, op), }
+    "analyze" { Op::Analyze(op) => fts::analyze::analyze(harness, op), }
+    "sql_search" { Op::SqlSearch(op) => fts::sql_search::search(harness, op), }
     "legacy_copy" { Op::LegacyCopy(op) => read::legacy_copy::legacy_copy(harness, op), }
     "lineage" {
         Op::Lineage(op) => read::lineage::lineage(harness, op),
@@ -215,7 +235,8 @@ ops_by_feature! {
         Op::Damage(op) => damage::damage(harness, op),
     }
     "namespace" {
-        Op::Namespace(op) => namespace::namespace(harness, op),
+        Op::Namespace(op) => namespace::calls::calls(harness, op),
+        Op::NamespaceTable(op) => namespace::table::table(harness, op),
     }
     "mem_wal" {
         Op::WalInit(op) => mem_wal::init(harness, op),

@@ -55,7 +55,7 @@ impl Store {
             Storage::Memory => store.uri = "memory://fuzz/table".to_owned(),
             Storage::S3 => {
                 store.uri = s3::new_uri(settings.s3_prefix);
-                store.params.storage_options_accessor = Some(s3::options()?);
+                store.params.storage_options_accessor = Some(s3::options(settings.s3_prefix)?);
             }
             Storage::Path | Storage::FileUri => {
                 let folder = TempDir::with_prefix("lance-fuzz-")?;

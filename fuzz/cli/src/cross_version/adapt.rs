@@ -54,6 +54,9 @@ pub fn op(original: &Op) -> Option<Op> {
         Op::Recreate(op) => return Some(Overwrite(op.0.clone()).into()),
         // These work on a table of their own, and never read the dataset.
         Op::LegacyCopy(_) | Op::MemtableSearch(_) => return None,
+        Op::NamespaceTable(_) | Op::HammingClusters(_) | Op::HybridSearch(_) | Op::Analyze(_) => {
+            return None;
+        }
         Op::ConcurrentCreates(_) | Op::Recall(_) | Op::LargeColumn(_) | Op::Namespace(_) => {
             return None;
         }
@@ -82,7 +85,8 @@ pub fn simplified(original: &Op) -> Option<Op> {
         }
         Op::Update(op) => op.data_storage_version = None,
         Op::MergeInsert(op) => {
-            (op.source_dedupe_behavior, op.data_storage_version) = (Dedupe::Fail, None)
+            (op.source_dedupe_behavior, op.data_storage_version) = (Dedupe::Fail, None);
+            (op.write_mode, op.analyzed) = (None, false);
         }
         Op::Compact(op) => {
             (

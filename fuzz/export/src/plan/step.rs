@@ -253,6 +253,7 @@ impl Step {
         try_map(op.reads(), |read| {
             let mut step = Self::query(self.number, read, &model)?;
             step.is_ordered = self.is_ordered;
+            step.is_asked_twice = step.has_index();
             Ok(step)
         })
     }

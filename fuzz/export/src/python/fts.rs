@@ -188,6 +188,25 @@ impl ToPython for MinHashSearch {
     }
 }
 
+impl ToPython for Analyze {
+    fn code(&self, step: &Context) -> Code {
+        step.options.handled(&step.options.names().join(" "));
+        let (own, queries) = (texts(&self.texts().0), texts(&self.queries()));
+        let params = text(&self.params().to_string());
+        Ok(lines![
+            call!(
+                "found = hits_in_two_copies",
+                own,
+                params,
+                boolean(self.optimize),
+                queries
+            ),
+            format!("assert found == {:?}, found", self.hits()),
+        ])
+    }
+}
+
 unsupported! {
+    SqlSearch => "pylance has no FtsQueryUDTF",
     MemtableSearch => "pylance has no FtsMemIndex",
 }

@@ -11,6 +11,7 @@ assertions by their text.
 # ruff: noqa: F401
 # mypy: disable-error-code="import-not-found,import-untyped"
 
+import json
 import os
 import shutil
 import tempfile
@@ -27,8 +28,11 @@ import lance
 import lance_namespace
 import pyarrow as pa
 import pyarrow.compute as pc
+from lance import DatasetBasePath
 from lance import LanceOperation
 from lance.dataset import ColumnOrdering
+from lance.dataset import VectorSearchQuery
+from lance.file import LanceFileReader
 from lance.file import LanceFileWriter
 from lance.fragment import DataFile
 from lance.fragment import write_fragments
@@ -46,6 +50,9 @@ from lance.query import MultiMatchQuery
 from lance.query import Occur
 from lance.query import PhraseQuery
 from lance.schema import LanceSchema
+from lance.vector import hamming_clustering_for_ivf_partition
+from lance.vector import hamming_clustering_for_range
+from lance.vector import hamming_clustering_for_sample
 
 
 def hide(array: pa.Array, valid: list[bool]) -> pa.Array:
@@ -555,15 +562,19 @@ def read_damaged(
         survived(damaged.validate)
 
 
+def ipc_stream(table: pa.Table) -> Any:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema) as stream:
+        stream.write_table(table)
+    return sink.getvalue().to_pybytes()
+
+
 def error_of(namespace: Any, method: str, path: list[str], **more: Any) -> Any:
     """Makes a call on a namespace. A new table gets one `row`."""
     data = []
     if "row" in more:
         table = pa.table({"n": pa.array([more.pop("row")], pa.int32())})
-        sink = pa.BufferOutputStream()
-        with pa.ipc.new_stream(sink, table.schema) as stream:
-            stream.write_table(table)
-        data.append(sink.getvalue().to_pybytes())
+        data.append(ipc_stream(table))
     request = getattr(lance_namespace, method.title().replace("_", "") + "Request")
     try:
         getattr(namespace, method)(request(id=path, **more), *data)
@@ -586,3 +597,173 @@ def list_namespace(namespace: Any, path: list[str]) -> list[str]:
         table = lance.dataset(namespace.describe_table(request).location).to_table()
         lines.append("/".join([*path, name]) + f" = {table['n'][0]}")
     return sorted(lines)
+
+
+def numbers_and_texts(sent: list[Any]) -> pa.Table:
+    numbers, texts = [n for n, _ in sent], [s for _, s in sent]
+    vectors = pa.array([[n, 0] for n in numbers], pa.list_(pa.float32(), 2))
+    return pa.table({"n": pa.array(numbers, pa.int32()), "s": texts, "v": vectors})
+
+
+def hybrid_hits(
+    count: int, indexed: int, k: int, searches_text: bool, prefilter: bool
+) -> list[int]:
+    texts = ["red fox", "blue fox", "red hen"]
+    table = numbers_and_texts([(n, texts[n % 3]) for n in range(count)])
+    ds = lance.write_dataset(table[:indexed], "memory://")
+    if indexed:
+        ds.create_scalar_index("s", "INVERTED")
+        ds.create_index("v", "IVF_FLAT", num_partitions=1)
+    ds.insert(table[indexed:])
+    word, near = MatchQuery("fox", "s"), {"column": "v", "q": [0.0, 0.0], "k": k}
+    if searches_text:
+        test = VectorSearchQuery(**near)
+        found = ds.to_table(full_text_query=word, filter=test, prefilter=prefilter)
+    else:
+        found = ds.to_table(nearest=near, filter=word, prefilter=prefilter)
+    return sorted(found["n"].to_pylist())
+
+
+def hits_in_two_copies(
+    texts: list[str], params: str, optimize: bool, queries: list[str]
+) -> list[list[int]]:
+    kind = pa.json_() if texts[0].startswith("{") else pa.string()
+    table = pa.table({"s": pa.array(texts, kind)})
+    ds = lance.write_dataset(table, "memory://", enable_stable_row_ids=True)
+    ds.create_scalar_index("s", "INVERTED", **json.loads(params))
+    ds.insert(table)
+    if optimize:
+        ds.optimize.optimize_indices()
+    found = (ds.to_table(full_text_query=query, with_row_id=True) for query in queries)
+    return [sorted(hits["_rowid"].to_pylist()) for hits in found]
+
+
+def send_request(namespace: Any, method: str, request: Any, sent: list[Any]) -> Any:
+    """The reply as plain data. That to a query is its rows, as text."""
+    table = numbers_and_texts(sent)
+    if method == "write_into_namespace":
+        place = {"namespace_client": namespace, "table_id": request["id"]}
+        written = lance.write_dataset(table, mode="append", **place)
+        return {"version": written.version}
+    name = method.title().replace("_", "").replace("TableScalar", "Table")
+    model = getattr(lance_namespace, name + "Request").from_dict(request)
+    data = [ipc_stream(table)] if sent else []
+    reply = getattr(namespace, method)(model, *data)
+    if method == "query_table":
+        found = pa.ipc.open_file(reply.data).read_all().to_pylist()
+        cells = [[row[key] for key in "nsef" if key in row] for row in found]
+        return [",".join(map(str, row)).replace("None", "") for row in cells]
+    if method == "count_table_rows":
+        return getattr(reply, "count", reply)
+    if method.endswith("_exists"):
+        return None
+    return reply.to_dict() if hasattr(reply, "to_dict") else {}
+
+
+def has_part(reply: Any, part: Any) -> bool:
+    if isinstance(part, dict):
+        found = (has_part(reply.get(key), inner) for key, inner in part.items())
+        return isinstance(reply, dict) and all(found)
+    if isinstance(part, list) and isinstance(reply, list):
+        found = (any(has_part(item, inner) for item in reply) for inner in part)
+        return len(reply) == len(part) and all(found)
+    return bool(reply == part)
+
+
+def assert_reply(
+    namespace: Any, method: str, request: str, sent: list[Any], part: Any
+) -> None:
+    """With no `part`, the request must fail."""
+    try:
+        reply = send_request(namespace, method, json.loads(request), sent)
+    except Exception:
+        if part is None:
+            return
+        raise
+    assert part is not None and has_part(reply, json.loads(part)), (method, reply)
+
+
+def hamming_clusters(
+    hashes: list[int], function: str, words: int, deleted: int, threshold: int
+) -> list[list[int]]:
+    cells = [list(number.to_bytes(8, "little")) * words for number in hashes]
+    column = pa.array(cells, pa.list_(pa.uint8(), 8 * words))
+    ds = lance.write_dataset(pa.table({"hash": column}), "memory://")
+    if function == "ivf_partition":
+        ds.create_index("hash", "IVF_FLAT", "i", "hamming", num_partitions=1)
+    if deleted:
+        ds.delete(f"_rowid < {deleted}")
+    if function == "sample":
+        found = hamming_clustering_for_sample(ds, "hash", None, threshold)
+    elif function == "range":
+        live = len(hashes) - deleted
+        found = hamming_clustering_for_range(ds, "hash", 0, 0, live, threshold)
+    else:
+        found = hamming_clustering_for_ivf_partition(ds, "i", 0, threshold)
+    each = found.read_all().to_pylist()
+    return sorted([row["representative"], *sorted(row["duplicates"])] for row in each)
+
+
+def assert_files_listed(ds: lance.LanceDataset) -> None:
+    tracked = ds.tracked_files().read_all().to_pylist()
+    tracked = [row for row in tracked if row["version"] == ds.version]
+    listed = {row["path"] for row in tracked}
+    files = (file for fragment in ds.get_fragments() for file in fragment.data_files())
+    assert {"data/" + file.path for file in files} <= listed, listed
+    stored = set(ds.all_files().read_all()["path"].to_pylist())
+    for row in tracked:
+        is_own = row["base_uri"] == ds.uri and row["type"] != "transaction file"
+        assert row["path"] in stored or not is_own, row
+
+
+def via_analyzed(ds: lance.LanceDataset, test: Any) -> pa.Table:
+    ds.scanner(filter=test).analyze_plan()
+    return ds.to_table(filter=test)
+
+
+def via_deleted_rows(ds: lance.LanceDataset, test: Any) -> pa.Table:
+    table = ds.to_table(filter=test, with_row_id=True, include_deleted_rows=True)
+    return table.filter(table["_rowid"].is_valid()).drop_columns("_rowid")
+
+
+def via_sample(ds: lance.LanceDataset, _: None) -> pa.Table:
+    return ds.sample(ds.count_rows())
+
+
+def via_file(ds: lance.LanceDataset, test: Any, part: int) -> pa.Table:
+    table = ds.to_table(filter=test)
+    with tempfile.TemporaryDirectory() as root:
+        path, version = f"{root}/file", ds.data_storage_version
+        with LanceFileWriter(path, table.schema, version=version) as writer:
+            for batch in table.to_batches(part):
+                writer.write_batch(batch)
+        reader, length = LanceFileReader(path), table.num_rows
+        reads = [
+            reader.read_range(start, min(part, length - start)).to_table()
+            for start in range(0, length, part)
+        ]
+    return pa.concat_tables(reads or [table])
+
+
+def via_other_bases(ds: lance.LanceDataset, test: Any, part: int) -> pa.Table:
+    with tempfile.TemporaryDirectory() as root:
+        copy = lance.write_dataset(
+            ds.to_table(),
+            f"{root}/copy",
+            max_rows_per_file=part,
+            data_storage_version=ds.data_storage_version,
+            initial_bases=[DatasetBasePath(f"{root}/{name}", name) for name in "ab"],
+            target_bases=["a", "b"],
+        )
+        if part % 2 == 0:
+            copy.optimize.compact_files()
+        return copy.to_table(filter=test)
+
+
+def via_namespace(ds: lance.LanceDataset, test: Any) -> pa.Table:
+    with tempfile.TemporaryDirectory() as root:
+        namespace = DirectoryNamespace(root=root, manifest_enabled="false")
+        request = lance_namespace.CreateTableRequest(id=["t"])
+        namespace.create_table(request, ipc_stream(ds.to_table()))
+        query = {"id": ["t"], "k": 0, "vector": {}, "filter": test}
+        return pa.ipc.open_file(namespace.query_table(query).data).read_all()

@@ -24,12 +24,20 @@ impl ToPython for CreateIndex {
                 IndexClass::Ivf(_) | IndexClass::Hnsw(_) => vector::index_arguments(step, self)?,
             },
         ];
-        let commit =
-            |parts| format!("ds.commit_existing_index_segments({name}, {column}, {parts})");
+        let commit = |parts: &str| {
+            let parts = match self
+                .segments
+                .is_some_and(|how| how.merged && how.merged_late)
+            {
+                true => &format!("[ds.merge_existing_index_segments({parts})]"),
+                false => parts,
+            };
+            format!("ds.commit_existing_index_segments({name}, {column}, {parts})")
+        };
         let request = match (self.segments, step.phase) {
             (None, _) if self.kind.is_vector() => call!("ds.create_index", arguments),
             (None, _) => call!("ds.create_scalar_index", arguments),
-            (Some(_), Phase::Commit) => commit(&*work),
+            (Some(_), Phase::Commit) => commit(&work),
             (Some(how), phase) => lines![
                 segments(step, self, how, arguments)?,
                 only_if(phase == Phase::Whole, commit("segments")),
@@ -82,7 +90,7 @@ fn segments(step: &Step, op: &CreateIndex, how: Segments, arguments: Vec<String>
     Ok(lines![
         "ids = [fragment.fragment_id for fragment in ds.get_fragments()]",
         format!("segments = [\n{build}\n    for at in range(0, len(ids), {stride})\n]"),
-        only_if(how.merged, merge),
+        only_if(how.merged && !how.merged_late, merge),
     ])
 }
 

@@ -60,3 +60,33 @@ fn call(
         ),
     ]
 }
+
+impl ToPython for NamespaceTable {
+    fn code(&self, step: &Context) -> Code {
+        step.options.handled("nested declared");
+        let options = step
+            .options
+            .spell(|name, value| format!("{name}=\"{value}\""))?;
+        let exchange = |Exchange {
+                            method,
+                            request,
+                            rows,
+                            reply,
+                        }| {
+            let part = reply.map_or("None".to_owned(), |part| text(&part.to_string()));
+            call!(
+                "assert_reply",
+                "namespace",
+                text(method),
+                text(&request.to_string()),
+                format!("{rows:?}"),
+                part
+            )
+        };
+        let body = lines![
+            call!("namespace = DirectoryNamespace", "root=root", options),
+            self.script().into_iter().map(exchange).collect_vec(),
+        ];
+        Ok(block("with tempfile.TemporaryDirectory() as root", &body))
+    }
+}

@@ -201,3 +201,9 @@ pub fn from_cold(reading: &Reading, code: &str) -> String {
     let dataset = call!("lance.dataset", uri(&reading.place));
     on_handle(&format!("{dataset}{}", checkout(&reading.version)), code)
 }
+
+impl ToPython for ListFiles {
+    fn code(&self, _: &Context) -> Code {
+        Ok("assert_files_listed(ds)".to_owned())
+    }
+}

@@ -11,9 +11,9 @@ use crate::prelude::*;
 
 /// The options that pylance has no way to set.
 const NOT_IN_PYLANCE: &str = "abort clean_referenced_branches conflict_at_put detached \
-    enable_partition_rebalancing force frozen_memtable_grace index_remap_mode \
+    enable_partition_rebalancing force frozen_memtable_grace in_parts index_remap_mode \
     max_rows_per_segment max_rows_per_task memtable_filter_indexes rotation_type \
-    source_dedupe_behavior sparse stages target_parallelism";
+    shipped source_dedupe_behavior sparse stages target_parallelism";
 
 /// An option's name and value in Python. Most keep their name, and a variant becomes a string.
 fn spelling<'a>(name: &'a str, value: &str) -> (&'a str, String) {

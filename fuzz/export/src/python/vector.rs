@@ -209,3 +209,35 @@ impl ToPython for Recall {
         ))
     }
 }
+
+impl ToPython for HammingClusters {
+    fn code(&self, step: &Context) -> Code {
+        step.options.handled("deleted");
+        let sizes = [self.words, self.deleted, self.hamming_threshold].map(|size| size.to_string());
+        Ok(lines![
+            call!(
+                "found = hamming_clusters",
+                list(&self.hashes),
+                text(self.function()),
+                sizes.to_vec()
+            ),
+            format!("assert found == {:?}, found", self.clusters()),
+        ])
+    }
+}
+
+impl ToPython for HybridSearch {
+    fn code(&self, step: &Context) -> Code {
+        step.options.handled("searches_text prefilter indexed_rows");
+        let sizes = self.sizes().map(|size| size.to_string()).to_vec();
+        Ok(lines![
+            call!(
+                "found = hybrid_hits",
+                sizes,
+                boolean(self.searches_text),
+                boolean(self.prefilter)
+            ),
+            format!("assert found == {:?}, found", self.hits()),
+        ])
+    }
+}

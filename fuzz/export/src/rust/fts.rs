@@ -167,6 +167,43 @@ fn assertions(step: &Context, op: &Search, calls: Vec<String>) -> Code {
     ])
 }
 
+impl ToRust for SqlSearch {
+    const USAGE: Usage = Usage::SHARED;
+    fn code(&self, step: &Context) -> Code {
+        Ok(lines![
+            binding(&self.query)?,
+            "let batches = search_by_sql(&dataset, &query.query).await?;",
+            "let actual = concat_batches(&batches[0].schema(), &batches)?;",
+            assertions(step, &self.as_search(), Vec::new())?,
+        ])
+    }
+}
+
+impl ToRust for Analyze {
+    const USAGE: Usage = Usage::SHARED;
+    fn code(&self, step: &Context) -> Code {
+        step.options.handled(&step.options.names().join(" "));
+        let hits = self.hits().into_iter().map(|ids| format!("vec!{ids:?}"));
+        Ok(apart(&lines![
+            format!(
+                "let (texts, queries) = ({}, {});",
+                texts(&self.texts().0),
+                texts(&self.queries())
+            ),
+            format!("let params = json!({});", self.params()),
+            format!(
+                "let expected: Vec<Vec<u64>> = {};",
+                group("vec![", hits, "]")
+            ),
+            format!(
+                "let actual = hits_in_two_copies(&texts, params, {}, &queries).await?;",
+                self.optimize
+            ),
+            "assert_eq!(actual, expected, \"{queries:?}\");",
+        ]))
+    }
+}
+
 impl ToRust for MinHashSearch {
     const USAGE: Usage = Usage::SHARED;
     fn code(&self, step: &Context) -> Code {

@@ -13,7 +13,16 @@ impl ToRust for CreateIndex {
     fn code(&self, step: &Context) -> Code {
         let (name, column, replace) = (text(&self.name), text(&self.column), self.replace);
         let commit = |segments: &str| {
-            format!("dataset.commit_existing_index_segments({name}, {column}, {segments}).await?;")
+            let merged = format!("vec![dataset.merge_existing_index_segments({segments}).await?]");
+            let is_late = self
+                .segments
+                .is_some_and(|how| how.merged && how.merged_late);
+            lines![
+                only_if(is_late, format!("let {segments} = {merged};")),
+                format!(
+                    "dataset.commit_existing_index_segments({name}, {column}, {segments}).await?;"
+                ),
+            ]
         };
         let params = match self.kind.class() {
             _ if step.phase == Phase::Commit => return Ok(commit(&step.staged_work())),
@@ -66,7 +75,7 @@ fn segments(how: Segments, calls: Vec<String>) -> String {
     lines![
         "let ids: Vec<_> = dataset.fragments().iter().map(|fragment| fragment.id as u32).collect();",
         block(&each, &lines![build, "segments.push(segment);"]),
-        only_if(how.merged, merge),
+        only_if(how.merged && !how.merged_late, merge),
     ]
 }
 
@@ -145,6 +154,16 @@ impl ToRust for DescribeIndex {
         Ok(lines![
             format!("assert_described(&dataset, {name}, \"{kind}\", {column}, {count}).await?;"),
             only_if(index.kind == IndexKind::ZoneMap, range),
+            index
+                .number_of_items
+                .filter(|_| index.kind == IndexKind::BloomFilter)
+                .map(|size| lines![
+                    statistics(&self.name),
+                    block(
+                        "for segment in statistics[\"indices\"].as_array().into_iter().flatten()",
+                        &format!("assert_eq!(segment[\"number_of_items\"], {size}_u64);")
+                    ),
+                ]),
         ])
     }
 }

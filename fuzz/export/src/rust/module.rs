@@ -3,31 +3,30 @@
 
 //! Puts the imports and helpers that a test needs before it.
 //!
-//! They come from `fuzz/reproducers/src/helpers`, where they are compiled against Lance.
+//! They come from `fuzz/reproducers/src/helpers`, where they are compiled against Lance, and from
+//! those files of the driver that call nothing but Lance.
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::prelude::*;
 use crate::helpers;
 
 macro_rules! sources {
-    ($($name:literal),+) => {
-        concat!($(include_str!(concat!("../../../reproducers/src/helpers/", $name, ".rs")), "\n"),+)
+    ($folder:literal: $($name:literal)+) => {
+        concat!($(include_str!(concat!("../../../", $folder, "/", $name, ".rs")), "\n"),+)
     };
 }
 
-const IMPORTS: &str = sources!("mod");
-const HELPERS: &str = sources!(
-    "checks",
-    "write",
-    "refs",
-    "mem_wal",
-    "index",
-    "commit",
-    "race",
-    "external",
-    "damage",
-    "size",
-    "namespace"
-);
+const IMPORTS: &str = sources!("reproducers/src/helpers": "mod");
+const HELPERS: &str = sources! { "reproducers/src/helpers":
+    "checks" "write" "refs" "mem_wal" "index" "commit" "race" "external" "damage" "size" "namespace"
+};
+/// Each has its own imports, in which a name means what it does in [`IMPORTS`].
+const OF_DRIVER: &str = sources! { "src/ops":
+    "fts/analyze/calls" "fts/sql_search/calls" "vector/hybrid/calls"
+    "list_files/calls" "namespace/requests" "read/scan_via/reads" "read/scan_via/files"
+    "read/scan_via/copies" "vector/hamming/calls" "write/fragment/parts"
+};
 
 /// Traits, each with the words in some code for which it is imported.
 const TRAITS: &str = "AsArray as_binary as_primitive as_struct,
@@ -45,7 +44,7 @@ pub fn around(plan: &Plan, test: String) -> String {
 /// The top-level items of the helper files, in the form that the plan needs.
 fn items(plan: &Plan) -> Vec<String> {
     let from_15 = plan.settings.release.has_api_of_15();
-    let (mut lines, mut kept) = (HELPERS.lines(), Vec::new());
+    let (mut lines, mut kept) = (HELPERS.lines().chain(OF_DRIVER.lines()), Vec::new());
     while let Some(line) = lines.next() {
         match line.trim() {
             "#[cfg(lance_from_15)]" => kept.extend(lines.next().filter(|_| from_15)),
@@ -72,19 +71,29 @@ fn imports(code: &str) -> String {
             used.extend(row.split_whitespace().next().map(str::to_owned));
         }
     }
-    let import = |statement: &str| {
-        let (path, _) = statement.split_once(';')?;
-        let (module, names) = path.rsplit_once("::")?;
-        let mut names = &words(names) & &used;
-        if module == "arrow::array" {
-            names.extend(used.iter().filter(|word| word.ends_with("Array")).cloned());
+    let mut modules = BTreeMap::<_, BTreeSet<_>>::new();
+    let statements = [IMPORTS, OF_DRIVER].map(|file| file.split("\nuse ").skip(1));
+    for statement in statements.into_iter().flatten() {
+        let path = statement.split(';').next().unwrap_or_default();
+        let (module, names) = path.rsplit_once("::").unwrap_or_default();
+        if !["self", "super", "crate"]
+            .iter()
+            .any(|own| module.starts_with(own))
+        {
+            modules
+                .entry(module)
+                .or_default()
+                .extend(&words(names) & &used);
         }
+    }
+    let arrays = used.iter().filter(|word| word.ends_with("Array")).cloned();
+    modules.entry("arrow::array").or_default().extend(arrays);
+    let statements = modules.into_iter().filter_map(|(module, names)| {
         Some(match names.len() {
             0 | 1 => format!("use {module}::{};", names.first()?),
             _ => group(&format!("use {module}::{{"), names, "};"),
         })
-    };
-    let statements = IMPORTS.split("\nuse ").skip(1).filter_map(import);
+    });
     let (standard, others): (Vec<_>, _) = statements.partition(|line| line.starts_with("use std"));
     pieces![lines![standard], lines![others]].join("\n\n")
 }

@@ -74,3 +74,39 @@ fn call(
         ),
     ]
 }
+
+impl ToRust for NamespaceTable {
+    const USAGE: Usage = Usage::SHARED;
+
+    fn code(&self, step: &Context) -> Code {
+        step.options.handled(&step.options.names().join(" "));
+        let exchange = |Exchange {
+                            method,
+                            request,
+                            rows,
+                            reply,
+                        }| {
+            let sent = call!(
+                "send_request",
+                "&namespace",
+                text(method),
+                format!("json!({request})"),
+                format!("&{rows:?}")
+            );
+            match reply {
+                Ok(part) => format!(
+                    "let reply = {sent}.await?;\nassert!(has_part(&reply, &json!({part})), \"{{reply}}\");"
+                ),
+                Err(reason) => format!("{sent}.await.expect_err({});", text(reason)),
+            }
+        };
+        Ok(apart(&lines![
+            "let root = TempStrDir::default();",
+            format!(
+                "let namespace = connect_to(root.as_str(), &{:?}).await?;",
+                self.properties()
+            ),
+            self.script().into_iter().map(exchange).collect_vec(),
+        ]))
+    }
+}

@@ -255,3 +255,11 @@ pub fn audited(plan: &Plan, step: &Step, mut code: String) -> Code {
     })?;
     Ok(pieces![code, readings].join("\n\n"))
 }
+
+impl ToRust for ListFiles {
+    const USAGE: Usage = Usage::SHARED;
+    fn code(&self, _: &Context) -> Code {
+        let each = "for (what, expected, actual) in listings(&Arc::new(dataset.clone())).await?";
+        Ok(block(each, "assert_eq!(actual, expected, \"{what}\");"))
+    }
+}

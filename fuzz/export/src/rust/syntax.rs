@@ -34,6 +34,7 @@ fn spelling<'a>(name: &'a str, value: &str, optional: &str) -> (&'a str, String)
         ("operator", _) => (name, "Operator::", value),
         ("refine_factor", _) => ("refine", "", value),
         ("source_dedupe_behavior", _) => (name, "SourceDedupeBehavior::", value),
+        ("write_mode", _) => (name, "MergeInsertWriteMode::", value),
         _ => (name, "", value),
     };
     match optional.split(' ').contains(&name) {

@@ -237,3 +237,40 @@ impl ToRust for Recall {
         ]))
     }
 }
+
+impl ToRust for HammingClusters {
+    const USAGE: Usage = Usage::SHARED;
+
+    fn code(&self, step: &Context) -> Code {
+        step.options.handled("deleted");
+        let sizes = [self.words, self.deleted, self.hamming_threshold];
+        let clusters = self
+            .clusters()
+            .into_iter()
+            .map(|ids| format!("vec!{ids:?}"));
+        Ok(apart(&lines![
+            format!("let hashes = {};", list(&self.hashes)),
+            format!(
+                "let expected: Vec<Vec<u64>> = {};",
+                group("vec![", clusters, "]")
+            ),
+            format!(
+                "let actual = hamming_clusters(&hashes, {}, {sizes:?}).await?;",
+                text(self.function())
+            ),
+            "assert_eq!(actual, expected);",
+        ]))
+    }
+}
+
+impl ToRust for HybridSearch {
+    const USAGE: Usage = Usage::SHARED;
+
+    fn code(&self, step: &Context) -> Code {
+        step.options
+            .handled("searches_text prefilter indexed_rows shipped");
+        let switches = [self.searches_text, self.prefilter, self.shipped];
+        let actual = format!("hybrid_hits({:?}, {switches:?}).await?", self.sizes());
+        Ok(apart(&format!("assert_eq!({actual}, {:?});", self.hits())))
+    }
+}

@@ -132,3 +132,19 @@ fn wrong_cell(check: Check, schema: &[Field], right: &Row, extra: &[&Row]) -> Mi
 pub fn count(rows: usize) -> String {
     format!("{rows} row{}", if rows == 1 { "" } else { "s" })
 }
+
+/// Row ids, or other numbers that stand for rows, as an answer.
+pub fn ids(ids: &[u64]) -> Answer {
+    Answer {
+        schema: vec![Field::new("id", Type::UInt64)],
+        rows: ids
+            .iter()
+            .map(|id| vec![Value::Int((*id).into())])
+            .collect(),
+    }
+}
+
+pub fn same_ids(check: Check, expected: &[u64], actual: &Answer) -> Result<(), Mismatch> {
+    let expected = ids(expected);
+    same_multiset(check, &expected.schema, &expected.rows, actual)
+}

@@ -108,6 +108,14 @@ pub enum Check {
     LargeColumn,
     /// A namespace lists and holds the tables and namespaces that were made in it.
     Namespace,
+    /// Another route to the table's rows, or through a copy of them, gives the same rows.
+    Route,
+    /// The files and transactions that Lance lists are those of its manifests.
+    Listing,
+    /// Hashes are in one cluster just if a chain of near ones joins them.
+    HammingClusters,
+    /// A search that is filtered by another kind of search gives the rows that both allow.
+    HybridSearch,
     /// No thread panics.
     NoPanic,
     /// An op ends in time.

@@ -8,6 +8,7 @@ use crate::base::prelude::*;
 use crate::ops::OpKind::*;
 use crate::ops::commit::{FaultEffect, Folder, Request};
 use crate::ops::{Op, OpKind, commit};
+use crate::state::index::Segments;
 
 /// Ops of one group are likely to conflict, and each group is as likely as any other.
 const WRITERS: [&[OpKind]; 7] = [
@@ -53,6 +54,9 @@ fn writer_or_reader(generator: &mut Generator<'_>, reader_rate: f64) -> Op {
 
 /// Ops are staged, others land, the first are committed in any order, and a query follows.
 pub fn staged(generator: &mut Generator<'_>) -> Vec<Op> {
+    if generator.rng.random_bool(0.06) {
+        return segments_across_a_move(generator);
+    }
     let mut ops = Vec::new();
     let staged = one_of(&mut generator.rng, &[1, 1, 1, 2, 2, 3]);
     for _ in 0..staged {
@@ -79,6 +83,33 @@ pub fn staged(generator: &mut Generator<'_>) -> Vec<Op> {
         }
         ops.push(generator.op_of(Commit));
     }
+    ops.push(generator.op_among(READERS));
+    ops
+}
+
+/// Segments are built, their rows move, and only then are they merged and committed.
+fn segments_across_a_move(generator: &mut Generator<'_>) -> Vec<Op> {
+    let write = generator
+        .swarm
+        .op_kind_among(&mut generator.rng, &[Delete, Overlay, Append, WriteColumns]);
+    let kinds = [Append, Stage, CreateIndex, write, Compact, Commit];
+    let mut ops = kinds.map(|kind| generator.op_of(kind)).to_vec();
+    for op in &mut ops {
+        match op {
+            Op::CreateIndex(op) => {
+                let (merged, merged_late) = (true, true);
+                op.segments = Some(Segments {
+                    fragments_per_segment: 1,
+                    merged,
+                    merged_late,
+                    partial: false,
+                });
+            }
+            Op::Compact(op) => op.defer_index_remap = true,
+            _ => {}
+        }
+    }
+
     ops.push(generator.op_among(READERS));
     ops
 }

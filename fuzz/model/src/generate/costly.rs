@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! Ops that each cost as much as several ordinary cases. The default mix has few of them, and a
+//! Ops that each cost as much as several ordinary cases, or have few forms. The default mix has few of them, and a
 //! focus on their family has little else.
 
 use super::Generator;
@@ -10,14 +10,28 @@ use crate::ops::OpKind::*;
 use crate::ops::bind::Theme;
 use crate::ops::{Family, Op};
 
-/// The chance of one such op in place of a round, and that of `Recall` under `--focus search`.
-const RATE: f64 = 0.002;
-const FOCUSED_RATE: f64 = 0.05;
+/// The chance of one such op in place of a round, and that of a search among them under `--focus search`.
+const RATE: f64 = 0.0047;
+const FOCUSED_RATE: f64 = 0.1;
 
 pub fn now_and_then(generator: &mut Generator<'_>) -> Option<Op> {
     let (kinds, rate): (&[_], _) = match generator.swarm.focus {
-        Some(Family::Search) => (&[Recall], FOCUSED_RATE),
-        _ => (&[Recall, LargeColumn, Namespace], RATE),
+        Some(Family::Search) => (
+            &[Recall, HammingClusters, HybridSearch, Analyze],
+            FOCUSED_RATE,
+        ),
+        _ => (
+            &[
+                Recall,
+                LargeColumn,
+                Namespace,
+                NamespaceTable,
+                HammingClusters,
+                HybridSearch,
+                Analyze,
+            ],
+            RATE,
+        ),
     };
     let kind = one_of(&mut generator.rng, kinds);
     generator

@@ -141,7 +141,10 @@ impl<'a> Generator<'a> {
             Theme::Recreation => rounds::recreation(self),
             Theme::Size => costly::size(self),
             Theme::Damage => costly::damage(self),
-            Theme::Namespaces => vec![self.op_of(OpKind::Namespace)],
+            Theme::Namespaces => {
+                let kind = one_of(&mut self.rng, &[OpKind::Namespace, OpKind::NamespaceTable]);
+                vec![self.op_of(kind)]
+            }
         }
     }
 

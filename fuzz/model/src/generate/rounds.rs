@@ -22,10 +22,10 @@ fn draw(generator: &mut Generator<'_>, phases: Phases<'_>) -> Vec<Op> {
 /// The kinds of query that the case's index answers.
 fn queries(generator: &Generator<'_>) -> &'static [OpKind] {
     match generator.swarm.chain {
-        Some(IndexKind::Inverted) => &[Search, Match, MemtableSearch],
+        Some(IndexKind::Inverted) => &[Search, Match, MemtableSearch, SqlSearch],
         Some(kind) if kind.is_vector() => &[Nearest, DuplicatePairs],
         Some(IndexKind::MinHashLsh) => &[MinHashSearch],
-        _ => &[Scan, Count, TernaryPartition],
+        _ => &[Scan, Count, TernaryPartition, ScanVia],
     }
 }
 

@@ -188,6 +188,13 @@ ops! {
     size::LargeColumn = "size.large_column",
     damage::Damage = "damage.damage",
     namespace::Namespace = "namespace.calls",
+    namespace::NamespaceTable = "namespace.table",
+    read::ScanVia = "read.scan_via",
+    refs::ListFiles = "history.list_files",
+    vector::HammingClusters = "search.hamming_clusters",
+    fts::SqlSearch = "search.sql",
+    fts::Analyze = "search.analyze",
+    vector::HybridSearch = "search.hybrid",
 }
 
 #[derive(

@@ -140,7 +140,9 @@ pub fn limits(table: &Table, version: FileVersion) -> Vec<ExpectedError> {
     if version == FileVersion::V2_0 {
         let in_row =
             |row| zip(&table.schema, row).any(|(field, cell)| field.ty.has_null_struct(cell));
-        let has_null_struct = table.rows.iter().any(in_row);
+        // A new blob is a struct, and the writer may meet its NULL before it meets its type.
+        let has_new_blob = is_promoted || limits.contains(&EARLY_BLOB);
+        let has_null_struct = has_new_blob || table.rows.iter().any(in_row);
         limits.extend(has_null_struct.then_some(NULL_STRUCT));
         limits.extend(has_dictionary_over(table, true).then_some(FULL_DICTIONARY));
     }

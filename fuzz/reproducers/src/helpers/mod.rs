@@ -66,7 +66,7 @@ use lance::dataset::scanner::{AggregateExpr, ColumnOrdering, MaterializationStyl
 use lance::dataset::transaction::{
     Operation, RewriteGroup, Transaction, UpdateMode, UpdatedFragmentOffsets,
 };
-use lance::dataset::write::merge_insert::SourceDedupeBehavior;
+use lance::dataset::write::merge_insert::{MergeInsertWriteMode, SourceDedupeBehavior};
 use lance::dataset::{
     BatchUDF, BlobRangeRequest, ColumnAlteration, CommitBuilder, DeleteBuilder, ExternalBlobMode,
     InsertBuilder, MergeInsertBuilder, NewColumnTransform, UpdateBuilder, WhenMatched,

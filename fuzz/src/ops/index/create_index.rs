@@ -93,15 +93,22 @@ pub fn segments(harness: &mut Harness, op: &CreateIndex) -> Result<Vec<IndexMeta
                 .await?;
             segments.push(segment);
         }
-        if how.merged {
+        if how.merged && !how.merged_late {
             segments = vec![dataset.merge_existing_index_segments(segments).await?];
         }
         Ok(segments)
     })
 }
 
-pub fn commit(harness: &mut Harness, op: &CreateIndex, segments: Vec<IndexMetadata>) -> Result<()> {
+pub fn commit(
+    harness: &mut Harness,
+    op: &CreateIndex,
+    mut segments: Vec<IndexMetadata>,
+) -> Result<()> {
     harness.change(async |dataset| {
+        if op.segments.is_some_and(|how| how.merged && how.merged_late) {
+            segments = vec![dataset.merge_existing_index_segments(segments).await?];
+        }
         let request = dataset.commit_existing_index_segments(&op.name, &op.column, segments);
         request.await
     })

@@ -46,6 +46,13 @@ pub fn describe(harness: &mut Harness, op: &DescribeIndex) -> Result<()> {
     check::rows(&table, rows)?;
     match index.kind {
         IndexKind::ZoneMap => check_range(harness, index),
+        IndexKind::BloomFilter => {
+            let segments = statistics["indices"].as_array().into_iter().flatten();
+            let sizes = segments.filter_map(|segment| segment["number_of_items"].as_u64());
+            let sizes =
+                sizes.map(|size| size + u64::from(harness.sabotage == Sabotage::WrongOption));
+            Ok(check::filter_sizes(index, &Vec::from_iter(sizes))?)
+        }
         _ => Ok(()),
     }
 }

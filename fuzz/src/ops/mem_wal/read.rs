@@ -138,7 +138,8 @@ fn planner(harness: &mut Harness) -> Result<LsmPointLookupPlanner> {
 }
 
 pub fn lookup(harness: &mut Harness, op: &WalLookup) -> Result<()> {
-    let (planner, keys) = (planner(harness)?, key_batch(harness, &op.rows)?);
+    let (planner, fields) = (planner(harness)?, op.key_fields(&harness.model.table)?);
+    let keys = encode::batches(&fields, &rows_of(&fields, &op.rows, None)?, None)?.remove(0);
     let columns = (!op.columns.is_empty()).then(|| strings(&op.columns));
     let key = |row| {
         let cell = |column: &ArrayRef| ScalarValue::try_from_array(column, row);

@@ -61,7 +61,7 @@ pub fn take_blobs(harness: &mut Harness, op: &TakeBlobs) -> Result<()> {
                     Some(_) => file.read_range(start..end).await?,
                     None => file.read().await?,
                 })));
-                classes.push(format!("{:?} blob", file.kind()));
+                classes.push((format!("{:?} blob", file.kind()), file.size()));
             }
             Ok(())
         })?,
@@ -91,7 +91,10 @@ pub fn take_blobs(harness: &mut Harness, op: &TakeBlobs) -> Result<()> {
             Ok(())
         })?,
     }
-    for class in classes {
+    for (class, size) in classes {
+        if class == "Dedicated blob" || harness.sabotage == Sabotage::DedicateBlobs {
+            blob::may_be_dedicated(&table, op, size)?;
+        }
         *harness.stats.forms.entry(class).or_default() += 1;
     }
     let answer = harness.sabotage.answer(blob::answer(op, cells));

@@ -40,6 +40,9 @@ fn on_copy(harness: &mut Harness, op: &LegacyCopy) -> Result<()> {
         let options = CompactionOptions::default();
         harness.change(async |dataset| Box::pin(compact_files(dataset, options, None)).await)?;
     }
+    if let Some(index) = op.new_index() {
+        perform(harness, &Op::CreateIndex(index))?;
+    }
     let (mut copy, scanner) = (Table::clone(&harness.model.table), harness.scanner()?);
     let scanned = read::collect(harness, Check::LegacyCopy, &scanner)?;
     compare::same_multiset(Check::LegacyCopy, &copy.schema, &copy.rows, &scanned)?;

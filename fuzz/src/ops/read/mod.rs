@@ -11,6 +11,8 @@ pub mod legacy_copy;
 pub mod lineage;
 pub mod plans;
 mod query;
+#[cfg(feature = "scan_via")]
+pub mod scan_via;
 #[cfg(feature = "sql")]
 pub mod sql;
 pub mod tuning;

@@ -7,6 +7,10 @@ use std::collections::HashMap;
 
 use lance_fuzz_model::ops::schema::{EnableFeature, Feature, Holder, SetMetadata, check};
 
+use lance_table::feature_flags::{
+    FLAG_BASE_PATHS, FLAG_DELETION_FILES, FLAG_TABLE_CONFIG, FLAG_UNSTABLE_DATA_OVERLAY_FILES,
+};
+
 use crate::prelude::*;
 
 pub fn set_metadata(harness: &mut Harness, op: &SetMetadata) -> Result<()> {
@@ -53,6 +57,33 @@ pub fn verify(sabotage: Sabotage, dataset: &Dataset, table: &mut Table) -> Verdi
         manifest.uses_non_reusable_field_ids(),
     ];
     check::same_features(table, features)?;
+    let (readers, writers) = (manifest.reader_feature_flags, manifest.writer_feature_flags);
+    let has_deletions = (dataset.iter_fragments()).any(|fragment| fragment.deletion_file.is_some());
+    let has_overlays = (dataset.iter_fragments()).any(|fragment| !fragment.overlays.is_empty());
+    for (name, is_used, flags) in [
+        (
+            "base paths",
+            !manifest.base_paths.is_empty(),
+            readers & writers & FLAG_BASE_PATHS,
+        ),
+        (
+            "deletion files",
+            has_deletions,
+            readers & writers & FLAG_DELETION_FILES,
+        ),
+        (
+            "overlays",
+            has_overlays,
+            readers & writers & FLAG_UNSTABLE_DATA_OVERLAY_FILES,
+        ),
+        (
+            "a config",
+            !manifest.config.is_empty(),
+            writers & FLAG_TABLE_CONFIG,
+        ),
+    ] {
+        check::is_flagged(name, is_used, flags != 0 && sabotage != Sabotage::LoseFlag)?;
+    }
     let ids = sabotage.field_ids(dataset.schema().field_ids());
     check::fresh_field_ids(table, &ids)?;
     table.field_ids = ids;

@@ -3,12 +3,12 @@
 
 //! `merge_insert`, committed at once or staged.
 
-use lance::dataset::write::merge_insert::SourceDedupeBehavior;
+use lance::dataset::write::merge_insert::{MergeInsertWriteMode, SourceDedupeBehavior};
 use lance::dataset::{
     MergeInsertBuilder, MergeInsertJob, MergeStats, WhenMatched, WhenNotMatched,
     WhenNotMatchedBySource,
 };
-use lance_fuzz_model::ops::write::{BySource, Matched, MergeInsert};
+use lance_fuzz_model::ops::write::{BySource, Matched, MergeInsert, MergeInsertWriteMode as Mode};
 
 use super::{contents, file_version};
 #[cfg(feature = "staging")]
@@ -31,6 +31,7 @@ fn job(harness: &mut Harness, op: &MergeInsert, set_up: &SetUp) -> Result<MergeI
         BySource::DeleteIf(filter) => Some(harness.sql(filter)?),
         _ => None,
     };
+    let source = op.analyzed.then(|| contents(harness, op)).transpose()?;
     harness.change(async |dataset| {
         let by_source = match (&delete_if, &op.when_not_matched_by_source) {
             (Some(filter), _) => WhenNotMatchedBySource::delete_if(dataset, filter)?,
@@ -42,8 +43,13 @@ fn job(harness: &mut Harness, op: &MergeInsert, set_up: &SetUp) -> Result<MergeI
         if let Some(version) = op.data_storage_version {
             builder.data_storage_version(file_version(version));
         }
+        builder.write_mode(match op.write_mode {
+            None => MergeInsertWriteMode::Auto,
+            Some(Mode::RewriteRows) => MergeInsertWriteMode::RewriteRows,
+            Some(Mode::RewriteColumns) => MergeInsertWriteMode::RewriteColumns,
+        });
         set_up(&mut builder);
-        builder
+        let job = builder
             .when_matched(matched)
             .when_not_matched(match op.when_not_matched.is_insert_all() {
                 true => WhenNotMatched::InsertAll,
@@ -55,7 +61,11 @@ fn job(harness: &mut Harness, op: &MergeInsert, set_up: &SetUp) -> Result<MergeI
                 false => SourceDedupeBehavior::Fail,
             })
             .use_index(op.use_index)
-            .try_build()
+            .try_build()?;
+        if let Some(source) = source {
+            job.analyze_plan_batches(source).await?;
+        }
+        Ok(job)
     })
 }
 

@@ -20,6 +20,7 @@ mod race;
 mod read;
 
 mod refs;
+mod routes;
 mod schema;
 mod start;
 mod vector;

@@ -55,6 +55,16 @@ fn full_dictionary() -> String {
     r#"Append(columns: ["a", "b"], rows: [[1, b"b"]], data_storage_version: V2_3)"#,
     r#"Update(set: [("a", Literal(2))])"#,
 ])]
+#[case::an_older_file_may_meet_the_null_of_a_blob_before_its_type(&[
+    r#"Create(schema: [(name: "a", type: Int32), (name: "b", type: LegacyBlob)], rows: [[1, b"a"], [2, None]])"#,
+    r#"WriteColumns(on: "a", columns: ["b"], rows: [[1, None]], data_storage_version: V2_0)"#,
+])]
+#[case::a_namespace_wraps_the_limits_of_its_file_version(&[
+    r#"Create(schema: [(name: "a", type: Int32)], rows: [[1]])"#,
+    "ChangeFileVersion(data_storage_version: V2_3)",
+    r#"Overwrite(schema: [(name: "a", type: Int32, metadata: {"lance-encoding:structural-encoding": "sparse"})], rows: [[1]])"#,
+    "ScanVia(route: Namespace)",
+])]
 #[case::a_null_primary_key_is_refused_as_a_schema(&[
     r#"Create(schema: [(name: "a", type: Int32, nullable: false, metadata: {"lance-schema:unenforced-primary-key": "true"})])"#,
     r#"Append(columns: ["a"], rows: [[None]])"#,

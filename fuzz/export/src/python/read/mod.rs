@@ -198,6 +198,23 @@ impl ToPython for Paging {
     }
 }
 
+impl ToPython for ScanVia {
+    fn code(&self, step: &Context) -> Code {
+        use Route::*;
+        step.options.handled("rows_per_part");
+        let (sql, part) = (step.filter()?.as_deref().map(text), self.part(&step.before));
+        let sql = sql.unwrap_or_else(|| "None".to_owned());
+        let right = answer::filtered(step, &[])?;
+        let read = match self.route {
+            Analyzed | DeletedRows | Sample | Namespace => format!("ds, {sql}"),
+            File | OtherBases => format!("ds, {sql}, {part}"),
+            route => return refuse(&format!("pylance lacks a call on the route {route:?}")),
+        };
+        let read = format!("actual = {}({read})", self.route.function());
+        Ok(lines![read, same_rows(&right.schema, &right.rows)?])
+    }
+}
+
 impl ToPython for Reopen {
     fn code(&self, step: &Context) -> Code {
         let handle = refs::reopening(step, &[]);
@@ -210,7 +227,7 @@ impl ToPython for LegacyCopy {
     fn code(&self, step: &Context) -> Code {
         let (copy, left) = (Self::copy(&step.before), self.left(&step.before));
         let arguments = "data, \"memory://\", data_storage_version=\"legacy\"";
-        let options = step.options.keywords()?;
+        let options = step.options.handled("index").keywords()?;
         let deletes = try_map(&self.delete, |filter| {
             let filter = text(&sql::predicate(filter, &copy.schema, "")?);
             Ok(format!("ds.delete({filter})"))
@@ -221,6 +238,11 @@ impl ToPython for LegacyCopy {
             call!("ds = lance.write_dataset", arguments, options),
             deletes,
             only_if(self.compact, "ds.optimize.compact_files()"),
+            self.index.as_ref().map(|column| call!(
+                "ds.create_scalar_index",
+                text(column),
+                text("BTREE")
+            )),
             "actual = ds.to_table()",
             same_rows(&left.schema, &left.rows)?,
             try_map(step.on_copy(self)?, read)?,

@@ -123,7 +123,7 @@ impl ToPython for MergeInsert {
         };
         let on = only_if(!self.by_primary_key, texts(&self.on));
         let inserts = self.when_not_matched.is_insert_all();
-        let options = step.limiting_retries().handled("by_primary_key");
+        let options = step.limiting_retries().handled("by_primary_key analyzed");
         let chain = pieces![
             call!("ds.merge_insert", on),
             matched.map(|(action, test)| format!(".when_matched_{action}({test})")),
@@ -136,7 +136,12 @@ impl ToPython for MergeInsert {
             flat if flat.len() <= WIDTH => flat,
             _ => format!("(\n{}\n)", indent(&chain.join("\n"))),
         };
-        let request = counted(step, request, |name| format!("num_{name}_rows"));
+        let (job, rest) = request.rsplit_once(".execute(").unwrap_or_default();
+        let analysis = only_if(self.analyzed, format!("{job}.analyze_plan({rest}"));
+        let request = lines![
+            analysis,
+            counted(step, request, |name| format!("num_{name}_rows"))
+        ];
         let empty = only_if(self.rows.is_empty(), "data = one_empty_batch(data.schema)");
         Ok(lines![data(step)?, empty, request])
     }

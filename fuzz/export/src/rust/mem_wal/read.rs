@@ -3,7 +3,6 @@
 
 //! Reads through the MemWAL.
 
-use lance_fuzz_model::base::schema::pick;
 use lance_fuzz_model::ops::mem_wal::answer::{is_plain_sql, projected};
 use lance_fuzz_model::state::wal::Wal;
 
@@ -63,9 +62,9 @@ impl ToRust for WalScan {
 impl ToRust for WalLookup {
     const USAGE: Usage = OF_READ;
     fn code(&self, step: &Context) -> Code {
-        step.options.handled("batched");
+        step.options.handled("batched wide_keys");
         let (table, wal, batched) = (&*step.before, &step.model.wal, self.batched);
-        let fields = pick(&table.schema, &table.positions(&self.on)?);
+        let fields = self.key_fields(table)?;
         let keys = arrow::batch(&fields, &rows_of(&fields, &self.rows, None)?)?;
         let columns = optional((!self.columns.is_empty()).then(|| strings(&self.columns)));
         let planner = over_shards("lookup_planner", wal);

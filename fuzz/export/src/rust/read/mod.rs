@@ -5,6 +5,7 @@
 
 mod lineage;
 mod query;
+mod route;
 mod take;
 
 use lance_fuzz_model::state::table::passing;
@@ -212,8 +213,13 @@ impl ToRust for LegacyCopy {
     const USAGE: Usage = Usage::SHARED;
     fn code(&self, step: &Context) -> Code {
         let (copy, left) = (Self::copy(&step.before), self.left(&step.before));
-        step.options.set("data_storage_version", "Legacy");
-        let mutable = only_if(self.delete.is_some() || self.compact, "mut ");
+        step.options
+            .handled("index")
+            .set("data_storage_version", "Legacy");
+        let mutable = only_if(
+            self.delete.is_some() || self.compact || self.index.is_some(),
+            "mut ",
+        );
         let write = "Dataset::write(reader, \"memory://\", Some(params)).await?";
         let deletes = try_map(&self.delete, |filter| {
             let filter = text(&sql::predicate(filter, &copy.schema, "")?);
@@ -228,6 +234,10 @@ impl ToRust for LegacyCopy {
             format!("let {mutable}dataset = {write};"),
             deletes,
             only_if(self.compact, compact),
+            self.index.as_ref().map(|column| format!(
+                "let btree = ScalarIndexParams::default();\ndataset.create_index(&[{}], IndexType::BTree, None, &btree, false).await?;",
+                text(column)
+            )),
             same_table(&left)?,
             try_map(step.on_copy(self)?, read)?,
         ];

@@ -130,7 +130,7 @@ fn batches(op: &Patch, batch: &str) -> String {
 impl ToRust for WriteColumns {
     const USAGE: Usage = Usage::MUTABLE;
     fn code(&self, step: &Context) -> Code {
-        step.options.handled("data_storage_version");
+        step.options.handled("data_storage_version in_parts");
         let old = try_map(&self.columns, |name| {
             let column = format!("live[{}]", text(name));
             Ok(match step.before.field(name)?.ty {
@@ -152,10 +152,22 @@ impl ToRust for WriteColumns {
         let body = lines![
             format!("{}\nlet old = {};", read(step, self), list(old)),
             format!("let values = patched(&live, &old, &lookup, {length})?;"),
-            format!("let data = futures::stream::iter({batches}.into_iter().map(Ok));"),
-            format!("replacements.push(fragment.{request}.await?);"),
+            match self.in_parts {
+                true => format!(
+                    "let file = write_in_parts(&fragment, &{}, {batches});",
+                    texts(&self.columns)
+                ),
+                false => lines![
+                    format!("let data = futures::stream::iter({batches}.into_iter().map(Ok));"),
+                    format!("let file = fragment.{request};"),
+                ],
+            },
+            "replacements.push(file.await?);",
         ];
-        let set_up = lines![schema(self), "let mut replacements = Vec::new();"];
+        let set_up = lines![
+            only_if(!self.in_parts, schema(self)),
+            "let mut replacements = Vec::new();"
+        ];
         let change = only_if(step.before.release.has_api_of_15(), ", data_change: true");
         let operation = format!("DataReplacement {{ replacements{change} }}");
         patch(step, self, set_up, body, &operation)

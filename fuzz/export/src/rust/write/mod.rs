@@ -197,9 +197,16 @@ pub fn merge(step: &Context, op: &MergeInsert, more: &str) -> Code {
         format!(".when_matched(WhenMatched::{matched})"),
         format!(".when_not_matched(WhenNotMatched::{not_matched:?})"),
         by_source.map(|how| format!(".when_not_matched_by_source(WhenNotMatchedBySource::{how})")),
-        step.options.handled("by_primary_key").calls("")?,
+        step.options.handled("by_primary_key analyzed").calls("")?,
         lines![more, ".try_build()?;"],
     );
+    let job = lines![
+        job,
+        only_if(
+            op.analyzed,
+            "job.analyze_plan_batches(batches.clone()).await?;"
+        )
+    ];
     if step.phase == Phase::Stage {
         let stage = "let done = job.execute_uncommitted_batches(batches).await?;";
         return Ok(lines![batches(step)?, job, stage]);

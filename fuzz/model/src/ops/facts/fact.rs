@@ -8,6 +8,7 @@ use crate::eval::distance::Metric;
 use crate::ops::commit::{FaultEffect, Folder, Request};
 use crate::ops::damage::Harm;
 use crate::ops::prelude::*;
+use crate::ops::read::Route;
 use crate::ops::read::lineage::{Change, NumberTest};
 use crate::ops::read::{Materialization, Producer};
 use crate::ops::schema::Feature;
@@ -370,6 +371,7 @@ pub enum Fact {
     Damaged(Folder),
     DamagedBy(Harm),
     Calls(String), // A method of a namespace.
+    Route(Route),
     OddPath(String),
 
     // The MemWAL.

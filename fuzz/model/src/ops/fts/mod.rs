@@ -6,6 +6,7 @@
 //! The model searches by brute force: it tests every document against the query. [`check`] judges
 //! the answers of inverted indices, and [`minhash`] those of MinHash indices.
 
+mod analyze;
 mod bind;
 pub mod check;
 pub mod corpus;
@@ -19,10 +20,13 @@ mod memtable;
 pub mod minhash;
 mod query;
 mod search;
+mod sql_search;
 
+pub use self::analyze::*;
 pub use self::drift::{assume_any_drift, track_drift};
 pub use self::index::text_training;
 pub use self::memtable::*;
 pub use self::minhash::MinHashSearch;
 pub use self::query::*;
 pub use self::search::*;
+pub use self::sql_search::SqlSearch;

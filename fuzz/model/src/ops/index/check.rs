@@ -24,6 +24,18 @@ pub fn description(index: &Index, described: &[Description]) -> Result<(), Misma
     Mismatch::unless_equal(Check::Description, Symptom::WrongIndices, expected, actual)
 }
 
+/// A Bloom filter keeps the size that it was built with, in each of its segments.
+pub fn filter_sizes(index: &Index, reported: &[u64]) -> Result<(), Mismatch> {
+    let Some(size) = index.number_of_items.map(u64::from) else {
+        return Ok(());
+    };
+    let same = |actual: &u64| {
+        Mismatch::unless_equal(Check::Description, Symptom::WrongIndices, size, *actual)
+    };
+    let checked = reported.iter().try_for_each(same);
+    checked.map_err(|mismatch| mismatch.at("number_of_items"))
+}
+
 /// The indices of which a plan must use one, if that covers a fragment. Lance's docs promise a
 /// BTree or a Bitmap for an equality, and a vector index for a search by its metric.
 pub fn owed_to<'a>(

@@ -103,6 +103,10 @@ impl Operation for CreateIndex {
         if let Some(segments) = self.segments {
             facts.note(Fact::Segments, true);
             facts.note(Fact::MergedSegments, segments.merged);
+            facts.note(
+                Fact::Sets("merged_late".to_owned()),
+                segments.merged && segments.merged_late,
+            );
             facts.note(Fact::PartialSegments, segments.partial);
             // The summary of a run then shows the distributed builds of each kind.
             facts.imply(Fact::SegmentsOf(self.kind), true);

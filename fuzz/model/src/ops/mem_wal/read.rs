@@ -77,6 +77,9 @@ pub struct WalLookup {
     pub columns: Vec<Name>,
     /// All keys are looked up in one call. The key must be one column.
     pub batched: bool,
+    /// Narrower integers are given as `Int64`, which Lance must coerce.
+    #[field(draw = seldom)]
+    pub wide_keys: bool,
 }
 
 impl Operation for WalLookup {
@@ -120,11 +123,25 @@ impl Operation for WalLookup {
 
     fn facts(&self, _: &Table, facts: &mut StepFacts) {
         facts.note(Fact::BatchedLookup, self.batched);
+        facts.note(Fact::Sets("wide_keys".to_owned()), self.wide_keys);
         facts.projection(&self.columns);
     }
 
     fn simplify(&self, _: &Table) -> Vec<Op> {
         vec![wal_scan_of(&None)]
+    }
+}
+
+impl WalLookup {
+    /// The key's columns, as Lance is given them.
+    pub fn key_fields(&self, table: &Table) -> Result<Vec<Field>, InvalidOp> {
+        let mut fields = pick(&table.schema, &table.positions(&self.on)?);
+        for field in fields.iter_mut().filter(|_| self.wide_keys) {
+            if field.ty.class() == Class::Integer && field.ty != Type::UInt64 {
+                field.ty = Type::Int64;
+            }
+        }
+        Ok(fields)
     }
 }
 

@@ -141,3 +141,23 @@ pub fn take_blobs(table: &Table, op: &TakeBlobs, actual: &Answer) -> Checked {
     let expected = answer(op, selected(table, op).into_iter().map(part));
     compare::same_sequence(Check::Blobs, &expected.schema, &expected.rows, actual)
 }
+
+/// Only a blob over its column's threshold gets a file of its own (`dataset/blob/write.rs`).
+pub fn may_be_dedicated(table: &Table, op: &TakeBlobs, size: u64) -> Checked {
+    const KEY: &str = "lance-encoding:blob-dedicated-size-threshold";
+    let field = table.field(&op.column).map_err(Mismatch::harness)?;
+    let most = field.metadata.get(KEY).and_then(|most| most.parse().ok());
+    let most = most.unwrap_or(4 << 20);
+    if size > most {
+        return Ok(());
+    }
+    let symptom = Symptom::Invalid(crate::base::symptom::Site::of_error(
+        "a small blob has a file of its own",
+    ));
+    Err(Mismatch::new(
+        Check::Blobs,
+        symptom,
+        format!("over {most} bytes"),
+        size,
+    ))
+}

@@ -9,6 +9,12 @@ expected_errors! {
     /// The typed accessors give NULL only from 15 on (`lance-datafusion/src/udf/json.rs`).
     JSON_CONVERSION: [Execution, External], "failed to convert to",
         "a JSON value does not convert to the accessor's type";
+    /// `FileConcatResult::Unsupported`, after which the caller is to write the rows anew.
+    NOT_CONCATENATED: [NotSupported], "cannot be concatenated", "files may differ in their layout";
+    /// `write_reader_to_table` in `lance-namespace-impls` passes the writer's error on as text.
+    NOT_WRITTEN: [Other], "failed to write table", "the file version may be unable to store a column";
+    /// The driver asks the kernel first, since a container may forbid the call.
+    NO_URING: [NotSupported], "io_uring", "the machine may lack io_uring";
     /// `Scanner::strict_batch_size`.
     STRICT_BYTES: [InvalidInput], "strict_batch_size",
         "strict batches do not go with a limit in bytes";

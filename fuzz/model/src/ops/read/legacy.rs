@@ -22,6 +22,9 @@ pub struct LegacyCopy {
     /// The copy is compacted before it is read.
     #[field(operand, draw = seldom)]
     pub compact: bool,
+    /// This column then gets a BTree.
+    #[field(hole)]
+    pub index: Option<Name>,
     /// The scan of the copy.
     #[field(operand, group)]
     pub scan: Scan,
@@ -48,6 +51,15 @@ impl Operation for LegacyCopy {
         self.scan = self.scan.bound(binder);
         self.scan.tuning.cache_size_bytes = None;
         self.take = self.take.map(|take| take.bound(binder));
+        let mut filtered = self
+            .scan
+            .filter
+            .iter()
+            .flat_map(Predicate::columns)
+            .cloned();
+        self.index = filtered
+            .next()
+            .filter(|column| binder.chance(0.5) && can_index(&binder.table(), column));
         binder.model.table = table;
         self.into()
     }
@@ -65,6 +77,14 @@ impl Operation for LegacyCopy {
         ensure!(is_warm, "a copy is read through the caches that wrote it");
         query(&copy, &[], self.delete.as_ref())?;
         let left = Model::of_table(self.left(&model.table));
+        let suits = self
+            .index
+            .iter()
+            .all(|column| can_index(&left.table, column));
+        ensure!(
+            suits,
+            "only a column of integers or strings that has rows gets an index"
+        );
         if let Some(take) = &self.take {
             take.expect(&left)?;
         }
@@ -88,6 +108,7 @@ impl Operation for LegacyCopy {
         facts.note(Fact::SeveralFiles, self.max_rows_per_file.is_some());
         facts.note(Fact::SeveralGroups, self.max_rows_per_group.is_some());
         facts.note(Fact::CompactsCopy, self.compact);
+        facts.note(Fact::Sets("index".to_owned()), self.index.is_some());
         facts.note(Fact::DeletesFromCopy, self.delete.is_some());
         (self.delete.iter()).for_each(|delete| facts.filter(delete, table));
         self.scan.facts(table, facts);
@@ -137,13 +158,29 @@ impl LegacyCopy {
         let (copy, delete) = (Self::copy(table), self.delete.as_ref());
         let mut left = copy.clone();
         left.retain(|row, _| !delete.is_some_and(|delete| delete.keeps(copy.context(), row)));
+        left.indices.extend(self.new_index());
         left
+    }
+
+    pub fn new_index(&self) -> Option<Index> {
+        let (name, column, kind) = ("i".into(), self.index.clone()?, IndexKind::BTree);
+        Some(Index {
+            name,
+            column,
+            kind,
+            ..Index::default()
+        })
     }
 
     pub fn reads(&self) -> impl Iterator<Item = Op> {
         let take = self.take.clone().map(Op::Take);
         [Op::Scan(self.scan.clone())].into_iter().chain(take)
     }
+}
+
+fn can_index(copy: &Table, column: &Name) -> bool {
+    let is_plain = |field: &Field| matches!(field.ty.class(), Class::Integer | Class::String);
+    !copy.rows.is_empty() && !column.is_nested() && copy.field(column).is_ok_and(is_plain)
 }
 
 fn is_storable(ty: &Type) -> bool {

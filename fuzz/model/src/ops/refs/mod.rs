@@ -10,12 +10,14 @@ mod branch;
 pub mod check;
 mod cleanup;
 pub mod errors;
+mod list_files;
 mod names;
 mod version;
 
 pub use self::audit::{AuditedVersion, audited, probes};
 pub use self::branch::*;
 pub use self::cleanup::*;
+pub use self::list_files::ListFiles;
 use self::names::is_tag_name;
 pub use self::version::*;
 use crate::ops::prelude::*;

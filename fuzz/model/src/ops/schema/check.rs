@@ -28,6 +28,14 @@ pub fn same_features(table: &Table, actual: [bool; 2]) -> Checked {
     }
 }
 
+/// A manifest has the feature flag of all that it uses, so that an older Lance refuses the table.
+pub fn is_flagged(feature: &str, is_used: bool, has_flag: bool) -> Checked {
+    match is_used && !has_flag {
+        true => Err(wrong(true, false).at(format!("has the flag for {feature}"))),
+        false => Ok(()),
+    }
+}
+
 /// Once field ids are non-reusable, one that has left the schema never comes back
 /// (`Dataset::migrate_to_non_reusable_field_ids`). A restored table still has its own.
 pub fn fresh_field_ids(table: &Table, actual: &[i32]) -> Checked {

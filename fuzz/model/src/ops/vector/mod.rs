@@ -10,6 +10,8 @@ pub mod check;
 pub mod duplicate_pairs;
 pub mod errors;
 pub mod guarantee;
+mod hamming;
+mod hybrid;
 mod index;
 mod nearest;
 pub mod ranking;
@@ -17,6 +19,8 @@ mod recall;
 mod values;
 
 pub use self::duplicate_pairs::DuplicatePairs;
+pub use self::hamming::{HammingClusters, Hashes};
+pub use self::hybrid::HybridSearch;
 pub use self::index::{simpler_vector_indices, vector_training};
 pub use self::nearest::*;
 pub use self::recall::{MOST_ERROR, Recall};

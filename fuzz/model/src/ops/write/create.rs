@@ -5,6 +5,9 @@
 
 use super::{Bulk, Files, Layout, has_required_null, rows_of, splits, writing};
 use crate::ops::prelude::*;
+
+/// In a schema's metadata, it makes each large blob an object with a life of its own.
+const MANAGED_BLOBS: &str = "lance.blob.managed";
 use crate::ops::schema::errors::NAME_RESERVED;
 
 /// Creates the table. It is the first op of every case.
@@ -154,6 +157,10 @@ impl Fill {
             };
             self.rows = vec![Row::new(); binder.row_count()];
             self.metadata = binder.notes();
+            if self.schema.iter().any(has_blob) && binder.chance(0.4) {
+                self.metadata
+                    .insert(MANAGED_BLOBS.to_owned(), "true".to_owned());
+            }
             self.files.external_blob_mode = binder.external(&self.schema);
         }
         let is_new = self.rows.iter().all(Row::is_empty);
@@ -204,6 +211,10 @@ impl Fill {
         facts.note(Fact::SeveralBatches, splits(rows, self.source_batch_size));
         facts.note(Fact::SchemaMetadata, !self.metadata.is_empty());
         facts.note(Fact::Bulk, self.bulk.is_some());
+        facts.note(
+            Fact::SetsKey(MANAGED_BLOBS.to_owned()),
+            self.metadata.contains_key(MANAGED_BLOBS),
+        );
         facts.note(
             Fact::SystemName,
             self.schema.iter().any(|field| field.name.is_system()),

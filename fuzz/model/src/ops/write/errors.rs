@@ -14,6 +14,12 @@ expected_errors! {
     REQUIRED_MISSING: [SchemaMismatch, InvalidInput], "", "a required column is left out";
     /// `MergeInsertBuilder::try_build`.
     IDLE_MERGE: [InvalidInput], "", "the merge can change nothing";
+    /// `MergeInsertWriteMode::RewriteColumns`.
+    CANNOT_PATCH: [InvalidInput], "rewritecolumns", "the merge does more than set some columns";
+    /// `MergeInsertJob::analyze_plan`.
+    NOT_PLANNED: [NotSupported], "plan", "not every merge has a plan to analyze";
+    /// `DataFileTarget::new`.
+    LEGACY_BLOB_PARTS: [NotSupported], "blob", "a legacy blob column is not written in parts";
     /// `SourceDedupeBehavior::Fail`.
     AMBIGUOUS_MERGE: [InvalidInput], "ambiguous", "several source rows match one row";
     /// `WhenMatched::Fail`. The indexed engine passes DataFusion's execution error on unconverted.

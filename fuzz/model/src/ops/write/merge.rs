@@ -81,8 +81,13 @@ pub fn merged(table: &Table, op: &MergeInsert) -> Result<Expectation, InvalidOp>
         .counting("deleted", tally.deleted..=tally.deleted)
         .counting("skipped", skipped)
         .may_refuse(lacks_required, errors::REQUIRED_MISSING)
+        .may_refuse(op.analyzed, errors::NOT_PLANNED)
         .may_refuse(has_required_null, errors::REQUIRED_NULL)
         .may_refuse(has_duplicate_match, errors::AMBIGUOUS_MERGE)
+        .must_refuse(
+            op.patches_columns() && !op.can_patch_columns(table),
+            errors::CANNOT_PATCH,
+        )
         .must_refuse(tally.is_ambiguous, errors::AMBIGUOUS_MERGE)
         .must_refuse(fails, errors::MERGE_MATCHED)
         .must_refuse(!inserts && op.keeps_table_rows(), errors::IDLE_MERGE))

@@ -27,6 +27,11 @@ pub struct MergeInsert {
     pub source_dedupe_behavior: Dedupe,
     #[field(on, draw = unless_one_in(4))]
     pub use_index: bool,
+    #[field(draw = some_in(1, 3))]
+    pub write_mode: Option<MergeInsertWriteMode>,
+    /// `analyze_plan` first runs the merge, and must commit nothing.
+    #[field(draw = one_in(12))]
+    pub analyzed: bool,
     /// Lance is given the rows in batches of this many.
     #[field(draw = small_size)]
     pub source_batch_size: Option<u32>,
@@ -49,6 +54,13 @@ pub enum Matched {
     UpdateIf(Condition),
     Delete,
     Fail,
+}
+
+/// How the rows that match are written, if Lance is not to choose.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Arbitrary, Serialize, Deserialize)]
+pub enum MergeInsertWriteMode {
+    RewriteRows,
+    RewriteColumns,
 }
 
 /// What happens to a table row that no source row matches.
@@ -85,7 +97,19 @@ impl Operation for MergeInsert {
             return Append::default().bind(binder);
         }
         self.by_primary_key = self.on == table.primary_key() && binder.chance(0.7);
-        let fields = binder.source(&mut self.columns, &mut self.rows, &self.on, 0.4);
+        let patches = self.patches_columns() && !binder.wants_bad_request();
+        if patches {
+            self.when_not_matched = NotMatched::DoNothing;
+            self.when_not_matched_by_source = BySource::Keep;
+            if !self.updates() {
+                self.when_matched = Matched::UpdateAll;
+            }
+        }
+        let partial_rate = if patches { 1.0 } else { 0.4 };
+        let fields = binder.source(&mut self.columns, &mut self.rows, &self.on, partial_rate);
+        if patches && !self.can_patch_columns(&table) {
+            self.write_mode = None;
+        }
         let is_new = self.rows.iter().all(Row::is_empty);
         binder.repair_rows(&fields, &mut self.rows);
         if is_new {
@@ -149,6 +173,12 @@ impl Operation for MergeInsert {
         self.layout.facts(facts);
         facts.own_version(self.data_storage_version);
         facts.note(Fact::ByPrimaryKey, self.by_primary_key);
+        facts.note(Fact::Sets("analyzed".to_owned()), self.analyzed);
+        facts.note(
+            Fact::Sets("write_mode".to_owned()),
+            self.write_mode.is_some(),
+        );
+        facts.note(Fact::RewritesColumn, self.patches_columns());
         facts.note(Fact::Inserts, self.when_not_matched.is_insert_all());
         facts.note(Fact::FirstSeen, self.source_dedupe_behavior.is_first_seen());
         facts.note(Fact::Updates, self.updates());
@@ -220,6 +250,20 @@ impl MergeInsert {
 
     pub(super) fn updates(&self) -> bool {
         matches!(self.when_matched, Matched::UpdateAll | Matched::UpdateIf(_))
+    }
+
+    pub(super) fn patches_columns(&self) -> bool {
+        self.write_mode == Some(MergeInsertWriteMode::RewriteColumns)
+    }
+
+    /// The rule of `MergeInsertWriteMode::RewriteColumns`.
+    pub(super) fn can_patch_columns(&self, table: &Table) -> bool {
+        let is_blob = |name: &Name| table.field(name).is_ok_and(has_blob);
+        self.updates()
+            && self.when_not_matched.is_do_nothing()
+            && self.when_not_matched_by_source == BySource::Keep
+            && (self.on.len() + 1..table.schema.len()).contains(&self.columns.len())
+            && !self.columns.iter().any(is_blob)
     }
 
     pub(super) fn keeps_table_rows(&self) -> bool {

@@ -80,6 +80,8 @@ pub struct Segments {
     pub fragments_per_segment: u32,
     /// The segments are merged before the commit.
     pub merged: bool,
+    /// If the op is staged, they are merged only when it is committed.
+    pub merged_late: bool,
     /// Only every second group is built, from the first on.
     pub partial: bool,
 }
@@ -88,6 +90,7 @@ fn segments(u: &mut Unstructured<'_>) -> arbitrary::Result<Option<Segments>> {
     let segments = Segments {
         fragments_per_segment: *u.choose(&[1, 1, 1, 2, 3])?,
         merged: u.arbitrary()?,
+        merged_late: u.arbitrary()?,
         partial: seldom(u)?,
     };
     Ok(seldom::<bool>(u)?.then_some(segments))

@@ -3,6 +3,7 @@
 
 //! Appends, deletes and new columns, made fragment by fragment. Nothing here commits.
 
+mod parts;
 mod patch;
 
 use arrow::array::AsArray;

@@ -132,6 +132,10 @@ impl<'a> Writer<'a> {
         };
         let values: Vec<_> = (0..length).filter_map(values).collect();
         let batches = self.batches(&self.lookup.fields[1..], &values)?;
+        if self.op.in_parts {
+            let names = Vec::from_iter(self.op.columns.iter().map(|name| &**name));
+            return harness.call(super::parts::write_in_parts(fragment, &names, batches));
+        }
         let data = futures::stream::iter(batches.into_iter().map(Ok));
         let version = self.op.data_storage_version.map(write::file_version);
         match version.map(|version| version.resolve()) {

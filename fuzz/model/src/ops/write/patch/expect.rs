@@ -33,6 +33,11 @@ pub fn patch(table: &Table, op: &Patch, via: Via) -> Result<Expectation, Invalid
     let expectation = writing_in(next, op.data_storage_version)
         .may_refuse(may_be_split, errors::PARTLY_STORED)
         .may_refuse(may_be_promoted(table, &columns), errors::STAGED_SCHEMA)
+        .may_refuse(op.in_parts, errors::NOT_CONCATENATED)
+        .may_refuse(
+            op.in_parts && columns.iter().any(has_blob),
+            errors::LEGACY_BLOB_PARTS,
+        )
         .may_refuse(overlays(has_blob), errors::OVERLAY_BLOB)
         .may_refuse(overlays(has_nullable_struct), errors::OVERLAY_STRUCT)
         .must_refuse(has_inner_null, errors::REQUIRED_NULL);
@@ -66,6 +71,10 @@ fn check_options(op: &Patch, via: Via) -> Result<(), InvalidOp> {
     ensure!(!covers_all, "an overlay covers only the rows that change");
     let may_have_version = op.data_storage_version.is_none() || via == Via::Replacement;
     ensure!(may_have_version, "only a replacement has a file version");
+    ensure!(
+        !op.in_parts || op.can_be_in_parts(via),
+        "only a plain replacement is written in parts"
+    );
     let suits = op.malformed.iter().all(|malformed| malformed.suits(via));
     ensure!(suits, "this op cannot be malformed in that way");
     Ok(())

@@ -38,6 +38,10 @@ pub struct Patch {
     /// The version of the new files, if not the table's. Only `WriteColumns` takes this.
     #[field(draw = rare_version)]
     pub data_storage_version: Option<FileVersion>,
+    /// Each batch becomes a part, and `concat_data_file_parts` joins them. Only `WriteColumns` takes
+    /// this, with no version of its own and no malformed data.
+    #[field(draw = seldom)]
+    pub in_parts: bool,
     /// How the data differs from what the table declares. Lance must refuse it or get it right.
     #[field(hole)]
     pub malformed: Option<Malformed>,
@@ -144,6 +148,11 @@ impl Patch {
         row
     }
 
+    /// Lance checks neither the length nor the schema of parts.
+    fn can_be_in_parts(&self, via: Via) -> bool {
+        via == Via::Replacement && self.malformed.is_none() && self.data_storage_version.is_none()
+    }
+
     /// Whether a cell of the lookup takes the place of the table's.
     pub fn writes(&self, cell: &Value) -> bool {
         !(self.sparse && cell.is_null())
@@ -163,6 +172,7 @@ impl Patch {
         facts.note(Fact::SeveralBatches, self.source_batch_size.is_some());
         facts.note(Fact::EveryFragment, self.all_fragments);
         facts.note(Fact::Sparse, self.sparse);
+        facts.note(Fact::Sets("in_parts".to_owned()), self.in_parts);
         facts.own_version(self.data_storage_version);
         if let Some(column) = self.columns.first() {
             facts.on(column, self.malformed.as_ref().map(Malformed::fact));
@@ -223,6 +233,7 @@ impl Binder<'_> {
         if let Some(malformed) = &op.malformed {
             malformed.loosen(&mut columns[0]);
         }
+        op.in_parts &= op.can_be_in_parts(via);
         op.rows.clear();
         for key in self.patched_keys(&key) {
             let cells = columns.iter().map(|column| self.cell(column));

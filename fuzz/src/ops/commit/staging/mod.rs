@@ -3,6 +3,8 @@
 
 //! Ops that start now and are committed later, after other writers have had their turn.
 
+mod conflicts;
+
 use lance::dataset::scanner::DatasetRecordBatchStream;
 use lance::dataset::transaction::Transaction;
 use lance::dataset::{CommitBuilder, DeleteBuilder, InsertBuilder};
@@ -118,7 +120,24 @@ fn delete(harness: &mut Harness, op: &Delete) -> Result<Uncommitted> {
 
 fn commit_transaction(harness: &mut Harness, work: Uncommitted, detach: bool) -> Result<Reported> {
     let builder = CommitBuilder::new(Arc::new(harness.handle()?)).with_detached(detach);
-    harness.dataset = Some(harness.call((work.set_up)(builder).execute(work.transaction))?);
+    let result = match harness.sabotage {
+        Sabotage::Conflict => Err(Failure::Lance(
+            ErrorKind::RetryableCommitConflict,
+            "a planted conflict".into(),
+        )),
+        _ => harness.call((work.set_up)(builder).execute(work.transaction.clone())),
+    };
+    if let Err(Failure::Lance(ErrorKind::RetryableCommitConflict, message)) = &result {
+        let may_conflict = harness.unfaulted(|harness| {
+            let latest = harness.open(None)?;
+            harness.call(async { Ok(conflicts::may_conflict(&latest, &work.transaction).await) })
+        })?;
+        if !may_conflict {
+            let symptom = Symptom::Error(Site::of_error("writers of different fragments conflict"));
+            return Err(Mismatch::new(Check::Success, symptom, "a commit", message).into());
+        }
+    }
+    harness.dataset = Some(result?);
     Ok(work.reported)
 }
 

@@ -26,7 +26,7 @@ macro_rules! about {
     };
 }
 
-pub fn namespace(harness: &mut Harness, op: &Namespace) -> Result<()> {
+pub fn calls(harness: &mut Harness, op: &Namespace) -> Result<()> {
     let folder = TempDir::with_prefix("lance-fuzz-").map_err(Mismatch::harness)?;
     let builder = DirectoryNamespaceBuilder::new(folder.path().display().to_string())
         .manifest_enabled(op.manifest_enabled)
