@@ -50,9 +50,6 @@ from lance.query import MultiMatchQuery
 from lance.query import Occur
 from lance.query import PhraseQuery
 from lance.schema import LanceSchema
-from lance.vector import hamming_clustering_for_ivf_partition
-from lance.vector import hamming_clustering_for_range
-from lance.vector import hamming_clustering_for_sample
 
 
 def hide(array: pa.Array, valid: list[bool]) -> pa.Array:
@@ -645,6 +642,8 @@ def send_request(namespace: Any, method: str, request: Any, sent: list[Any]) -> 
         place = {"namespace_client": namespace, "table_id": request["id"]}
         written = lance.write_dataset(table, mode="append", **place)
         return {"version": written.version}
+    if method in ("describe_table_version", "batch_delete_table_versions"):
+        return getattr(namespace, method)(request)
     name = method.title().replace("_", "").replace("TableScalar", "Table")
     model = getattr(lance_namespace, name + "Request").from_dict(request)
     data = [ipc_stream(table)] if sent else []
@@ -693,13 +692,14 @@ def hamming_clusters(
         ds.create_index("hash", "IVF_FLAT", "i", "hamming", num_partitions=1)
     if deleted:
         ds.delete(f"_rowid < {deleted}")
+    # `lance.vector` wraps these, but needs tqdm, which pylance does not install.
     if function == "sample":
-        found = hamming_clustering_for_sample(ds, "hash", None, threshold)
+        found = ds._ds.hamming_clustering_for_sample("hash", None, threshold)
     elif function == "range":
         live = len(hashes) - deleted
-        found = hamming_clustering_for_range(ds, "hash", 0, 0, live, threshold)
+        found = ds._ds.hamming_clustering_for_range("hash", 0, 0, live, threshold)
     else:
-        found = hamming_clustering_for_ivf_partition(ds, "i", 0, threshold)
+        found = ds._ds.hamming_clustering_for_ivf_partition("i", 0, threshold, None)
     each = found.read_all().to_pylist()
     return sorted([row["representative"], *sorted(row["duplicates"])] for row in each)
 

@@ -86,7 +86,10 @@ fn imports(code: &str) -> String {
                 .extend(&words(names) & &used);
         }
     }
-    let arrays = used.iter().filter(|word| word.ends_with("Array")).cloned();
+    let arrays = used
+        .iter()
+        .filter(|word| word.ends_with("Array") && !word.starts_with('_'))
+        .cloned();
     modules.entry("arrow::array").or_default().extend(arrays);
     let statements = modules.into_iter().filter_map(|(module, names)| {
         Some(match names.len() {

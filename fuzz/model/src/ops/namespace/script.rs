@@ -94,7 +94,7 @@ impl Script {
                 );
             }
             Merge => {
-                let request = json!({ "on": ["n"], "when_matched_update_all": true });
+                let request = json!({ "on": ["n"], "when_matched_update_all": true, "when_not_matched_insert_all": true });
                 let first = self.now.rows.keys().next().copied();
                 let reply =
                     json!({ "num_updated_rows": first.iter().count(), "num_inserted_rows": 3 });
@@ -248,7 +248,7 @@ impl Script {
             }
             TableCall::AlterColumn if name == "f" => return,
             TableCall::AlterColumn => {
-                let change = json!({ "path": name, "rename": "f", "data_type": "int64" });
+                let change = json!({ "path": name, "rename": "f", "nullable": true });
                 (
                     "alter_table_alter_columns",
                     json!({ "alterations": [change] }),

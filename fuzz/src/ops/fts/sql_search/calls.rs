@@ -9,7 +9,7 @@ use arrow::array::RecordBatch;
 use futures::TryStreamExt;
 use lance::Dataset;
 use lance::dataset::udtf::FtsQueryUDTFBuilder;
-use lance::deps::datafusion::physical_plan::execute_stream;
+use lance::deps::datafusion::physical_plan;
 use lance::deps::datafusion::prelude::SessionContext;
 use lance_index::scalar::inverted::query::FtsQuery;
 
@@ -30,7 +30,7 @@ pub async fn search_by_sql(dataset: &Dataset, query: &FtsQuery) -> lance::Result
         .await?;
     let mut batches = vec![RecordBatch::new_empty(plan.schema())];
     batches.extend(
-        execute_stream(plan, context.task_ctx())?
+        physical_plan::execute_stream(plan, context.task_ctx())?
             .try_collect::<Vec<_>>()
             .await?,
     );

@@ -14,7 +14,8 @@ use lance::datafusion::LanceTableProvider;
 use lance::dataset::mem_wal::evaluate_sharding_spec;
 use lance::dataset::scanner::{FragmentSlice, RowAddrMask, RowAddrTreeMap, Scanner};
 use lance::deps::datafusion::execution::SessionStateBuilder;
-use lance::deps::datafusion::physical_plan::{ExecutionPlan, execute_stream};
+use lance::deps::datafusion::physical_plan;
+use lance::deps::datafusion::physical_plan::ExecutionPlan;
 use lance::deps::datafusion::prelude::{SessionContext, col};
 use lance::io::exec::ann_proto::{
     ann_ivf_partition_exec_from_proto, ann_ivf_partition_exec_to_proto,
@@ -57,7 +58,7 @@ pub async fn via_shipped_plan(dataset: &Dataset, filter: Option<&str>, part: usi
 pub async fn shipped_batches(scanner: &Scanner, is_planned: bool) -> Batches {
     let context = SessionContext::new();
     let plan = shipped(scanner.create_plan().await?, &context, is_planned).await?;
-    Ok(execute_stream(plan, context.task_ctx())?
+    Ok(physical_plan::execute_stream(plan, context.task_ctx())?
         .try_collect()
         .await?)
 }
