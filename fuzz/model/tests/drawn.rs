@@ -32,7 +32,13 @@ fn meets_indices(kind: &OpKind) -> bool {
     use OpKind::*;
     let is_apart = matches!(
         kind,
-        Create | ConcurrentCreates | LargeColumn | Namespace | NamespaceTable
+        Create
+            | ConcurrentCreates
+            | LargeColumn
+            | Namespace
+            | NamespaceTable
+            | DistributedIndex
+            | BlobsVia
     );
     // A search reads only its own kinds of index, and the others say how the next op runs.
     let is_special = kind.family() == Family::Search || matches!(kind, Stage | Fault);

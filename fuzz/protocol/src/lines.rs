@@ -40,6 +40,10 @@ impl Table {
             .unwrap_or(0)
     }
 
+    pub fn edge_count(&self) -> usize {
+        self.0.len()
+    }
+
     /// Adds the line of each edge that has one.
     pub fn add_lines(&self, edges: &[usize], lines: &mut Vec<u32>) {
         lines.extend(

@@ -41,6 +41,8 @@ mod index {
     pub mod create_index;
     #[cfg(feature = "describe_index")]
     pub mod describe_index;
+    #[cfg(feature = "distributed")]
+    pub mod distributed;
     #[cfg(feature = "index_cache")]
     pub mod index_cache;
     #[cfg(feature = "optimize")]
@@ -173,6 +175,8 @@ ops_by_feature! {
     "list_files" { Op::ListFiles(_) => list_files::list_files(harness), }
     "hamming" { Op::HammingClusters(op) => vector::hamming::clusters(harness, op), }
     "hybrid" { Op::HybridSearch(op) => vector::hybrid::search(harness, op), }
+    "distributed" { Op::DistributedIndex(op) => index::distributed::build_and_search(harness, op), }
+    "blobs_via" { Op::BlobsVia(op) => write::blobs_via::write_and_read(harness, op), }
     "analyze" { Op::Analyze(op) => fts::analyze::analyze(harness, op), }
     "sql_search" { Op::SqlSearch(op) => fts::sql_search::search(harness, op), }
     "legacy_copy" { Op::LegacyCopy(op) => read::legacy_copy::legacy_copy(harness, op), }

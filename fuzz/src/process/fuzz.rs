@@ -133,7 +133,7 @@ fn is_worth_keeping(case: &Case, totals: &mut Stats, steering: &mut Steering) ->
         _ => false,
     };
     steering.enter(&features, is_kept);
-    if is_kept {
+    if is_kept && own_corpus().is_none() {
         counters::show(&features);
     }
     is_kept

@@ -53,7 +53,9 @@ pub fn op(original: &Op) -> Option<Op> {
         // It would remove what the other release has written.
         Op::Recreate(op) => return Some(Overwrite(op.0.clone()).into()),
         // These work on a table of their own, and never read the dataset.
-        Op::LegacyCopy(_) | Op::MemtableSearch(_) => return None,
+        Op::LegacyCopy(_) | Op::MemtableSearch(_) | Op::DistributedIndex(_) | Op::BlobsVia(_) => {
+            return None;
+        }
         Op::NamespaceTable(_) | Op::HammingClusters(_) | Op::HybridSearch(_) | Op::Analyze(_) => {
             return None;
         }

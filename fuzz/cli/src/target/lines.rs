@@ -4,7 +4,7 @@
 //! Which of Lance's lines a run executes.
 
 use fixedbitset::FixedBitSet;
-use lance_fuzz_protocol::lines::{self, Function, OUTSIDE_LANCE};
+use lance_fuzz_protocol::lines::{self, Function, Table};
 use parking_lot::Mutex;
 
 use crate::clock::unless_stopped;
@@ -25,7 +25,7 @@ pub struct Surveyed {
 
 /// The target's table of source lines.
 pub struct Lines {
-    of_edge: Vec<u8>,
+    table: Table,
     pub functions: Vec<Function>,
     /// For each line that has an edge, the position of its function, and its number.
     pub places: Vec<(usize, u32)>,
@@ -48,7 +48,7 @@ impl Lines {
         let places =
             places.flat_map(|(at, function)| function.lines.iter().map(move |line| (at, *line)));
         Ok(Self {
-            of_edge: fs_err::read(path)?,
+            table: Table::from_bytes(&fs_err::read(path)?),
             places: places.collect(),
             functions,
         })
@@ -118,19 +118,12 @@ impl Lines {
     }
 
     pub fn of_edges(&self, edges: impl Iterator<Item = usize>) -> Result<LineSet> {
-        let (table, mut lines) = (
-            self.of_edge.as_chunks().0,
-            LineSet::with_capacity(self.places.len()),
-        );
-        for edge in edges {
-            let line = table
-                .get(edge)
-                .context("the target has changed since it started")?;
-            match u32::from_le_bytes(*line) {
-                OUTSIDE_LANCE => {}
-                line => lines.insert(line as usize),
-            }
-        }
+        let (edges, mut found) = (Vec::from_iter(edges), Vec::new());
+        let is_listed = edges.iter().all(|edge| *edge < self.table.edge_count());
+        ensure!(is_listed, "the target has changed since it started");
+        self.table.add_lines(&edges, &mut found);
+        let mut lines = LineSet::with_capacity(self.places.len());
+        lines.extend(found.into_iter().map(|line| line as usize));
         Ok(lines)
     }
 }

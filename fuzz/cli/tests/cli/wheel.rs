@@ -48,6 +48,14 @@ fn spoiled(sandbox: &Sandbox, (method, body): (&str, &str), arguments: &str) -> 
     sandbox.with_target(&format!("{variables} exec {CLI:?} \"$@\""), arguments)
 }
 
+#[test]
+fn the_newer_wheel_passes_the_routes_and_the_requests_to_a_namespace() {
+    let sandbox = Sandbox::new();
+    let fixture = checkout().join("model/tests/fixtures/format-2/routes.ron");
+    sandbox.write("a.ron", std::fs::read(fixture).unwrap());
+    replay(&sandbox, NEWER).exits(0);
+}
+
 fn finding(ran: Ran) -> Value {
     ran.exits(1).json()["cases"][0]["finding"].clone()
 }

@@ -87,7 +87,8 @@ impl Step {
     }
 
     pub(super) fn check_symptom(&mut self, counts: Counts, symptom: &Symptom) {
-        let is_scan = matches!((&self.op, &self.outcome), (Op::Scan(_), Outcome::Succeeds));
+        let is_scan = matches!(self.op, Op::Scan(_) | Op::Nearest(_))
+            && matches!(self.outcome, Outcome::Succeeds);
         match symptom {
             Symptom::WrongSchema if is_scan => self.checks = vec![TableCheck::ResultTypes],
             _ if !self.affects_table() => {}
@@ -177,12 +178,12 @@ impl Step {
         Source::of(&self.op, &self.before)
     }
 
-    /// The types of the columns that the step returns, if it is a scan.
+    /// The types of the columns that a scan or a vector search returns.
     pub(crate) fn result_types(&self) -> Result<Vec<Type>> {
-        let Op::Scan(op) = &self.op else {
-            return Ok(Vec::new());
+        let all = match &self.op {
+            Op::Scan(op) => crate::answer::scan(self, op)?.0,
+            _ => crate::answer::filtered(self, &[])?,
         };
-        let (all, _) = crate::answer::scan(self, op)?;
         Ok(all.schema.iter().map(|field| field.ty.returned()).collect())
     }
 

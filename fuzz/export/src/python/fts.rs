@@ -190,6 +190,9 @@ impl ToPython for MinHashSearch {
 
 impl ToPython for Analyze {
     fn code(&self, step: &Context) -> Code {
+        if self.memtable.is_some() {
+            return refuse("pylance has no FtsMemIndex");
+        }
         step.options.handled(&step.options.names().join(" "));
         let (own, queries) = (texts(&self.texts().0), texts(&self.queries()));
         let params = text(&self.params().to_string());

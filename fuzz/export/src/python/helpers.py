@@ -33,10 +33,15 @@ from lance import LanceOperation
 from lance.dataset import ColumnOrdering
 from lance.dataset import VectorSearchQuery
 from lance.file import LanceFileReader
+from lance.file import LanceFileSession
 from lance.file import LanceFileWriter
 from lance.fragment import DataFile
+from lance.fragment import FragmentMetadata
 from lance.fragment import write_fragments
 from lance.indices import IndexConfig
+from lance.indices import IndicesBuilder
+from lance.indices import IvfModel
+from lance.indices import PqModel
 from lance.namespace import DirectoryNamespace
 from lance.optimize import Compaction
 from lance.query import BooleanQuery
@@ -602,39 +607,6 @@ def numbers_and_texts(sent: list[Any]) -> pa.Table:
     return pa.table({"n": pa.array(numbers, pa.int32()), "s": texts, "v": vectors})
 
 
-def hybrid_hits(
-    count: int, indexed: int, k: int, searches_text: bool, prefilter: bool
-) -> list[int]:
-    texts = ["red fox", "blue fox", "red hen"]
-    table = numbers_and_texts([(n, texts[n % 3]) for n in range(count)])
-    ds = lance.write_dataset(table[:indexed], "memory://")
-    if indexed:
-        ds.create_scalar_index("s", "INVERTED")
-        ds.create_index("v", "IVF_FLAT", num_partitions=1)
-    ds.insert(table[indexed:])
-    word, near = MatchQuery("fox", "s"), {"column": "v", "q": [0.0, 0.0], "k": k}
-    if searches_text:
-        test = VectorSearchQuery(**near)
-        found = ds.to_table(full_text_query=word, filter=test, prefilter=prefilter)
-    else:
-        found = ds.to_table(nearest=near, filter=word, prefilter=prefilter)
-    return sorted(found["n"].to_pylist())
-
-
-def hits_in_two_copies(
-    texts: list[str], params: str, optimize: bool, queries: list[str]
-) -> list[list[int]]:
-    kind = pa.json_() if texts[0].startswith("{") else pa.string()
-    table = pa.table({"s": pa.array(texts, kind)})
-    ds = lance.write_dataset(table, "memory://", enable_stable_row_ids=True)
-    ds.create_scalar_index("s", "INVERTED", **json.loads(params))
-    ds.insert(table)
-    if optimize:
-        ds.optimize.optimize_indices()
-    found = (ds.to_table(full_text_query=query, with_row_id=True) for query in queries)
-    return [sorted(hits["_rowid"].to_pylist()) for hits in found]
-
-
 def send_request(namespace: Any, method: str, request: Any, sent: list[Any]) -> Any:
     """The reply as plain data. That to a query is its rows, as text."""
     table = numbers_and_texts(sent)
@@ -643,7 +615,9 @@ def send_request(namespace: Any, method: str, request: Any, sent: list[Any]) -> 
         written = lance.write_dataset(table, mode="append", **place)
         return {"version": written.version}
     if method in ("describe_table_version", "batch_delete_table_versions"):
-        return getattr(namespace, method)(request)
+        # These take a dict. Up to pylance 14, they also return one.
+        reply = getattr(namespace, method)(request)
+        return reply if isinstance(reply, dict) else reply.to_dict()
     name = method.title().replace("_", "").replace("TableScalar", "Table")
     model = getattr(lance_namespace, name + "Request").from_dict(request)
     data = [ipc_stream(table)] if sent else []
@@ -680,28 +654,6 @@ def assert_reply(
             return
         raise
     assert part is not None and has_part(reply, json.loads(part)), (method, reply)
-
-
-def hamming_clusters(
-    hashes: list[int], function: str, words: int, deleted: int, threshold: int
-) -> list[list[int]]:
-    cells = [list(number.to_bytes(8, "little")) * words for number in hashes]
-    column = pa.array(cells, pa.list_(pa.uint8(), 8 * words))
-    ds = lance.write_dataset(pa.table({"hash": column}), "memory://")
-    if function == "ivf_partition":
-        ds.create_index("hash", "IVF_FLAT", "i", "hamming", num_partitions=1)
-    if deleted:
-        ds.delete(f"_rowid < {deleted}")
-    # `lance.vector` wraps these, but needs tqdm, which pylance does not install.
-    if function == "sample":
-        found = ds._ds.hamming_clustering_for_sample("hash", None, threshold)
-    elif function == "range":
-        live = len(hashes) - deleted
-        found = ds._ds.hamming_clustering_for_range("hash", 0, 0, live, threshold)
-    else:
-        found = ds._ds.hamming_clustering_for_ivf_partition("i", 0, threshold, None)
-    each = found.read_all().to_pylist()
-    return sorted([row["representative"], *sorted(row["duplicates"])] for row in each)
 
 
 def assert_files_listed(ds: lance.LanceDataset) -> None:

@@ -145,6 +145,35 @@ impl ToPython for DescribeIndex {
     }
 }
 
+impl ToPython for DistributedIndex {
+    fn code(&self, step: &Context) -> Code {
+        step.options.handled("deleted legacy_files");
+        let build = self.build;
+        if matches!(
+            build,
+            Build::BtreeSegments | Build::BtreeAddresses | Build::InvertedSegments
+        ) {
+            return refuse("pylance can ask no single segment of a scalar index");
+        }
+        let [rows, size, deleted] = self.sizes().map(|size| size.to_string());
+        Ok(lines![
+            "folder = tempfile.TemporaryDirectory()",
+            call!(
+                "other = numbered_table",
+                "folder.name",
+                rows,
+                size,
+                boolean(self.legacy_files)
+            ),
+            format!("found = {}(other, {deleted})", build.function()),
+            only_if(
+                build != Build::UnlikeSegments,
+                format!("assert found == {:?}, found", self.answers())
+            ),
+        ])
+    }
+}
+
 unsupported! {
     SerializeCache => "pylance has no such cache",
 }

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 // SPDX-FileCopyrightText: Copyright The Lance Authors
 
-//! Puts the imports and helpers that some code needs before it. They all come from `helpers.py`.
+//! Puts the imports and helpers that some code needs before it. They come from the Python files here.
 
 use super::prelude::*;
 use crate::helpers;
 
 const SOURCE: &str = include_str!("helpers.py");
+const OWN_TABLES: &str = include_str!("own_tables.py");
 
 /// The groups of imports, each with those whose name is wanted.
 pub fn imports(is_wanted: impl Fn(&str) -> bool) -> String {
@@ -20,8 +21,8 @@ pub fn imports(is_wanted: impl Fn(&str) -> bool) -> String {
 }
 
 pub fn definitions() -> Vec<String> {
-    let items = SOURCE.trim_end().split("\n\n\n").skip(1);
-    items.map(str::to_owned).collect()
+    let items = [SOURCE, OWN_TABLES].map(|file| file.trim_end().split("\n\n\n").skip(1));
+    items.into_iter().flatten().map(str::to_owned).collect()
 }
 
 pub fn has_times(table: &Table) -> bool {

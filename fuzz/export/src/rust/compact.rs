@@ -13,7 +13,13 @@ for task in plan_compaction(&dataset, &options).await?.compaction_tasks() {
 impl ToRust for Compact {
     const USAGE: Usage = Usage::MUTABLE;
     fn code(&self, step: &Context) -> Code {
-        let options = with_defaults("CompactionOptions", step.options.struct_fields()?);
+        // `WriteParams` has a field of this name too, which is no `Option`.
+        let mut fields = step.options.handled("max_bytes_per_file").struct_fields()?;
+        fields.extend(
+            self.max_bytes_per_file
+                .map(|bytes| format!("max_bytes_per_file: Some({bytes})")),
+        );
+        let options = with_defaults("CompactionOptions", fields);
         let options = format!("let options = {options};");
         Ok(match step.phase {
             Phase::Whole => {

@@ -184,6 +184,14 @@ impl ToRust for Analyze {
     fn code(&self, step: &Context) -> Code {
         step.options.handled(&step.options.names().join(" "));
         let hits = self.hits().into_iter().map(|ids| format!("vec!{ids:?}"));
+        let start = format!("&texts, params, {}", self.optimize);
+        let in_memtable = |operator| format!("hits_in_memtable({start}, {operator}, &queries)");
+        let search = match self.memtable {
+            None => format!("hits_in_two_copies({start}, &queries).await"),
+            Some(Needs::Any) => in_memtable("Some(Operator::Or)"),
+            Some(Needs::All) => in_memtable("Some(Operator::And)"),
+            Some(Needs::Phrase) => in_memtable("None"),
+        };
         Ok(apart(&lines![
             format!(
                 "let (texts, queries) = ({}, {});",
@@ -195,10 +203,7 @@ impl ToRust for Analyze {
                 "let expected: Vec<Vec<u64>> = {};",
                 group("vec![", hits, "]")
             ),
-            format!(
-                "let actual = hits_in_two_copies(&texts, params, {}, &queries).await?;",
-                self.optimize
-            ),
+            format!("let actual = {search}?;"),
             "assert_eq!(actual, expected, \"{queries:?}\");",
         ]))
     }

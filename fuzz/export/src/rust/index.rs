@@ -180,3 +180,27 @@ impl ToRust for SerializeCache {
         ])
     }
 }
+
+impl ToRust for DistributedIndex {
+    const USAGE: Usage = Usage::SHARED;
+    fn code(&self, step: &Context) -> Code {
+        step.options.handled("deleted legacy_files");
+        let ([rows, size, deleted], legacy) = (self.sizes(), self.legacy_files);
+        let search = format!("{}(table, {deleted}).await?", self.build.function());
+        let answers = self
+            .answers()
+            .into_iter()
+            .map(|numbers| format!("vec!{numbers:?}"));
+        Ok(apart(&lines![
+            "let folder = TempStrDir::default();",
+            format!(
+                "let table = numbered_table(folder.as_str(), {rows}, {size}, {legacy}).await?;"
+            ),
+            format!(
+                "let expected: Vec<Vec<u64>> = {};",
+                group("vec![", answers, "]")
+            ),
+            format!("assert_eq!({search}, expected);"),
+        ]))
+    }
+}

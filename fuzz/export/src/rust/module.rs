@@ -25,7 +25,9 @@ const HELPERS: &str = sources! { "reproducers/src/helpers":
 const OF_DRIVER: &str = sources! { "src/ops":
     "fts/analyze/calls" "fts/sql_search/calls" "vector/hybrid/calls"
     "list_files/calls" "namespace/requests" "read/scan_via/reads" "read/scan_via/files"
-    "read/scan_via/copies" "vector/hamming/calls" "write/fragment/parts"
+    "read/scan_via/copies" "read/scan_via/nodes" "read/scan_via/reopened"
+    "vector/hamming/calls" "write/fragment/parts"
+    "index/distributed/segments" "index/distributed/precomputed" "write/blobs_via/calls"
 };
 
 /// Traits, each with the words in some code for which it is imported.

@@ -23,7 +23,7 @@ pub const RESOURCES: [&str; 5] = [
 ];
 
 /// Each variable, with values that make tens of rows take the code paths meant for millions.
-pub const KNOWN: [(&str, &[&str]); 45] = [
+pub const KNOWN: [(&str, &[&str]); 46] = [
     ("LANCE_BINARY_MINIBLOCK_CHUNK_SIZE", &["16", "256"]),
     ("LANCE_BYPASS_SPILLING", &["1"]),
     ("LANCE_CPU_THREADS", &["1"]),
@@ -68,6 +68,7 @@ pub const KNOWN: [(&str, &[&str]); 45] = [
         "LANCE_STRUCTURAL_BATCH_DECODE_SPAWN_MODE",
         &["always", "never"],
     ),
+    ("LANCE_URING_CURRENT_THREAD", &["1"]),
     ("LANCE_USE_HNSW_SPEEDUP_INDEXING", &["enabled"]),
     ("LANCE_USE_LITE_SCHEDULER", &["1"]),
     ("LANCE_USE_VERSION_HINT", &["0"]),

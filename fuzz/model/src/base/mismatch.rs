@@ -116,6 +116,8 @@ pub enum Check {
     HammingClusters,
     /// A search that is filtered by another kind of search gives the rows that both allow.
     HybridSearch,
+    /// Each part of an index that was built in parts finds its own rows.
+    DistributedIndex,
     /// No thread panics.
     NoPanic,
     /// An op ends in time.

@@ -11,13 +11,19 @@ use crate::ops::bind::Theme;
 use crate::ops::{Family, Op};
 
 /// The chance of one such op in place of a round, and that of a search among them under `--focus search`.
-const RATE: f64 = 0.0047;
+const RATE: f64 = 0.006;
 const FOCUSED_RATE: f64 = 0.1;
 
 pub fn now_and_then(generator: &mut Generator<'_>) -> Option<Op> {
     let (kinds, rate): (&[_], _) = match generator.swarm.focus {
         Some(Family::Search) => (
-            &[Recall, HammingClusters, HybridSearch, Analyze],
+            &[
+                Recall,
+                HammingClusters,
+                HybridSearch,
+                Analyze,
+                DistributedIndex,
+            ],
             FOCUSED_RATE,
         ),
         _ => (
@@ -29,6 +35,8 @@ pub fn now_and_then(generator: &mut Generator<'_>) -> Option<Op> {
                 HammingClusters,
                 HybridSearch,
                 Analyze,
+                DistributedIndex,
+                BlobsVia,
             ],
             RATE,
         ),

@@ -11,13 +11,14 @@ use crate::ops::{Op, OpKind};
 use crate::state::index::IndexKind;
 
 /// Each event as its ops. One that is listed twice is twice as likely.
-const EVENTS: [&[OpKind]; 19] = [
+const EVENTS: [&[OpKind]; 20] = [
     &[],
     &[WalFlush],
     &[WalFlush],
     &[WalFlush],
     &[WalFlush, WalCompact],
     &[WalFlush, WalPut, WalCompact],
+    &[WalFlush, WalPut],
     &[WalFlush, WalCompact, OptimizeIndices],
     &[WalClose, WalOpen],
     &[WalClose, WalOpen],

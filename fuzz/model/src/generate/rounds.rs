@@ -43,7 +43,7 @@ pub fn indexed(generator: &mut Generator<'_>) -> Vec<Op> {
         (&more_writes, 0.3),
         (&[OptimizeIndices], 0.6),
         (&[Compact], 0.35),
-        (&[Reopen, Prewarm, SerializeCache], 0.15),
+        (&[Reopen, Prewarm, SerializeCache, DescribeIndex], 0.2),
         (queries(generator), 1.0),
     ];
     let mut ops = draw(generator, phases);
@@ -88,6 +88,7 @@ pub fn columns(generator: &mut Generator<'_>) -> Vec<Op> {
         (&[Compact], 0.2),
         (&writes, 1.0),
         (&writes, 0.3),
+        (&[DescribeIndex], 0.2),
         (&[Update, MergeInsert, FragmentDelete], 0.15),
         (&[OptimizeIndices], 0.4),
         (&[Compact], 0.25),

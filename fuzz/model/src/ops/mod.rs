@@ -195,6 +195,8 @@ ops! {
     fts::SqlSearch = "search.sql",
     fts::Analyze = "search.analyze",
     vector::HybridSearch = "search.hybrid",
+    index::DistributedIndex = "index.distributed",
+    write::BlobsVia = "write.blobs_via",
 }
 
 #[derive(

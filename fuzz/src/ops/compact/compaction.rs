@@ -43,6 +43,7 @@ fn options(op: &Compact) -> CompactionOptions {
         },
         batch_size: size(op.batch_size),
         max_source_fragments: size(op.max_source_fragments),
+        max_bytes_per_file: size(op.max_bytes_per_file),
         data_storage_version: op.data_storage_version.map(file_version),
         ..defaults
     }

@@ -3,6 +3,8 @@
 
 //! Create, overwrite, append, delete and update.
 
+#[cfg(feature = "blobs_via")]
+pub mod blobs_via;
 #[cfg(feature = "fragment")]
 pub mod fragment;
 #[cfg(feature = "merge_insert")]

@@ -34,7 +34,13 @@ fn every_route_is_checked(
         "OtherBases",
         "CopiedIndices",
         "Namespace",
-        "WalOnly"
+        "WalOnly",
+        "ScanNode",
+        "PartitionedRead",
+        "OldManifestNames",
+        "BatchCommit",
+        "JsonSchema",
+        "VendedOptions"
     )]
     route: &str,
 ) {
@@ -58,6 +64,7 @@ fn every_route_is_checked(
 #[case(&["HammingClusters(hashes: [0, 1], words: 1, hamming_threshold: 1)"], "lose_row@search.hamming_clusters", Check::HammingClusters)]
 #[case(&["HybridSearch(rows: 3, k: 2)"], "extra_row@search.hybrid", Check::HybridSearch)]
 #[case(&["Analyze(analyzer: Json)"], "lose_row@search.analyze", Check::TextMatch)]
+#[case(&["Analyze(analyzer: Code, memtable: Phrase)"], "lose_row@search.analyze", Check::TextMatch)]
 fn a_check_fires_only_under_sabotage(
     #[case] ops: &[&str],
     #[case] sabotage: &str,
@@ -65,6 +72,51 @@ fn a_check_fires_only_under_sabotage(
 ) {
     let finding = assert_fires(&case(&[&[CREATE], ops].concat()), sabotage, check);
     assert_eq!(finding.step, ops.len(), "{finding}");
+}
+
+#[rstest]
+fn each_distributed_index_is_checked(
+    #[values(
+        "BtreeSegments",
+        "BtreeAddresses",
+        "InvertedSegments",
+        "InvertedShards",
+        "VectorSegments",
+        "PrecomputedPartitions",
+        "LegacyPartitions",
+        "ShuffledVectors"
+    )]
+    build: &str,
+) {
+    let op =
+        format!("DistributedIndex(build: {build}, rows: 1024, max_rows_per_file: 400, deleted: 4)");
+    assert_last_fires(
+        &[CREATE, &op],
+        "lose_row@index.distributed",
+        Check::DistributedIndex,
+        "missing row",
+    );
+}
+
+#[test]
+fn segments_with_two_metrics_are_refused() {
+    assert_passes(&case(&[
+        CREATE,
+        "DistributedIndex(build: UnlikeSegments, rows: 2, max_rows_per_file: 1)",
+    ]));
+}
+
+#[rstest]
+fn each_writer_of_blobs_is_checked(
+    #[values("DurableWal", "VolatileWal", "Sidecars", "Parts", "ExternalBase")] writer: &str,
+) {
+    let op = format!("BlobsVia(writer: {writer}, sizes: [1, None, 5, 300])");
+    assert_last_fires(
+        &[CREATE, &op],
+        "lose_row@write.blobs_via",
+        Check::Blobs,
+        "missing row",
+    );
 }
 
 #[test]
@@ -94,4 +146,16 @@ fn each_language_has_its_stems_and_stop_words(
     ];
     let ops = options.map(|options| format!("Analyze(analyzer: {language}, {options})"));
     assert_passes(&case(&[CREATE, &ops[0], &ops[1], &ops[2], &ops[3]]));
+}
+
+#[rstest]
+#[case("Int8", "1")]
+#[case("Utf8", r#""a""#)]
+#[case("Binary", r#"b"a""#)]
+fn a_lookup_takes_a_key_of_a_wider_type(#[case] ty: &str, #[case] key: &str) {
+    let marks = r#"nullable: false, metadata: {"lance-schema:unenforced-primary-key": "true"}"#;
+    let create = format!(r#"Create(schema: [(name: "k", type: {ty}, {marks})])"#);
+    let put = format!(r#"WalPut(columns: ["k"], rows: [[{key}]])"#);
+    let lookup = format!(r#"WalLookup(on: ["k"], rows: [[{key}]], wide_keys: true)"#);
+    assert_passes(&case(&[&create, "WalInit()", "WalOpen()", &put, &lookup]));
 }

@@ -146,3 +146,26 @@ impl ToPython for MergeInsert {
         Ok(lines![data(step)?, empty, request])
     }
 }
+
+impl ToPython for BlobsVia {
+    fn code(&self, step: &Context) -> Code {
+        if !matches!(self.writer, BlobWriter::Sidecars | BlobWriter::ExternalBase) {
+            return refuse("pylance can neither freeze a memtable nor write a data file in parts");
+        }
+        step.options.handled("compact bytes_per_read");
+        let number = |size: Option<u32>| size.map_or("None".to_owned(), |size| size.to_string());
+        let sizes = self.sizes.iter().map(|size| number(size.map(u32::from)));
+        Ok(lines![
+            "folder = tempfile.TemporaryDirectory()",
+            call!("blobs = counting_blobs", list(sizes)),
+            format!("other = {}(folder.name, blobs)", self.function()),
+            call!(
+                "found = blobs_in",
+                "other",
+                boolean(self.compact),
+                number(self.bytes_per_read)
+            ),
+            "assert found == blobs, found",
+        ])
+    }
+}

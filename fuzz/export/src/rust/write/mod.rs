@@ -220,3 +220,26 @@ pub fn merge(step: &Context, op: &MergeInsert, more: &str) -> Code {
     let handle = "dataset = Arc::unwrap_or_clone(merged);";
     Ok(lines![batches(step)?, job, request, counts, handle])
 }
+
+impl ToRust for BlobsVia {
+    const USAGE: Usage = Usage::SHARED;
+    fn code(&self, step: &Context) -> Code {
+        step.options.handled("compact bytes_per_read");
+        let bytes = "|size| (nth..nth + size).map(|at| (at % 251) as u8).collect()";
+        let read = format!(
+            "blobs_in(tables, {}, {:?}).await?",
+            self.compact, self.bytes_per_read
+        );
+        Ok(apart(&lines![
+            format!("let sizes: &[Option<usize>] = &{:?};", self.sizes),
+            format!("let blob = |(nth, size): (usize, &Option<usize>)| size.map({bytes});"),
+            "let blobs = Vec::from_iter(sizes.iter().enumerate().map(blob));",
+            "let folder = TempStrDir::default();",
+            format!(
+                "let tables = {}(folder.as_str(), &blobs).await?;",
+                self.function()
+            ),
+            format!("assert_eq!({read}, blobs);"),
+        ]))
+    }
+}

@@ -42,7 +42,7 @@ pub fn compaction(
         && !table.was_reclustered
         && op.max_source_fragments.is_none()
     {
-        if op.target_rows_per_fragment.is_none() {
+        if op.target_rows_per_fragment.is_none() && op.max_bytes_per_file.is_none() {
             same(
                 "fragments that are left",
                 before.ids.len().min(1),

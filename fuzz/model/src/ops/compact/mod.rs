@@ -27,6 +27,9 @@ pub struct Compact {
     pub batch_size: Option<u32>,
     #[field(draw = rare_size)]
     pub max_source_fragments: Option<u32>,
+    /// A file is closed once it has this many bytes, and so before its planned rows.
+    #[field(draw = among(&[None, None, None, None, None, None, Some(1), Some(200)]))]
+    pub max_bytes_per_file: Option<u32>,
     /// The file version of the files that this op writes, in place of the table's.
     #[field(draw = rare_version)]
     pub data_storage_version: Option<FileVersion>,
@@ -67,7 +70,12 @@ impl Operation for Compact {
 
     fn expect(&self, model: &Model) -> Result<Expectation, InvalidOp> {
         let (table, target) = (&*model.table, self.target_rows_per_fragment);
-        check_sizes(&[target, self.batch_size, self.max_source_fragments])?;
+        check_sizes(&[
+            target,
+            self.batch_size,
+            self.max_source_fragments,
+            self.max_bytes_per_file,
+        ])?;
         let parts = target.map_or(1, |rows| table.rows.len() / rows as usize);
         ensure!(
             parts <= MAX_COMPACTED as usize,

@@ -5,6 +5,7 @@
 
 use serde_json::{Value as Json, json};
 
+use super::Needs;
 use crate::ops::prelude::*;
 
 /// Indexes a few texts in a table of their own, appends them again, and searches both copies.
@@ -23,6 +24,9 @@ pub struct Analyze {
     /// The index catches up with the second copy.
     #[field(draw = seldom)]
     pub optimize: bool,
+    /// The texts go into an `FtsMemIndex` instead. With `optimize`, its tail freezes after the first copy.
+    #[field(draw = among(&[None, None, Some(Needs::Any), Some(Needs::All), Some(Needs::Phrase)]))]
+    pub memtable: Option<Needs>,
 }
 
 /// What the texts are: source code, JSON documents, or words of a language.
@@ -47,10 +51,18 @@ impl Operation for Analyze {
     const PROPERTIES: Properties = Properties::query(0, None).without_faults();
 
     fn bind(self, _: &mut Binder<'_>) -> Op {
-        self.into()
+        Self {
+            memtable: None,
+            ..self
+        }
+        .into()
     }
 
     fn expect(&self, _: &Model) -> Result<Expectation, InvalidOp> {
+        ensure!(
+            self.analyzer != Analyzer::Json || self.memtable.is_none(),
+            "a memtable indexes no JSON"
+        );
         Ok(Expectation::unchanged())
     }
 

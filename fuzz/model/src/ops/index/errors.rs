@@ -6,6 +6,8 @@
 use crate::base::errors::expected_errors;
 
 expected_errors! {
+    /// `validate_vector_query_compatibility` in `lance/src/index/vector/ivf.rs`.
+    UNLIKE_METRICS: [InvalidInput], "has metric", "the segments of an index have one metric";
     /// A tree whose pages hold one entry never narrows (`lance-index/src/scalar/rtree.rs`).
     SMALL_PAGE: [InvalidInput], "page_size", "a page of an RTree has at least 2 entries";
     /// `CreateIndexBuilder::replace`.

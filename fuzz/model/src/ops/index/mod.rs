@@ -5,12 +5,14 @@
 
 pub mod check;
 mod create;
+mod distributed;
 pub mod errors;
 mod manage;
 mod optimize;
 mod probe;
 
 pub use self::create::*;
+pub use self::distributed::{Build, DistributedIndex};
 pub use self::manage::*;
 pub use self::optimize::*;
 pub use self::probe::query_about;

@@ -77,7 +77,7 @@ pub struct WalLookup {
     pub columns: Vec<Name>,
     /// All keys are looked up in one call. The key must be one column.
     pub batched: bool,
-    /// Narrower integers are given as `Int64`, which Lance must coerce.
+    /// The keys are given as `Int64`, `LargeUtf8` or `LargeBinary`, which Lance must coerce.
     #[field(draw = seldom)]
     pub wide_keys: bool,
 }
@@ -137,9 +137,12 @@ impl WalLookup {
     pub fn key_fields(&self, table: &Table) -> Result<Vec<Field>, InvalidOp> {
         let mut fields = pick(&table.schema, &table.positions(&self.on)?);
         for field in fields.iter_mut().filter(|_| self.wide_keys) {
-            if field.ty.class() == Class::Integer && field.ty != Type::UInt64 {
-                field.ty = Type::Int64;
-            }
+            field.ty = match &field.ty {
+                Type::Utf8 => Type::LargeUtf8,
+                Type::Binary => Type::LargeBinary,
+                ty if ty.class() == Class::Integer && *ty != Type::UInt64 => Type::Int64,
+                ty => ty.clone(),
+            };
         }
         Ok(fields)
     }

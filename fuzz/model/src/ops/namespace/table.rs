@@ -68,6 +68,14 @@ pub enum TableCall {
     Reregister,
     /// Searches by vector and by text, has both explained, and asks for statistics.
     Search,
+    /// Creates the table again: which fails, does nothing or overwrites, by the mode.
+    CreateAgain,
+    /// A merge that updates and deletes only the rows that pass its filters.
+    FilteredMerge,
+    /// Lists the tables and versions one at a time.
+    Pages,
+    /// Requests that name a column, a version or a table that there is not.
+    BadRequests,
 }
 
 /// An index by the name that a request has for it.
@@ -93,6 +101,9 @@ pub enum TableIndex {
     Ngram,
     Fts,
     IvfFlat,
+    IvfSq,
+    IvfHnswFlat,
+    IvfHnswSq,
 }
 
 impl Operation for NamespaceTable {

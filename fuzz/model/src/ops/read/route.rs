@@ -17,7 +17,7 @@ const MOST_PARTS: usize = 32;
 pub struct ScanVia {
     #[field(required)]
     pub route: Route,
-    /// `TakeScan`, `Sample` and `PhysicalSlices` take none.
+    /// `TakeScan`, `Sample`, `PhysicalSlices`, `ScanNode` and `PartitionedRead` take none.
     #[field(operand, draw = predicate::usual_tree)]
     pub filter: Option<Predicate>,
     /// The size of the slices, ranges or files, where the route has any. The default is all rows.
@@ -63,6 +63,10 @@ pub enum Route {
     PhysicalSlices,
     /// The rows that `evaluate_sharding_spec` puts in one bucket, alone as in their batch.
     Sharded,
+    /// `LanceScanExec` for each range of rows, under `AddRowAddrExec`.
+    ScanNode,
+    /// `FilteredReadExec` in three partitions, for each range of rows.
+    PartitionedRead,
     /// One file from `FileWriter`, which `FileReader` reads by ranges and by indices.
     File,
     /// The same, with the blocking reader.
@@ -83,6 +87,14 @@ pub enum Route {
     Namespace,
     /// A shard with no memtable, whose log `WalTailer` reads.
     WalOnly,
+    /// A dataset with the older manifest names, which may be migrated, and is opened at a tag.
+    OldManifestNames,
+    /// A dataset whose appends are committed by `execute_batch`, and opened from its serialized manifest.
+    BatchCommit,
+    /// A dataset whose schema has been through the two JSON forms, where they can hold a column.
+    JsonSchema,
+    /// A table that a `Dataset` makes and opens in a namespace, with storage options that expire.
+    VendedOptions,
 }
 
 impl Route {
@@ -92,7 +104,14 @@ impl Route {
     }
 
     fn takes_filter(self) -> bool {
-        !matches!(self, Self::TakeScan | Self::Sample | Self::PhysicalSlices)
+        !matches!(
+            self,
+            Self::TakeScan
+                | Self::Sample
+                | Self::PhysicalSlices
+                | Self::ScanNode
+                | Self::PartitionedRead
+        )
     }
 
     /// Only a scanner and a dataset's writer convert JSON to and from its stored form.
@@ -103,6 +122,8 @@ impl Route {
             ShippedPlan
                 | TableProvider
                 | PhysicalSlices
+                | ScanNode
+                | PartitionedRead
                 | File
                 | BlockingFile
                 | ConcatenatedFiles

@@ -5,6 +5,7 @@
 //! after each, so this area has no checks of its own.
 
 mod append;
+mod blobs_via;
 mod create;
 mod data;
 mod delete;
@@ -17,6 +18,7 @@ mod rows;
 mod update;
 
 pub use self::append::*;
+pub use self::blobs_via::{BlobWriter, BlobsVia};
 pub use self::create::*;
 pub use self::data::*;
 pub use self::delete::*;

@@ -6,12 +6,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use arrow::array::{AsArray, RecordBatch, RecordBatchIterator, StringArray};
+use arrow::array::{ArrayRef, AsArray, RecordBatch, RecordBatchIterator, StringArray};
 use arrow::datatypes::{DataType, Field, Schema, UInt64Type};
 use lance::Dataset;
 use lance::dataset::WriteParams;
+use lance::dataset::mem_wal::index::{FtsMemIndex, FtsQueryExpr, SearchOptions};
 use lance::index::DatasetIndexExt;
 use lance_index::IndexType;
+use lance_index::scalar::inverted::query::Operator;
 use lance_index::scalar::{FullTextSearchQuery, InvertedIndexParams};
 
 /// The positions of each query's hits, rising. Texts that start with a brace are JSON.
@@ -63,4 +65,36 @@ pub async fn hits_in_two_copies(
         hits.push(ids);
     }
     Ok(hits)
+}
+
+/// The same in a memtable. With no operator, each query is a phrase.
+pub fn hits_in_memtable(
+    texts: &[&str],
+    params: serde_json::Value,
+    freezes: bool,
+    operator: Option<Operator>,
+    queries: &[&str],
+) -> lance::Result<Vec<Vec<u64>>> {
+    let params: InvertedIndexParams = serde_json::from_value(params)?;
+    let index = FtsMemIndex::try_with_params(0, "s".to_owned(), params.with_position(true))?;
+    let batch = RecordBatch::try_from_iter([(
+        "s",
+        Arc::new(StringArray::from(texts.to_vec())) as ArrayRef,
+    )])?;
+    index.insert(&batch, 0)?;
+    if freezes {
+        index.flush();
+    }
+    index.insert(&batch, texts.len() as u64)?;
+    let hits = |query: &&str| {
+        let query = match operator {
+            Some(operator) => FtsQueryExpr::match_query_with_operator(*query, operator),
+            None => FtsQueryExpr::phrase(*query),
+        };
+        let found = index.search_with_options(&query, SearchOptions::default());
+        let mut positions = Vec::from_iter(found.iter().map(|hit| hit.row_position));
+        positions.sort_unstable();
+        positions
+    };
+    Ok(queries.iter().map(hits).collect())
 }

@@ -27,7 +27,7 @@ use super::reads::{Batches, batches_of, scanner_with};
 use crate::ops::namespace::requests::{connect_to, ipc_batches};
 
 /// Writes the batches in the dataset's file version, and with its kind of row id.
-async fn write_like(
+pub async fn write_like(
     dataset: &Dataset,
     uri: &str,
     batches: &[RecordBatch],
@@ -139,10 +139,21 @@ pub async fn via_copied_indices(dataset: &Dataset, filter: Option<&str>, part: u
     batches_of(&scanner).await
 }
 
+/// The runtime has one thread, as `LANCE_URING_CURRENT_THREAD` needs.
 pub async fn via_uring(dataset: &Dataset, filter: Option<&str>, part: usize) -> Batches {
-    let folder = TempStrDir::default();
-    let copy = copy_into(dataset, &format!("file+uring://{}", folder.as_str()), part).await?;
-    batches_of(&scanner_with(&copy, filter)?).await
+    let (folder, filter) = (TempStrDir::default(), filter.map(str::to_owned));
+    copy_into(dataset, folder.as_str(), part).await?;
+    let read = async move {
+        let copy = Box::pin(Dataset::open(&format!("file+uring://{}", folder.as_str()))).await?;
+        batches_of(&scanner_with(&copy, filter.as_deref())?).await
+    };
+    let run = move || {
+        tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?
+            .block_on(read)
+    };
+    tokio::task::spawn_blocking(run).await?
 }
 
 pub async fn via_namespace(dataset: &Dataset, filter: Option<&str>, part: usize) -> Batches {

@@ -5,7 +5,9 @@
 
 mod copies;
 mod files;
+mod nodes;
 pub mod reads;
+mod reopened;
 
 use futures::FutureExt;
 use lance_fuzz_model::ops::read::{Route, ScanVia};
@@ -28,27 +30,33 @@ pub fn scan_via(harness: &mut Harness, op: &ScanVia) -> Result<()> {
         return Err(lance::Error::not_supported("the kernel offers no io_uring").into());
     }
     let batches = harness.call(route! {
-           Analyzed => reads::via_analyzed,
-           ShippedPlan => reads::via_shipped_plan,
-           TableProvider => reads::via_table_provider,
-           FragmentSlices => reads::via_fragment_slices,
-           RowIdPrefilter => reads::via_row_id_prefilter,
-           DeletedRows => reads::via_deleted_rows,
-           TakeScan => reads::via_take_scan,
-           Sample => reads::via_sample,
-           PhysicalSlices => reads::via_physical_slices,
-           Sharded => reads::via_sharded,
-           ForeignFile => copies::via_foreign_file,
-           File => files::via_file,
-    BlockingFile => files::via_blocking_file,
-           ConcatenatedFiles => files::via_concatenated_files,
-           EncodedBatch => files::via_encoded_batch,
-           OtherBases => copies::via_other_bases,
-           CopiedIndices => copies::via_copied_indices,
-           Uring => copies::via_uring,
-           Namespace => copies::via_namespace,
-           WalOnly => copies::via_wal_only,
-       })?;
+        Analyzed => reads::via_analyzed,
+        ShippedPlan => reads::via_shipped_plan,
+        TableProvider => reads::via_table_provider,
+        FragmentSlices => reads::via_fragment_slices,
+        RowIdPrefilter => reads::via_row_id_prefilter,
+        DeletedRows => reads::via_deleted_rows,
+        TakeScan => reads::via_take_scan,
+        Sample => reads::via_sample,
+        PhysicalSlices => reads::via_physical_slices,
+        Sharded => reads::via_sharded,
+        ScanNode => nodes::via_scan_node,
+        PartitionedRead => nodes::via_partitioned_read,
+        File => files::via_file,
+        BlockingFile => files::via_blocking_file,
+        ConcatenatedFiles => files::via_concatenated_files,
+        EncodedBatch => files::via_encoded_batch,
+        ForeignFile => copies::via_foreign_file,
+        OtherBases => copies::via_other_bases,
+        CopiedIndices => copies::via_copied_indices,
+        Uring => copies::via_uring,
+        Namespace => copies::via_namespace,
+        WalOnly => copies::via_wal_only,
+        OldManifestNames => reopened::via_old_manifest_names,
+        BatchCommit => reopened::via_batch_commit,
+        JsonSchema => reopened::via_json_schema,
+        VendedOptions => reopened::via_vended_options,
+    })?;
     // With no batch there is no schema to compare, and only the rows are left to check.
     let found = match batches.is_empty() {
         true => Answer {

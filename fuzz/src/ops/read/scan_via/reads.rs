@@ -128,7 +128,7 @@ pub async fn via_table_provider(dataset: &Dataset, filter: Option<&str>, _: usiz
     batches.into_iter().map(without_last_column).collect()
 }
 
-fn without_last_column(batch: RecordBatch) -> lance::Result<RecordBatch> {
+pub fn without_last_column(batch: RecordBatch) -> lance::Result<RecordBatch> {
     Ok(batch.project(&Vec::from_iter(0..batch.num_columns() - 1))?)
 }
 

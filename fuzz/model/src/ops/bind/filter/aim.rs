@@ -14,6 +14,7 @@ const NEGATION_RATE: f64 = 0.2;
 type Test = fn(Name, Value) -> Predicate;
 
 const RANGES: [Test; 4] = [Predicate::Lt, Predicate::Le, Predicate::Gt, Predicate::Ge];
+const CAST_RATE: f64 = 0.08;
 const PREFIXES: [Test; 2] = [Predicate::StartsWith, Predicate::Like];
 const INFIXES: [Test; 2] = [Predicate::Contains, Predicate::Like];
 
@@ -34,6 +35,12 @@ impl Binder<'_> {
             }
             _ if is_text && let Some(word) = self.stop_word(&index.text.stop_words) => {
                 Predicate::HasTokens(field.name.clone(), Value::Text(word))
+            }
+            // The index holds other values than these, and must not answer for them.
+            _ if self.chance(CAST_RATE)
+                && let Some(test) = self.cast_test(field) =>
+            {
+                test
             }
             _ => {
                 let shape = self.indexed_shape(index.kind, &field.ty);

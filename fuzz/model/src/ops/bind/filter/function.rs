@@ -61,6 +61,11 @@ impl Binder<'_> {
         self.test_of(field, calls)
     }
 
+    pub(crate) fn cast_test(&mut self, field: &Field) -> Option<Predicate> {
+        let calls = vec![Function::Cast(one_of(self.rng, &CASTS))];
+        self.test_of(field, calls)
+    }
+
     /// A few calls, or none if no function takes the column.
     pub(crate) fn calls(&mut self, field: &Field) -> Vec<Function> {
         let mut calls = match field.ty {

@@ -93,8 +93,11 @@ impl<'b> Binder<'b> {
         let letters: Vec<_> = text.chars().take(24).map(escape).collect();
         let (head, tail) = letters.split_at(self.rng.random_range(0..=letters.len()));
         let (rest, head, tail) = (tail.get(1..).unwrap_or(&[]), head.concat(), tail.concat());
-        match self.rng.random_range(0..9) {
+        match self.rng.random_range(0..12) {
             0 | 1 => format!("{head}%"),
+            // The text starts as these do, and seldom matches them.
+            9 => format!("{head}_"),
+            10 | 11 => format!("{head}%z%"),
             2 => format!("%{tail}"),
             3 => format!("{head}_{}", rest.concat()),
             4 => format!("{head}%{}", rest.concat()),
