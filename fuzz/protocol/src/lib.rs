@@ -127,7 +127,7 @@ pub enum Task {
     Blind,
     /// Is given its cases, and notes in [`VERDICTS_FILE`] which have at least so many new features.
     Merge { least: usize },
-    /// As `Guided`, with a mutation that changes nothing.
+    /// As `Guided`, but draws nothing: no case, no mutation and no environment.
     Repeat,
     /// Runs the cases without libFuzzer, and exits. Without `checks`, it runs only their writes.
     Bench { cases: Workload, checks: bool },

@@ -9,7 +9,7 @@ use std::sync::{LazyLock, Mutex};
 
 use arbitrary::{Arbitrary, Unstructured};
 use lance_fuzz_model::format::describe;
-use lance_fuzz_model::format::text::ParseError;
+use lance_fuzz_model::format::text::{self, ParseError};
 use lance_fuzz_model::{Case, generate};
 use lance_fuzz_protocol::{Stats, Task};
 use libfuzzer_sys::Corpus;
@@ -34,6 +34,10 @@ pub struct Input(Result<Case, ParseError>);
 
 impl Input {
     pub(super) fn of(bytes: &[u8]) -> Self {
+        // With no corpus, libFuzzer makes up a byte to start from.
+        if mode().task == Task::Repeat && text::is_raw(bytes) {
+            return Self(Ok(Case::default()));
+        }
         Self(mutation::last_made(bytes).map_or_else(|| generate::decode(bytes, release()), Ok))
     }
 }

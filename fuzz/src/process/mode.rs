@@ -88,8 +88,9 @@ pub fn start(focus: Option<Family>) {
         }
         _ => None,
     };
+    let draws_env = worker.as_ref().is_some_and(|it| it.task != Task::Repeat);
     let env = seed
-        .filter(|_| has_supervisor)
+        .filter(|_| draws_env)
         .map(|seed| known.env_of_worker(seed, focus));
     // A case that sets variables may need them to mean anything.
     let own = around.as_ref().map(|case| case.settings.env.clone());

@@ -20,17 +20,16 @@ const EVERY_CASE: &str = "error@write.create";
 #[test]
 fn a_run_reports_its_figures_and_keeps_its_corpus() {
     let sandbox = Sandbox::new();
-    let args = "run --cases 8 --seed 1 --triage-time 1s --jobs 1 --focus compact --no-mute --json";
+    let args = "run --cases 8 --seed 2 --triage-time 1s --jobs 1 --focus compact --no-mute --json";
     let json = sandbox.run("", args).json();
     assert_eq!(list(&json["problems"]).len(), 0);
     let counts = ["cases", "ops_checked", "edges", "states"];
     for figure in counts.iter().chain(&["cpu_seconds", "lance_seconds"]) {
         assert!(json[figure].as_f64().unwrap() > 0.0, "{figure}");
     }
-    assert!(
-        (8..=20).contains(&json["cases"].as_u64().unwrap()),
-        "{json}"
-    );
+    // A case that ends its worker is not among the `cases`.
+    let [cases, workers] = ["cases", "workers_started"].map(|count| json[count].as_u64().unwrap());
+    assert!((8..=20).contains(&(cases + workers - 1)), "{json}");
     assert_eq!(json["harness_faults"], 0);
     assert_eq!(json["cut_short_by_known"], 0);
     assert!(json["ops"]["write.create"]["executed"].as_u64() > Some(0));
@@ -96,7 +95,8 @@ fn a_large_corpus_leaves_time_to_fuzz() {
     }
     // Only a worker that gets past its share of the corpus can add to it. A busy machine needs longer.
     let adds = |time: &&str| {
-        let args = format!("run --time {time} --triage-time 1ms --jobs 1 --corpus big --json");
+        let args =
+            format!("run --time {time} --seed 2 --triage-time 1ms --jobs 1 --corpus big --json");
         let json = sandbox.run("", &args).json();
         assert_eq!(json["corpus_size"], 3000);
         json["corpus_added"] != 0

@@ -233,13 +233,13 @@ impl ToRust for BlobsVia {
         Ok(apart(&lines![
             format!("let sizes: &[Option<usize>] = &{:?};", self.sizes),
             format!("let blob = |(nth, size): (usize, &Option<usize>)| size.map({bytes});"),
-            "let blobs = Vec::from_iter(sizes.iter().enumerate().map(blob));",
+            "let values = Vec::from_iter(sizes.iter().enumerate().map(blob));",
             "let folder = TempStrDir::default();",
             format!(
-                "let tables = {}(folder.as_str(), &blobs).await?;",
+                "let tables = {}(folder.as_str(), &values).await?;",
                 self.function()
             ),
-            format!("assert_eq!({read}, blobs);"),
+            format!("assert_eq!({read}, values);"),
         ]))
     }
 }

@@ -61,18 +61,18 @@ async fn empty_blob_table(uri: &str) -> lance::Result<Dataset> {
     blob_table(uri, BlobArrayBuilder::new(0), WriteParams::default()).await
 }
 
-pub async fn blobs_via_durable_wal(uri: &str, blobs: &[Option<Vec<u8>>]) -> Tables {
-    Box::pin(blobs_through_wal(uri, blobs, true)).await
+pub async fn blobs_via_durable_wal(uri: &str, values: &[Option<Vec<u8>>]) -> Tables {
+    Box::pin(blobs_through_wal(uri, values, true)).await
 }
 
-pub async fn blobs_via_volatile_wal(uri: &str, blobs: &[Option<Vec<u8>>]) -> Tables {
-    Box::pin(blobs_through_wal(uri, blobs, false)).await
+pub async fn blobs_via_volatile_wal(uri: &str, values: &[Option<Vec<u8>>]) -> Tables {
+    Box::pin(blobs_through_wal(uri, values, false)).await
 }
 
-async fn blobs_through_wal(uri: &str, blobs: &[Option<Vec<u8>>], durable_write: bool) -> Tables {
+async fn blobs_through_wal(uri: &str, values: &[Option<Vec<u8>>], durable_write: bool) -> Tables {
     let (mut dataset, shard) = (empty_blob_table(uri).await?, Uuid::new_v4());
-    let mut cells = BlobArrayBuilder::new(blobs.len());
-    for blob in blobs {
+    let mut cells = BlobArrayBuilder::new(values.len());
+    for blob in values {
         match blob {
             Some(bytes) => cells.push_bytes(bytes)?,
             None => cells.push_null()?,
@@ -92,9 +92,9 @@ async fn blobs_through_wal(uri: &str, blobs: &[Option<Vec<u8>>], durable_write: 
     )
     .await?;
     let mut writer = dataset.mem_wal_writer(shard, config.clone()).await?;
-    for (nth, blob) in blobs.iter().enumerate() {
+    for (nth, blob) in values.iter().enumerate() {
         Box::pin(writer.put(vec![batch.slice(nth, 1)])).await?;
-        if durable_write && nth == blobs.len() / 2 {
+        if durable_write && nth == values.len() / 2 {
             Box::pin(writer.abort()).await?;
             writer = dataset.mem_wal_writer(shard, config.clone()).await?;
         } else {
@@ -110,7 +110,7 @@ async fn blobs_through_wal(uri: &str, blobs: &[Option<Vec<u8>>], durable_write: 
                 )));
             }
         }
-        if nth % 3 == 1 || nth + 1 == blobs.len() {
+        if nth % 3 == 1 || nth + 1 == values.len() {
             Box::pin(writer.force_freeze_active()).await?.wait().await?;
         }
     }
@@ -127,11 +127,11 @@ async fn blobs_through_wal(uri: &str, blobs: &[Option<Vec<u8>>], durable_write: 
     let folders = files
         .iter()
         .filter_map(|file| Some(file.location.as_ref().split_once("/_versions/")?.0));
-    let mut sstables = Vec::new();
+    let mut generations = Vec::new();
     for folder in BTreeSet::from_iter(folders) {
-        sstables.push(Box::pin(Dataset::open(&format!("/{folder}"))).await?);
+        generations.push(Box::pin(Dataset::open(&format!("/{folder}"))).await?);
     }
-    Ok(sstables)
+    Ok(generations)
 }
 
 async fn append_file(dataset: Dataset, file: DataFile, count: usize) -> Tables {
@@ -149,7 +149,7 @@ async fn append_file(dataset: Dataset, file: DataFile, count: usize) -> Tables {
     ])
 }
 
-pub async fn blobs_via_sidecars(uri: &str, blobs: &[Option<Vec<u8>>]) -> Tables {
+pub async fn blobs_via_sidecars(uri: &str, values: &[Option<Vec<u8>>]) -> Tables {
     let (dataset, mut cells) = (
         empty_blob_table(uri).await?,
         BlobDescriptorArrayBuilder::new("b"),
@@ -158,7 +158,7 @@ pub async fn blobs_via_sidecars(uri: &str, blobs: &[Option<Vec<u8>>]) -> Tables 
         dataset.object_store(None).await?,
         dataset.data_dir().join("f.lance"),
     );
-    for (id, blob) in (1..).zip(blobs) {
+    for (id, blob) in (1..).zip(values) {
         match blob {
             None => cells.push_null()?,
             Some(bytes) if bytes.len() <= 4 => cells.push_inline(bytes.clone())?,
@@ -188,15 +188,15 @@ pub async fn blobs_via_sidecars(uri: &str, blobs: &[Option<Vec<u8>>]) -> Tables 
     writer.write_batch(&batch).await?;
     writer.finish().await?;
     let file = dataset.create_data_file("f.lance", None).await?;
-    append_file(dataset, file, blobs.len()).await
+    append_file(dataset, file, values.len()).await
 }
 
-pub async fn blobs_via_parts(uri: &str, blobs: &[Option<Vec<u8>>]) -> Tables {
+pub async fn blobs_via_parts(uri: &str, values: &[Option<Vec<u8>>]) -> Tables {
     let (dataset, mut cells) = (
         empty_blob_table(uri).await?,
         BlobDescriptorArrayBuilder::new("b"),
     );
-    for blob in blobs {
+    for blob in values {
         match blob {
             Some(bytes) => cells.push_inline(bytes.clone())?,
             None => cells.push_null()?,
@@ -209,7 +209,7 @@ pub async fn blobs_via_parts(uri: &str, blobs: &[Option<Vec<u8>>]) -> Tables {
         Arc::new(dataset.schema().clone()),
         ConcreteFileVersion::V2_2,
     )?;
-    for nth in 0..blobs.len() as u32 {
+    for nth in 0..values.len() as u32 {
         let (ids, data) = (
             1 + 4 * nth..5 + 4 * nth,
             futures::stream::iter([Ok(batch.slice(nth as usize, 1))]),
@@ -217,13 +217,13 @@ pub async fn blobs_via_parts(uri: &str, blobs: &[Option<Vec<u8>>]) -> Tables {
         parts.push(Box::pin(dataset.write_data_file_part(&target, Some(ids), data)).await?);
     }
     let file = dataset.concat_data_file_parts(&target, &parts).await?;
-    append_file(dataset, file, blobs.len()).await
+    append_file(dataset, file, values.len()).await
 }
 
-pub async fn blobs_via_external_base(uri: &str, blobs: &[Option<Vec<u8>>]) -> Tables {
-    let (base, mut cells) = (format!("{uri}/base"), BlobArrayBuilder::new(blobs.len()));
+pub async fn blobs_via_external_base(uri: &str, values: &[Option<Vec<u8>>]) -> Tables {
+    let (base, mut cells) = (format!("{uri}/base"), BlobArrayBuilder::new(values.len()));
     std::fs::create_dir(&base)?;
-    for (nth, blob) in blobs.iter().enumerate() {
+    for (nth, blob) in values.iter().enumerate() {
         let Some(bytes) = blob else {
             cells.push_null()?;
             continue;
@@ -241,7 +241,7 @@ pub async fn blobs_via_external_base(uri: &str, blobs: &[Option<Vec<u8>>]) -> Ta
     ])
 }
 
-/// The blobs of all the tables, by rising key.
+/// The values of all the tables, by rising key.
 pub async fn blobs_in(
     tables: Vec<Dataset>,
     compacts: bool,
@@ -278,8 +278,8 @@ pub async fn blobs_in(
                 .read_blobs("b")?
                 .with_row_addresses(addresses.to_vec())
                 .preserve_order(false);
-            let blobs = Box::pin(request.execute()).await?.into_iter();
-            found.extend(blobs.map(|blob| (keys[&blob.row_address], blob.data.map(Vec::from))));
+            let values = Box::pin(request.execute()).await?.into_iter();
+            found.extend(values.map(|blob| (keys[&blob.row_address], blob.data.map(Vec::from))));
             continue;
         };
         for (key, file) in keys.zip(dataset.take_blobs_by_addresses(addresses, "b").await?) {
