@@ -139,7 +139,11 @@ pub fn system_column_filter(harness: &mut Harness, op: &SystemColumnFilter) -> R
         None => test,
     };
     let set_up = |scanner: &mut Scanner, _| scanner.filter(&sql).map(drop);
-    Query::of(&op.filter).ask(harness, &set_up, &|harness, scanner, _| {
+    let query = Query {
+        is_part: true,
+        ..Query::of(&op.filter)
+    };
+    query.ask(harness, &set_up, &|harness, scanner, _| {
         let answer = collect(harness, Check::SystemColumnFilter, scanner)?;
         Ok(check::system_column_filter(now, op, &literals, &answer).at(&sql)?)
     })

@@ -106,6 +106,9 @@ type Judge<'a> = dyn Fn(&mut Harness, &Scanner, bool) -> Result<()> + 'a;
 pub struct Query<'a> {
     pub filter: Option<&'a Predicate>,
     pub searched: Option<&'a Nearest>,
+    /// The scanner's filter has more terms, so no index is owed to this one. Beside a list of row
+    /// ids, Lance takes those rows and asks no index (`TakeOperation` in `dataset/scanner.rs`).
+    pub is_part: bool,
 }
 
 /// Sets a scanner up. The flag says whether it may use indices.
@@ -113,8 +116,11 @@ type Prepare<'a> = dyn Fn(&mut Scanner, bool) -> lance::Result<()> + 'a;
 
 impl<'a> Query<'a> {
     pub fn of(filter: &'a Option<Predicate>) -> Self {
-        let (filter, searched) = (filter.as_ref(), None);
-        Self { filter, searched }
+        Self {
+            filter: filter.as_ref(),
+            searched: None,
+            is_part: false,
+        }
     }
 
     /// Has a scanner judged. If an index could answer, that is done without and with indices.

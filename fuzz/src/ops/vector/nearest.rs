@@ -198,7 +198,12 @@ pub fn ask(
         Ok(())
     };
     let (filter, searched) = (op.filter.as_ref(), Some(op));
-    Query { filter, searched }.ask(harness, &set_up, &|harness, scanner, is_indexed| {
+    let query = Query {
+        filter,
+        searched,
+        is_part: false,
+    };
+    query.ask(harness, &set_up, &|harness, scanner, is_indexed| {
         Ok(judge(
             &hits(harness, Check::Nearest, scanner, "_distance")?,
             is_indexed,

@@ -38,6 +38,12 @@ fn a_check_fires_only_under_sabotage(
     assert_last_fires(&[&[CREATE], ops].concat(), sabotage, check, symptom);
 }
 
+#[rstest]
+fn no_index_is_owed_beside_a_list_of_rows(#[values("RowId", "RowOffset")] column: &str) {
+    let op = format!(r#"SystemColumnFilter(column: {column}, offsets: [0], filter: Eq("id", 1))"#);
+    assert_eq!(replay(&case(&[CREATE, INDEX, &op]), "").0, None);
+}
+
 #[test]
 fn damage_excuses_any_answer_but_no_panic_and_stays_in_its_copy() {
     let damaged = case(&[CREATE, "Damage(files: Data, edits: [Truncate(0)])"]);
