@@ -43,9 +43,12 @@ pub fn audited<T: Clone + Into<Op>>(
 /// Reads every version that must be kept, after an op that may have removed or written refs or files.
 pub fn audit_kept(harness: &mut Harness) -> Verdict {
     harness.refs.needs_audit = true;
-    let mut kept = refs::audited(&harness.model, &refs::Cleanup::default().into());
+    // Only a settled history has what Lance chose in the op's own commit.
+    let cleanup = refs::Cleanup::default().into();
+    let model = harness.model.settled(&cleanup);
+    let mut kept = refs::audited(&model, &cleanup);
     kept.iter_mut().for_each(|version| version.probes.clear());
-    audit(harness, &harness.model.history.clone(), &mut kept)
+    audit(harness, &model.history, &mut kept)
 }
 
 /// Checks a new handle. If refs are in use, it also checks the other branches and the tags, and

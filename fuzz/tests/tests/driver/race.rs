@@ -30,6 +30,12 @@ fn a_check_fires_only_under_sabotage(
     assert_eq!(finding.step, ops.len(), "{finding}");
 }
 
+#[test]
+fn a_computed_column_of_a_client_is_as_nullable_as_lance_made_it() {
+    let add = r#"AddColumn(name: "b", type: Boolean, sql: Test(IsUnknown(Eq("n", 1))))"#;
+    assert_passes(&case(&[CREATE, CLIENT, "Scan()", CLIENT, add, RACE]));
+}
+
 /// Each client sets `n` to a number of its own, so the table says whose commit came last.
 #[rstest]
 #[case("", 20)]

@@ -109,6 +109,14 @@ fn bad_streaming_rates_may_be_refused(#[case] rates: &str) {
     assert_passes(&case(&[CREATE, &index_with("IvfFlat", &options)]));
 }
 
+#[test]
+fn an_empty_sample_may_be_refused_by_the_codebook() {
+    let create = r#"Create(schema: [(name: "v", type: FixedSizeList(Float32, 2))],
+        rows: [[[1, 2]]], bulk: (rows: 20, patterns: {"v": Rising}))"#;
+    let options = "vector: (centroids: [[0, 0]], sample_rate: 0, num_bits: 4)";
+    assert_passes(&case(&[create, &index_with("IvfPq", options)]));
+}
+
 #[rstest]
 #[case::only_null("None", 1)]
 #[case::fewer_rows_than_partitions("[2]", 2)]

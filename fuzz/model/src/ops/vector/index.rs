@@ -54,7 +54,10 @@ pub fn vector_training(
     let streams = options.streaming.is_some() && table.release.has_errors_of_15();
     let has_legacy_segments = options.version.is_legacy() && index.segments.is_some();
     let has_only_nulls = shape.is_multi && may_sample_only_nulls(table, index);
+    // With given centroids, the codebook is the first to meet an empty sample.
+    let has_no_sample = kind.has_codebook() && sample_rate == 0;
     Ok(expectation
+        .may_refuse(has_no_sample, errors::TOO_FEW_VECTORS)
         .may_refuse(is_hierarchical, errors::EMPTY_CLUSTERS)
         .may_refuse(is_hierarchical && streams, errors::EMPTY_CORESET_CLUSTERS)
         .may_refuse(has_bad_steps, errors::STREAMING_RATES)
