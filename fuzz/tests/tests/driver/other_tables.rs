@@ -41,7 +41,7 @@ fn a_check_fires_only_under_sabotage(
 #[rstest]
 fn no_index_is_owed_beside_a_list_of_rows(#[values("RowId", "RowOffset")] column: &str) {
     let op = format!(r#"SystemColumnFilter(column: {column}, offsets: [0], filter: Eq("id", 1))"#);
-    assert_eq!(replay(&case(&[CREATE, INDEX, &op]), "").0, None);
+    assert_passes(&case(&[CREATE, INDEX, &op]));
 }
 
 #[test]

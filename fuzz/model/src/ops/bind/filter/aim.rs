@@ -10,11 +10,11 @@ use crate::ops::prelude::*;
 /// The share of tests on an indexed column that are chosen for one of its indices.
 const AIM_RATE: f64 = 0.7;
 const NEGATION_RATE: f64 = 0.2;
+const CAST_RATE: f64 = 0.08;
 
 type Test = fn(Name, Value) -> Predicate;
 
 const RANGES: [Test; 4] = [Predicate::Lt, Predicate::Le, Predicate::Gt, Predicate::Ge];
-const CAST_RATE: f64 = 0.08;
 const PREFIXES: [Test; 2] = [Predicate::StartsWith, Predicate::Like];
 const INFIXES: [Test; 2] = [Predicate::Contains, Predicate::Like];
 
