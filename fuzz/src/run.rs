@@ -9,6 +9,7 @@ use std::path::PathBuf;
 
 use lance_fuzz_model::generate::feedback::Feature;
 use lance_fuzz_model::ops::read::Scan;
+use lance_fuzz_model::ops::{Family, OpKind};
 use lance_fuzz_model::triage::known::KnownBugs;
 use lance_fuzz_model::triage::shrink::without_invalid_ops_at;
 use lance_fuzz_model::triage::trigger::Trace;
@@ -182,6 +183,7 @@ fn run_steps(
             let start = start.filter(|_| before.concurrency.pending.is_some());
             removed += cleared.ops.drain(start.unwrap_or(end - 1)..end).count();
         } else if *op != Op::REOPEN
+            && !may_change_history(&before, op)
             && changed_nothing(&mut harness, &before)
             // Staged ops can conflict even with a version that has the same rows.
             && harness.version() == version
@@ -243,6 +245,12 @@ fn blame_filter(
     let mut blamed = verdict.at("a scan with this filter").err()?;
     blamed.severity = blamed.severity.max(mismatch.severity);
     Some(blamed)
+}
+
+/// Such an op may remove versions, refs or staged files, of which the latest version shows nothing.
+fn may_change_history(before: &Model, op: &Op) -> bool {
+    let kind = before.settled(op).concurrency.acting(op).kind();
+    kind == OpKind::Race || kind.family() == Family::History
 }
 
 /// Whether a write that met a known bug left the table as it was. A new handle then takes over.

@@ -30,16 +30,7 @@ const UNSAYABLE: &str = "mem_wal.search: offset; mem_wal.search: prefilter;
 /// Whether an index of the table may change what the op does.
 fn meets_indices(kind: &OpKind) -> bool {
     use OpKind::*;
-    let is_apart = matches!(
-        kind,
-        Create
-            | ConcurrentCreates
-            | LargeColumn
-            | Namespace
-            | NamespaceTable
-            | DistributedIndex
-            | BlobsVia
-    );
+    let is_apart = *kind == Create || kind.properties().is_apart;
     // A search reads only its own kinds of index, and the others say how the next op runs.
     let is_special = kind.family() == Family::Search || matches!(kind, Stage | Fault);
     let opens_none = matches!(kind, TakeBlobs | DropBranch | DropTag | AdvanceClock);

@@ -52,16 +52,7 @@ pub fn op(original: &Op) -> Option<Op> {
         Op::Stage(op) if op.racing => return None,
         // It would remove what the other release has written.
         Op::Recreate(op) => return Some(Overwrite(op.0.clone()).into()),
-        // These work on a table of their own, and never read the dataset.
-        Op::LegacyCopy(_) | Op::MemtableSearch(_) | Op::DistributedIndex(_) | Op::BlobsVia(_) => {
-            return None;
-        }
-        Op::NamespaceTable(_) | Op::HammingClusters(_) | Op::HybridSearch(_) | Op::Analyze(_) => {
-            return None;
-        }
-        Op::ConcurrentCreates(_) | Op::Recall(_) | Op::LargeColumn(_) | Op::Namespace(_) => {
-            return None;
-        }
+        _ if original.kind().properties().is_apart => return None,
         Op::Commit(op) => op.conflict_at_put = false,
         _ => {}
     }

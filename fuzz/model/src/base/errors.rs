@@ -58,6 +58,8 @@ pub enum ErrorKind {
     FieldNotFound,
     Fenced,
     IO,
+    /// Lance asks for a bug report with it, so no op may be refused so.
+    Internal,
     Other,
 }
 

@@ -42,6 +42,8 @@ pub struct Properties {
     pub is_retried: bool,
     /// A `Fault` that stands before it takes effect.
     pub takes_faults: bool,
+    /// It works on a table of its own, and never reads the dataset.
+    pub is_apart: bool,
 }
 
 impl Properties {
@@ -52,6 +54,7 @@ impl Properties {
             staging,
             is_retried: false,
             takes_faults: true,
+            is_apart: false,
         }
     }
 
@@ -59,6 +62,14 @@ impl Properties {
         Self {
             is_query: true,
             ..Self::write(weight, staging)
+        }
+    }
+
+    /// A query that works on a table of its own, where no `Fault` reaches.
+    pub const fn apart(weight: u32) -> Self {
+        Self {
+            is_apart: true,
+            ..Self::query(weight, None).without_faults()
         }
     }
 

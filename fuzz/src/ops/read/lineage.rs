@@ -140,7 +140,7 @@ pub fn system_column_filter(harness: &mut Harness, op: &SystemColumnFilter) -> R
     };
     let set_up = |scanner: &mut Scanner, _| scanner.filter(&sql).map(drop);
     let query = Query {
-        is_part: true,
+        is_take: op.is_take(),
         ..Query::of(&op.filter)
     };
     query.ask(harness, &set_up, &|harness, scanner, _| {

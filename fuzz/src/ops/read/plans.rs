@@ -54,7 +54,7 @@ pub fn check_index_use(harness: &mut Harness, scanner: &Scanner, query: &Query) 
     let owed = owed_to(&table, query.filter, query.searched);
     let is_used =
         owed.iter().any(|index| uses(&plan, index)) && harness.sabotage != Sabotage::SkipIndex;
-    if owed.is_empty() || query.is_part || is_used {
+    if owed.is_empty() || query.is_take || is_used {
         return Ok(());
     }
     let dataset = harness.handle()?;

@@ -106,9 +106,8 @@ type Judge<'a> = dyn Fn(&mut Harness, &Scanner, bool) -> Result<()> + 'a;
 pub struct Query<'a> {
     pub filter: Option<&'a Predicate>,
     pub searched: Option<&'a Nearest>,
-    /// The scanner's filter has more terms, so no index is owed to this one. Beside a list of row
-    /// ids, Lance takes those rows and asks no index (`TakeOperation` in `dataset/scanner.rs`).
-    pub is_part: bool,
+    /// The scanner's filter also lists rows, so no index is owed to this one.
+    pub is_take: bool,
 }
 
 /// Sets a scanner up. The flag says whether it may use indices.
@@ -119,7 +118,7 @@ impl<'a> Query<'a> {
         Self {
             filter: filter.as_ref(),
             searched: None,
-            is_part: false,
+            is_take: false,
         }
     }
 

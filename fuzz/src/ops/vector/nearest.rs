@@ -201,7 +201,7 @@ pub fn ask(
     let query = Query {
         filter,
         searched,
-        is_part: false,
+        is_take: false,
     };
     query.ask(harness, &set_up, &|harness, scanner, is_indexed| {
         Ok(judge(

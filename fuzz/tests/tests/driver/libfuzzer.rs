@@ -135,6 +135,19 @@ fn a_known_bug_that_leaves_a_version_with_the_same_rows_has_changed_something() 
 }
 
 #[test]
+fn a_version_that_a_muted_race_cleaned_up_is_not_missed_later() {
+    let client = r#"Stage(name: "client", racing: true)"#;
+    let cleanup = "Cleanup(error_if_tagged_old_versions: false)";
+    let take = "TakeRows(offsets: [0], back: 1)";
+    let ops = [
+        CREATE, DELETE, client, cleanup, client, COUNT, "Race()", take,
+    ];
+    let folder = Folder::with(&ops).knowing("open", "ExtraRow", "Race");
+    assert!(folder.fuzz("extra_row@commit.race").status.success());
+    assert_eq!(folder.artifact("new-"), None);
+}
+
+#[test]
 fn a_case_that_a_known_abort_would_end_is_skipped() {
     let folder = Folder::with(&[CREATE, DELETE]).knowing("open", r#"Abort("any")"#, "Delete");
     assert!(folder.fuzz("abort@write.delete").status.success());

@@ -39,9 +39,28 @@ fn a_check_fires_only_under_sabotage(
 }
 
 #[rstest]
-fn no_index_is_owed_beside_a_list_of_rows(#[values("RowId", "RowOffset")] column: &str) {
+fn no_index_is_owed_beside_a_list_of_rows(
+    #[values("RowId", "RowAddress", "RowOffset")] column: &str,
+) {
     let op = format!(r#"SystemColumnFilter(column: {column}, offsets: [0], filter: Eq("id", 1))"#);
     assert_passes(&case(&[CREATE, INDEX, &op]));
+}
+
+#[rstest]
+fn an_index_is_owed_beside_any_other_test_of_a_system_column(
+    #[values("RowId", "RowAddress", "Created", "Updated")] column: &str,
+    #[values("NotIn", "AtLeast", "Below")] test: &str,
+) {
+    let op = format!(
+        r#"SystemColumnFilter(column: {column}, test: {test}, offsets: [0], filter: Eq("id", 1))"#
+    );
+    let settings = "settings: (enable_stable_row_ids: true)";
+    let case = format!("Case(format: 2, {settings}, ops: [{CREATE}, {INDEX}, {op}])");
+    assert_fires(
+        &case,
+        "skip_index@read.system_column_filter",
+        Check::IndexUse,
+    );
 }
 
 #[test]

@@ -179,7 +179,7 @@ impl ConcurrentCreates {
 }
 
 impl Operation for ConcurrentCreates {
-    const PROPERTIES: Properties = Properties::query(0, None).without_faults();
+    const PROPERTIES: Properties = Properties::apart(0);
 
     fn bind(self, _: &mut Binder<'_>) -> Op {
         self.into()

@@ -371,6 +371,7 @@ pub enum Fact {
     Damaged(Folder),
     DamagedBy(Harm),
     Calls(String), // A method of a namespace.
+    PartOfBatch,   // The rows of a `DistributedIndex` are no multiple of 1,024.
     Route(Route),
     OddPath(String),
 

@@ -48,7 +48,7 @@ pub enum Analyzer {
 type Probe = (&'static str, Option<usize>);
 
 impl Operation for Analyze {
-    const PROPERTIES: Properties = Properties::query(0, None).without_faults();
+    const PROPERTIES: Properties = Properties::apart(0);
 
     fn bind(self, _: &mut Binder<'_>) -> Op {
         Self {

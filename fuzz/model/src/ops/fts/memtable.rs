@@ -37,7 +37,7 @@ pub enum Needs {
 }
 
 impl Operation for MemtableSearch {
-    const PROPERTIES: Properties = Properties::query(2, None);
+    const PROPERTIES: Properties = Properties::apart(2);
 
     fn bind(mut self, binder: &mut Binder<'_>) -> Op {
         let table = binder.table();

@@ -64,7 +64,7 @@ impl Build {
 }
 
 impl Operation for DistributedIndex {
-    const PROPERTIES: Properties = Properties::query(0, None).without_faults();
+    const PROPERTIES: Properties = Properties::apart(0);
 
     fn bind(mut self, _: &mut Binder<'_>) -> Op {
         let sizes = self.rows.div_ceil(MOST_FRAGMENTS)..self.rows;
@@ -94,6 +94,7 @@ impl Operation for DistributedIndex {
 
     fn facts(&self, _: &Table, facts: &mut StepFacts) {
         facts.note(Fact::Calls(format!("{:?}", self.build)), true);
+        facts.note(Fact::PartOfBatch, !self.rows.is_multiple_of(1024));
         facts.options(self);
     }
 

@@ -181,7 +181,7 @@ impl Namespace {
 }
 
 impl Operation for Namespace {
-    const PROPERTIES: Properties = Properties::query(0, None).without_faults();
+    const PROPERTIES: Properties = Properties::apart(0);
 
     fn bind(mut self, binder: &mut Binder<'_>) -> Op {
         self.dir_listing_enabled |= !self.manifest_enabled;

@@ -107,7 +107,7 @@ pub enum TableIndex {
 }
 
 impl Operation for NamespaceTable {
-    const PROPERTIES: Properties = Properties::query(0, None).without_faults();
+    const PROPERTIES: Properties = Properties::apart(0);
 
     fn bind(mut self, binder: &mut Binder<'_>) -> Op {
         self.dir_listing_enabled |= !self.manifest_enabled;

@@ -34,7 +34,7 @@ pub struct LegacyCopy {
 }
 
 impl Operation for LegacyCopy {
-    const PROPERTIES: Properties = Properties::query(1, None).without_faults();
+    const PROPERTIES: Properties = Properties::apart(1);
 
     fn bind(mut self, binder: &mut Binder<'_>) -> Op {
         let table = binder.table();

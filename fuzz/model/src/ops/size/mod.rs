@@ -68,7 +68,7 @@ impl LargeColumn {
 }
 
 impl Operation for LargeColumn {
-    const PROPERTIES: Properties = Properties::query(0, None).without_faults();
+    const PROPERTIES: Properties = Properties::apart(0);
 
     fn bind(self, binder: &mut Binder<'_>) -> Op {
         let is_focused = binder.swarm.theme == Some(super::bind::Theme::Size);

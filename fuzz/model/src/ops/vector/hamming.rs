@@ -49,7 +49,7 @@ pub enum Hashes {
 }
 
 impl Operation for HammingClusters {
-    const PROPERTIES: Properties = Properties::query(0, None).without_faults();
+    const PROPERTIES: Properties = Properties::apart(0);
 
     fn bind(mut self, binder: &mut Binder<'_>) -> Op {
         self.hashes = vec![binder.rng.random()];

@@ -27,7 +27,7 @@ pub struct HybridSearch {
 }
 
 impl Operation for HybridSearch {
-    const PROPERTIES: Properties = Properties::query(0, None).without_faults();
+    const PROPERTIES: Properties = Properties::apart(0);
 
     fn bind(self, _: &mut Binder<'_>) -> Op {
         self.into()

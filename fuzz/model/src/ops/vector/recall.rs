@@ -196,7 +196,7 @@ impl Recall {
 }
 
 impl Operation for Recall {
-    const PROPERTIES: Properties = Properties::query(0, None).without_faults();
+    const PROPERTIES: Properties = Properties::apart(0);
 
     fn bind(self, binder: &mut Binder<'_>) -> Op {
         let kinds = IndexKind::iter()

@@ -60,7 +60,7 @@ fn sizes(u: &mut Unstructured<'_>) -> arbitrary::Result<Vec<Option<u16>>> {
 }
 
 impl Operation for BlobsVia {
-    const PROPERTIES: Properties = Properties::query(0, None).without_faults();
+    const PROPERTIES: Properties = Properties::apart(0);
 
     fn bind(self, _: &mut Binder<'_>) -> Op {
         self.into()

@@ -39,11 +39,11 @@ pub fn build_and_search(harness: &mut Harness, op: &DistributedIndex) -> Result<
     if op.build == Build::UnlikeSegments {
         return Ok(());
     }
-    let mut found = found.into_iter();
-    for (nth, expected) in op.answers().iter().enumerate() {
-        let actual = harness
-            .sabotage
-            .answer(compare::ids(&found.next().unwrap_or_default()));
+    let answers = op.answers();
+    for nth in 0..answers.len().max(found.len()) {
+        let [expected, actual] =
+            [&answers, &found].map(|all| all.get(nth).map_or(&[][..], Vec::as_slice));
+        let actual = harness.sabotage.answer(compare::ids(actual));
         compare::same_ids(Check::DistributedIndex, expected, &actual).at(format!("query {nth}"))?;
     }
     Ok(())

@@ -102,6 +102,12 @@ impl SystemColumnFilter {
         self.from.unwrap_or(self.column)
     }
 
+    /// Lance takes the rows that a filter lists by id, address or offset, and then asks no index
+    /// (`TakeOperation` in `dataset/scanner.rs`).
+    pub fn is_take(&self) -> bool {
+        self.test == NumberTest::In && !self.column.needs_stable_ids()
+    }
+
     /// The test as SQL, given its numbers as a list and the first of them.
     pub fn sql(&self, list: &str, first: &str) -> String {
         let column = self.column;
