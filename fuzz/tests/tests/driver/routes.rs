@@ -120,6 +120,17 @@ fn each_writer_of_blobs_is_checked(
 }
 
 #[test]
+fn the_size_of_a_blob_in_a_memtable_is_checked() {
+    let ops = [CREATE, "BlobsVia(writer: VolatileWal, sizes: [None, 5])"];
+    assert_last_fires(
+        &ops,
+        "miscount@write.blobs_via",
+        Check::Blobs,
+        "wrong count",
+    );
+}
+
+#[test]
 fn writers_of_one_fragment_may_conflict() {
     let ops = [
         CREATE,

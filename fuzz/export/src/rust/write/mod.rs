@@ -227,7 +227,7 @@ impl ToRust for BlobsVia {
         step.options.handled("compact bytes_per_read");
         let bytes = "|size| (nth..nth + size).map(|at| (at % 251) as u8).collect()";
         let read = format!(
-            "blobs_in(tables, {}, {:?}).await?",
+            "blobs_in(written.tables, {}, {:?}).await?",
             self.compact, self.bytes_per_read
         );
         Ok(apart(&lines![
@@ -236,9 +236,12 @@ impl ToRust for BlobsVia {
             "let values = Vec::from_iter(sizes.iter().enumerate().map(blob));",
             "let folder = TempStrDir::default();",
             format!(
-                "let tables = {}(folder.as_str(), &values).await?;",
+                "let written = {}(folder.as_str(), &values).await?;",
                 self.function()
             ),
+            "for (nth, described) in written.described {",
+            "assert_eq!(described, [sizes[nth].unwrap_or(0) as u64]);",
+            "}",
             format!("assert_eq!({read}, values);"),
         ]))
     }

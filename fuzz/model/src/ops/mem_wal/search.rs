@@ -84,6 +84,8 @@ impl Operation for WalNearest {
 
     fn facts(&self, table: &Table, facts: &mut StepFacts) {
         facts.imply(Fact::Op(OpKind::Nearest), true);
+        // `LsmVectorSearchPlanner` always asks the base table with `fast_search`.
+        facts.imply(Fact::IndexedVectorsOnly, true);
         self.plain().facts(table, facts);
     }
 

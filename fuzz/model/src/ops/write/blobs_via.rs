@@ -119,6 +119,14 @@ impl BlobsVia {
         }
     }
 
+    /// A memtable has one blob under the key, of the right size. That of a NULL is 0.
+    pub fn check_described(&self, nth: usize, sizes: Vec<u64>) -> Checked {
+        let expected = vec![u64::from(self.sizes[nth].unwrap_or(0))];
+        let [expected, sizes] = [expected, sizes].map(|sizes| format!("{sizes:?}"));
+        Mismatch::unless_equal(Check::Blobs, Symptom::WrongCount, expected, sizes)
+            .map_err(|mismatch| mismatch.at(format!("the size of blob {nth} in a memtable")))
+    }
+
     pub fn check(&self, actual: &Answer) -> Checked {
         let Answer { schema, rows } = Self::answer(self.blobs());
         compare::same_sequence(Check::Blobs, &schema, &rows, actual)

@@ -16,15 +16,29 @@ use lance::dataset::transaction::{Operation, Transaction};
 use lance::dataset::{CommitBuilder, DataFileTarget, WriteParams};
 use lance::{
     BlobArrayBuilder, BlobDescriptorArrayBuilder, BlobFieldOptions, Dataset, DedicatedBlobWriter,
-    Error, PackedBlobWriter, blob_field_with_options,
+    PackedBlobWriter, blob_field_with_options,
 };
 use lance_file::version::{ConcreteFileVersion, LanceFileVersion};
 use lance_file::versions::create_writer;
 use lance_table::format::{BasePath, DataFile, Fragment};
 use uuid::Uuid;
 
-/// The datasets that have the rows between them.
-pub type Tables = lance::Result<Vec<Dataset>>;
+#[derive(Default)]
+pub struct Written {
+    /// The datasets that have the rows between them.
+    pub tables: Vec<Dataset>,
+    /// Keys, each with the sizes of the blobs that a memtable had under it.
+    pub described: Vec<(usize, Vec<u64>)>,
+}
+
+type Tables = lance::Result<Written>;
+
+fn one_table(dataset: Dataset) -> Written {
+    Written {
+        tables: vec![dataset],
+        described: Vec::new(),
+    }
+}
 
 fn keyed(field: Field, cells: ArrayRef) -> lance::Result<RecordBatch> {
     let mark = (
@@ -92,7 +106,8 @@ async fn blobs_through_wal(uri: &str, values: &[Option<Vec<u8>>], durable_write:
     )
     .await?;
     let mut writer = dataset.mem_wal_writer(shard, config.clone()).await?;
-    for (nth, blob) in values.iter().enumerate() {
+    let mut written = Written::default();
+    for nth in 0..values.len() {
         Box::pin(writer.put(vec![batch.slice(nth, 1)])).await?;
         if durable_write && nth == values.len() / 2 {
             Box::pin(writer.abort()).await?;
@@ -104,11 +119,7 @@ async fn blobs_through_wal(uri: &str, values: &[Option<Vec<u8>>], durable_write:
             let sizes = described["b"].as_struct()["size"]
                 .as_primitive::<UInt64Type>()
                 .values();
-            if sizes[..] != [blob.as_ref().map_or(0, Vec::len) as u64] {
-                return Err(Error::internal(format!(
-                    "the memtable gives blob {nth} the sizes {sizes:?}"
-                )));
-            }
+            written.described.push((nth, sizes.to_vec()));
         }
         if nth % 3 == 1 || nth + 1 == values.len() {
             Box::pin(writer.force_freeze_active()).await?.wait().await?;
@@ -127,11 +138,12 @@ async fn blobs_through_wal(uri: &str, values: &[Option<Vec<u8>>], durable_write:
     let folders = files
         .iter()
         .filter_map(|file| Some(file.location.as_ref().split_once("/_versions/")?.0));
-    let mut generations = Vec::new();
     for folder in BTreeSet::from_iter(folders) {
-        generations.push(Box::pin(Dataset::open(&format!("/{folder}"))).await?);
+        written
+            .tables
+            .push(Box::pin(Dataset::open(&format!("/{folder}"))).await?);
     }
-    Ok(generations)
+    Ok(written)
 }
 
 async fn append_file(dataset: Dataset, file: DataFile, count: usize) -> Tables {
@@ -144,9 +156,9 @@ async fn append_file(dataset: Dataset, file: DataFile, count: usize) -> Tables {
         },
         None,
     );
-    Ok(vec![
-        Box::pin(CommitBuilder::new(Arc::new(dataset)).execute(transaction)).await?,
-    ])
+    Box::pin(CommitBuilder::new(Arc::new(dataset)).execute(transaction))
+        .await
+        .map(one_table)
 }
 
 pub async fn blobs_via_sidecars(uri: &str, values: &[Option<Vec<u8>>]) -> Tables {
@@ -236,9 +248,9 @@ pub async fn blobs_via_external_base(uri: &str, values: &[Option<Vec<u8>>]) -> T
         max_rows_per_file: 2,
         ..WriteParams::default()
     };
-    Ok(vec![
-        blob_table(uri, cells, params.with_initial_bases(vec![base])).await?,
-    ])
+    blob_table(uri, cells, params.with_initial_bases(vec![base]))
+        .await
+        .map(one_table)
 }
 
 /// The values of all the tables, by rising key.

@@ -14,15 +14,19 @@ use crate::prelude::*;
 pub fn write_and_read(harness: &mut Harness, op: &BlobsVia) -> Result<()> {
     let (folder, blobs) = (TempStrDir::default(), op.blobs());
     let uri = folder.as_str();
-    let tables = harness.call(match op.writer {
+    let written = harness.call(match op.writer {
         BlobWriter::DurableWal => calls::blobs_via_durable_wal(uri, &blobs).boxed_local(),
         BlobWriter::VolatileWal => calls::blobs_via_volatile_wal(uri, &blobs).boxed_local(),
         BlobWriter::Sidecars => calls::blobs_via_sidecars(uri, &blobs).boxed_local(),
         BlobWriter::Parts => calls::blobs_via_parts(uri, &blobs).boxed_local(),
         BlobWriter::ExternalBase => calls::blobs_via_external_base(uri, &blobs).boxed_local(),
     })?;
+    for (nth, sizes) in written.described {
+        let sizes = sizes.into_iter().map(|size| harness.sabotage.count(size));
+        op.check_described(nth, sizes.collect())?;
+    }
     let found = harness.call(Box::pin(calls::blobs_in(
-        tables,
+        written.tables,
         op.compact,
         op.bytes_per_read,
     )))?;
