@@ -4,6 +4,7 @@
 //! The model's rows as record batches. Arrow validates each array in full before Lance sees it.
 
 use std::path::Path;
+use std::sync::Mutex;
 
 use arrow::array::{ArrayData, ArrayRef, make_array};
 use arrow::buffer::{BooleanBuffer, Buffer, MutableBuffer, NullBuffer};
@@ -20,6 +21,7 @@ use lance_fuzz_model::ops::write::{Batch, Layout, Source};
 
 use super::schema::{to_arrow, to_fields};
 use crate::prelude::*;
+use crate::process::lock;
 use crate::store::file_uri;
 
 /// At least one batch, so that even no rows have a schema.
@@ -72,14 +74,21 @@ fn blobs(cells: &[&Value], folder: Option<&Path>) -> lance::Result<ArrayRef> {
         match (cell, folder) {
             (Value::Null, _) => builder.push_null()?,
             (_, None) => builder.push_bytes(bytes(cell))?,
-            (_, Some(folder)) => {
-                let file = folder.join(format!("{:016x}", fingerprint(bytes(cell))));
-                std::fs::write(&file, bytes(cell))?;
-                builder.push_uri(file_uri(&file)?)?;
-            }
+            (_, Some(folder)) => builder.push_uri(external_blob(folder, bytes(cell))?)?,
         }
     }
     builder.finish()
+}
+
+/// Returns its URI. A file is written just once, since another client of a race may be reading it.
+fn external_blob(folder: &Path, bytes: &[u8]) -> std::io::Result<String> {
+    static WRITING: Mutex<()> = Mutex::new(());
+    let file = folder.join(format!("{:016x}", fingerprint(bytes)));
+    let _writing = lock(&WRITING);
+    if !file.exists() {
+        std::fs::write(&file, bytes)?;
+    }
+    file_uri(&file)
 }
 
 /// With `fills_nulls`, there are values under the NULLs, where Arrow allows any.

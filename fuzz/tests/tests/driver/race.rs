@@ -36,6 +36,18 @@ fn a_computed_column_of_a_client_is_as_nullable_as_lance_made_it() {
     assert_passes(&case(&[CREATE, CLIENT, "Scan()", CLIENT, add, RACE]));
 }
 
+#[test]
+fn clients_may_give_the_same_external_blob() {
+    let append = |rows: usize| {
+        let rows = r#"[b"a"],"#.repeat(rows);
+        format!(r#"Append(columns: ["b"], rows: [{rows}], files: (external_blob_mode: Ingest))"#)
+    };
+    let (few, many) = (append(20), append(60));
+    let race = [CLIENT, &few, CLIENT, &many, CLIENT, &many, "Race()"];
+    let create = r#"Create(schema: [(name: "b", type: Blob)])"#;
+    assert_passes(&case(&[&[create][..], &race, &race].concat()));
+}
+
 /// Each client sets `n` to a number of its own, so the table says whose commit came last.
 #[rstest]
 #[case("", 20)]
