@@ -70,10 +70,16 @@ impl From<InvalidOp> for Failure {
 
 impl From<lance::Error> for Failure {
     fn from(error: lance::Error) -> Self {
+        (&error).into()
+    }
+}
+
+impl From<&lance::Error> for Failure {
+    fn from(error: &lance::Error) -> Self {
         let message = error.to_string();
         match is_out_of_resources(&message) {
             true => Self::Found(Mismatch::harness(message)),
-            false => Self::Lance(kind_of(&error), message),
+            false => Self::Lance(kind_of(error), message),
         }
     }
 }
@@ -89,14 +95,15 @@ fn is_out_of_resources(message: &str) -> bool {
 
 /// One of Lance's errors that passes through a DataFusion stream comes out as `External`.
 fn unwrapped(error: &lance::Error) -> &lance::Error {
-    let Some(source) = error.external_source() else {
-        return error;
-    };
-    let outermost: &(dyn Error + 'static) = source.as_ref();
-    let mut causes = std::iter::successors(Some(outermost), |cause| (*cause).source());
-    causes
-        .find_map(|cause| cause.downcast_ref())
-        .map_or(error, unwrapped)
+    let source = error.external_source();
+    let inner = source.and_then(|source| first_of_lance(source.as_ref()));
+    inner.map_or(error, unwrapped)
+}
+
+/// The error itself, or the first of its causes, that is one of Lance's.
+pub fn first_of_lance<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a lance::Error> {
+    let mut causes = std::iter::successors(Some(error), |cause| (*cause).source());
+    causes.find_map(|cause| cause.downcast_ref())
 }
 
 /// Goes by the name of the variant, past any `Shared` around it. A `match` would stop the whole

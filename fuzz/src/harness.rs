@@ -4,6 +4,7 @@
 //! The dataset, runtime and model of one case. Every request to Lance goes through it.
 
 use std::collections::BTreeMap;
+use std::error::Error;
 use std::mem::replace;
 use std::ops::RangeInclusive;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -18,6 +19,7 @@ use lance_fuzz_model::generate::feedback::states::VisitedStates;
 use lance_fuzz_model::ops::model::Effect;
 use tokio::runtime::Runtime;
 
+use crate::failure::first_of_lance;
 use crate::ops::commit::staging::Waiting;
 use crate::ops::{mem_wal, refs};
 use crate::prelude::*;
@@ -194,7 +196,18 @@ impl Harness {
     pub fn call<T>(&mut self, request: impl Future<Output = lance::Result<T>>) -> Result<T> {
         let mut result = None;
         self.drive(Box::pin(async { result = Some(request.await) }))?;
-        Ok(result.ok_or_else(|| Mismatch::harness("a request ended with no result"))??)
+        let result = result.ok_or_else(|| Mismatch::harness("a request ended with no result"))?;
+        result.map_err(|error| self.failure(&error))
+    }
+
+    /// With an external manifest store, Lance calls the result of each commit that it refuses unknown
+    /// (`CommitHandler::is_version_not_found_definitive`). It is judged as the refusal that it is.
+    fn failure(&self, error: &lance::Error) -> Failure {
+        let is_refusal = error.is_commit_status_unknown()
+            && self.model.settings.external_manifest_store
+            && !self.script().has_fired();
+        let cause = error.source().and_then(first_of_lance);
+        cause.filter(|_| is_refusal).unwrap_or(error).into()
     }
 
     /// Runs a request on the current handle, and keeps the handle as the request left it.

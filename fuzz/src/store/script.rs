@@ -73,6 +73,11 @@ impl Script {
         std::mem::take(&mut self.traffic)
     }
 
+    /// Whether the fault of the op that runs now has struck.
+    pub fn has_fired(&self) -> bool {
+        self.traffic.has_fired
+    }
+
     pub fn manifest_count(&self) -> usize {
         self.manifests.len()
     }

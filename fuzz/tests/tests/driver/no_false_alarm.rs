@@ -90,3 +90,31 @@ fn full_dictionary() -> String {
 fn no_false_alarm(#[case] ops: &[&str]) {
     assert_passes(&case(ops));
 }
+
+#[rstest]
+fn a_list_of_bytes_may_be_asked_for_null(
+    #[values("Binary", "LargeBinary", "FixedSizeBinary(1)")] item: &str,
+    #[values("HasAny", "HasAll")] test: &str,
+    #[values("None", "None, None", r#"b"a", None"#)] items: &str,
+) {
+    let create = format!(
+        r#"Create(schema: [(name: "l", type: List({item}))], rows: [[[b"a"]], [[None]], [None]])"#
+    );
+    let query = format!(r#"TernaryPartition(filter: {test}("l", [{items}]))"#);
+    assert_passes(&case(&[&create, &query]));
+}
+
+#[test]
+fn a_commit_that_lance_refuses_is_a_refusal_with_an_external_manifest_store_too() {
+    let stats = assert_passes(
+        r#"Case(format: 2, settings: (enable_stable_row_ids: true, external_manifest_store: true), ops: [
+        Create(schema: [(name: "n", type: Int32), (name: "b", type: Binary)], rows: [[1, b"b"], [2, b"a"]]),
+        Stage(name: "w"),
+        CreateIndex(name: "i", column: "b", kind: Fm),
+        Delete(filter: Eq("n", 2)),
+        Compact(defer_index_remap: true),
+        Commit(name: "w"),
+    ])"#,
+    );
+    assert_eq!(stats.ops["index.create"].refused, 1);
+}

@@ -184,6 +184,7 @@ impl<'a> Scope<'a> {
         match ty {
             Type::Int64 | Type::Float64 => Ok(text),
             Type::FixedSizeBinary(_) | Type::LargeBinary | Type::Float16 => cast(&text, ty),
+            Type::Binary if value.is_null() => cast(&text, ty),
             _ if matches!(ty.class(), Class::Integer | Class::Float) => {
                 Ok(format!("CAST({text} AS {})", type_name(ty)))
             }
