@@ -131,6 +131,16 @@ fn the_size_of_a_blob_in_a_memtable_is_checked() {
 }
 
 #[test]
+fn thousands_of_small_batches_go_through_a_wal_without_a_hang() {
+    assert_passes(
+        r#"Case(format: 2, settings: (env: {"LANCE_DEFAULT_BATCH_SIZE": "7"}), ops: [
+        Create(schema: [(name: "id", type: Int32)], rows: [[1]], bulk: (rows: 16400)),
+        ScanVia(route: WalOnly, rows_per_part: 1000),
+    ])"#,
+    );
+}
+
+#[test]
 fn writers_of_one_fragment_may_conflict() {
     let ops = [
         CREATE,

@@ -180,6 +180,8 @@ pub async fn via_wal_only(dataset: &Dataset, filter: Option<&str>, part: usize) 
     let config = ShardWriterConfig {
         enable_memtable: false,
         max_wal_buffer_size: 1,
+        // A durable put may wait for this timer, and small batches make thousands of puts.
+        max_wal_flush_interval: Some(std::time::Duration::from_millis(1)),
         ..ShardWriterConfig::new(shard)
     };
     let writer = ShardWriter::open(
