@@ -30,6 +30,7 @@ fn call(
         succeeds,
         because,
         lines,
+        other_lines,
     }: PlannedCall,
 ) -> String {
     let more = match call {
@@ -42,6 +43,10 @@ fn call(
     } else {
         ["is not", "is"]
     };
+    let lists = |lines: &[String]| {
+        let lines = texts(lines);
+        format!("listed = list_namespace(namespace, [])\nassert listed == {lines}, listed")
+    };
     lines![
         call!(
             "error = error_of",
@@ -52,12 +57,12 @@ fn call(
         ),
         match because {
             Some(reason) => format!("assert error {as_planned} None, (\"{reason}\", error)"),
-            None => block(&format!("if error {otherwise} None"), "return"),
+            None => block(
+                &format!("if error {otherwise} None"),
+                &lines![lists(&other_lines), "return"]
+            ),
         },
-        format!(
-            "listed = list_namespace(namespace, [])\nassert listed == {}, listed",
-            texts(&lines)
-        ),
+        lists(&lines),
     ]
 }
 

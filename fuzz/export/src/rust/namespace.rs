@@ -32,6 +32,7 @@ fn call(
         succeeds,
         because,
         lines,
+        other_lines,
     }: PlannedCall,
 ) -> String {
     let (request, more, data) = match call {
@@ -58,6 +59,10 @@ fn call(
     } else {
         ["is_err", "is_ok"]
     };
+    let lists = |lines: &[String]| {
+        let lines = texts(lines);
+        format!("assert_eq!(list_namespace(&namespace).await?, {lines}.map(str::to_owned));")
+    };
     lines![
         format!("let request = {request};"),
         format!(
@@ -66,12 +71,12 @@ fn call(
         ),
         match because {
             Some(reason) => format!("assert!(result.{as_planned}(), \"{reason}: {{result:?}}\");"),
-            None => block(&format!("if result.{otherwise}()"), "return Ok(());"),
+            None => block(
+                &format!("if result.{otherwise}()"),
+                &lines![lists(&other_lines), "return Ok(());"]
+            ),
         },
-        format!(
-            "assert_eq!(list_namespace(&namespace).await?, {}.map(str::to_owned));",
-            texts(&lines)
-        ),
+        lists(&lines),
     ]
 }
 
