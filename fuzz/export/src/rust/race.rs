@@ -3,6 +3,8 @@
 
 //! Races, whose schedule the wrapper around the test's store keeps.
 
+use std::sync::Arc;
+
 use lance_fuzz_model::ops::model::Model;
 
 use super::prelude::*;
@@ -71,6 +73,7 @@ impl ToRust for Race {
             "dataset.checkout_latest().await?;",
             scan_of(&step.after),
             allowed_tables(step)?,
+            new_branches(clients, &alone)?,
             only_if(
                 clients.iter().any(|op| matches!(**op, Op::Cleanup(_))),
                 TAGS_READ
@@ -83,6 +86,35 @@ impl ToRust for Race {
             likely,
         ])
     }
+}
+
+/// Asserts that each acknowledged branch has the rows of the version that it was made from.
+fn new_branches(clients: &[Arc<Op>], before: &Model) -> Code {
+    let branches = clients.iter().enumerate().filter_map(|(number, op)| {
+        let Op::Branch(branch) = &**op else {
+            return None;
+        };
+        let mut after = before.clone();
+        after.assume(op).ok()?;
+        let (_, table) = after
+            .history
+            .all_branches()
+            .get(&branch.name)?
+            .kept()
+            .next()?;
+        Some((number, &branch.name, table.clone()))
+    });
+    let checks = try_map(branches, |(number, name, table)| {
+        let check = lines![
+            format!(
+                "let dataset = dataset.checkout_branch({:?}).await?;",
+                name.0
+            ),
+            same_table(&table)?,
+        ];
+        Ok(block(&format!("if done_{number}"), &check))
+    })?;
+    Ok(lines![checks])
 }
 
 /// Asserts that `actual` is a table which the acknowledged clients may leave.
